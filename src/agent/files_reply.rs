@@ -1,0 +1,64 @@
+//! `--no-tools`: the model replies with whole files as JSON. Each goes through `write_file`, and so meets its guards.
+
+use super::Agent;
+use super::guard::Fault;
+use super::recover::Prepared;
+use super::turn::Turn;
+use crate::error::Result;
+use crate::message::{Call, Message};
+use crate::prompt;
+use crate::text::counted;
+use crate::tools::json::{self, Json};
+
+/// Holds the model to the format, on servers that can. It is kept as text, since the order of its keys matters.
+pub const RESPONSE_FORMAT: &str = include_str!("../prompts/files_format.json");
+
+pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
+    message.calls.clear();
+    if message.content.trim().is_empty() {
+        // With a schema, LM Studio may deliver the JSON as reasoning.
+        message.content = std::mem::take(&mut message.reasoning.text);
+        if !message.content.trim_end().ends_with(['}', '`']) {
+            return Ok(Turn::Unfinished(Fault::Empty));
+        }
+    }
+    let found = last_files_object(&message.content);
+    let Some((reply, Json::List(files))) = found.as_ref().and_then(|reply| Some((reply, reply.get(&["files"])?)))
+    else {
+        return Ok(Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned())));
+    };
+    let mut errors = Vec::new();
+    for file in files {
+        let mut call = Call { id: String::new(), name: "write_file".to_owned(), arguments: file.encoded() };
+        errors.extend(agent.run_tool(Prepared::new(&mut call, None))?.err());
+    }
+    if !errors.is_empty() {
+        return Ok(Turn::Unfinished(Fault::Files(format!(
+            "{}\n{}",
+            prompt!("nudge_refused_files"),
+            errors.join("\n")
+        ))));
+    }
+    let outcome = if files.is_empty() {
+        "No change: the model gave no files.".to_owned()
+    } else {
+        format!("The model gave {}.", counted(files.len(), "file"))
+    };
+    let answer = reply.get(&["answer"]).and_then(Json::text).filter(|answer| !answer.trim().is_empty());
+    Ok(Turn::Answer(answer.map_or(outcome, String::from)))
+}
+
+/// Alone, in a fence or in prose. The last one counts, since a model may first quote the format.
+fn last_files_object(mut rest: &str) -> Option<Json> {
+    let mut found = None;
+    while let Some(brace) = rest.find('{') {
+        rest = &rest[brace..];
+        let is_candidate = crate::text::head(rest, 24).contains("files");
+        match json::read(&mut rest) {
+            Some(object) if object.get(&["files"]).is_some() => found = Some(object),
+            None if is_candidate => found = None, // The real one was cut short, so an earlier one is only a quotation.
+            _ => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,106 @@
+//! Watches a reply as it streams: passes its text on, holds back what may be a call's markup, and stops a model that
+//! has begun to repeat itself. Each byte is looked at a bounded number of times.
+
+use super::recover::{LOOKAHEAD, OPENING_BYTES, opens_call};
+use crate::event::{Event, Front};
+use crate::model::reply::Reply;
+
+/// Text is a loop if one of these spans at its end is a single piece, four or more times over.
+const SPANS: [usize; 2] = [3 * 1024, 16 * 1024];
+
+pub struct Watcher {
+    front: Front,
+    is_shown: bool,
+    streams_text: bool,
+    attempt: u32,
+    /// The text passed on so far.
+    shown: String,
+    is_holding: bool,
+    reasoning_shown: usize,
+    /// The lengths of the text and the reasoning when they were last checked for loops.
+    checked: [usize; 2],
+}
+
+impl Watcher {
+    pub fn new(front: Front, is_shown: bool, streams_text: bool) -> Watcher {
+        let is_holding = !streams_text;
+        Watcher {
+            front,
+            is_shown,
+            streams_text,
+            attempt: 0,
+            shown: String::new(),
+            is_holding,
+            reasoning_shown: 0,
+            checked: [0; 2],
+        }
+    }
+
+    /// Returns whether to read on.
+    pub fn see(&mut self, reply: &Reply) -> bool {
+        let (text, reasoning) = (&reply.message.content, &reply.message.reasoning.text);
+        if reply.attempt != self.attempt || text.len() < self.shown.len() || reasoning.len() < self.reasoning_shown {
+            *self = Watcher { attempt: reply.attempt, ..Watcher::new(self.front, self.is_shown, self.streams_text) };
+        }
+        if let Some(new) = reasoning.get(self.reasoning_shown..).filter(|new| self.is_shown && !new.is_empty()) {
+            self.front.event(&Event::Reasoning { text: new });
+        }
+        self.reasoning_shown = reasoning.len();
+        if !self.is_holding {
+            let end = self.safe_end(text);
+            self.show(text.get(self.shown.len()..end).unwrap_or_default());
+        }
+        // Held text may be a file's content, which may well repeat itself.
+        let is_stuck = (!self.is_holding && repeats(text, self.checked[0])) || repeats(reasoning, self.checked[1]);
+        self.checked = [text.len(), reasoning.len()];
+        !is_stuck
+    }
+
+    /// Where the text stops being certainly prose.
+    fn safe_end(&mut self, text: &str) -> usize {
+        for (at, byte) in text.bytes().enumerate().skip(self.shown.len()) {
+            if OPENING_BYTES.contains(&byte) {
+                self.is_holding = opens_call(&text[at..]);
+                if self.is_holding || text.len() - at < LOOKAHEAD {
+                    return at;
+                }
+            }
+        }
+        text.len()
+    }
+
+    fn show(&mut self, text: &str) {
+        if self.is_shown && !text.is_empty() {
+            self.front.event(&Event::Text { text });
+        }
+        self.shown += text;
+    }
+
+    /// `prose` is the reply's final text, with any calls taken out.
+    pub fn show_rest(&mut self, prose: &str) {
+        if !self.shown.trim_end().ends_with(prose.trim()) {
+            self.show(prose.strip_prefix(&self.shown).unwrap_or(prose));
+        }
+    }
+}
+
+fn repeats(text: &str, checked: usize) -> bool {
+    SPANS.into_iter().any(|span| {
+        let is_due = text.len() >= span && text.len() / (span / 2) > checked / (span / 2);
+        is_due && shortest_period(&text.as_bytes()[text.len() - span..]) <= span / 4
+    })
+}
+
+/// By the Knuth-Morris-Pratt table: `borders[i]` is the longest proper prefix of `bytes[..=i]` that also ends it.
+fn shortest_period(bytes: &[u8]) -> usize {
+    let mut borders = vec![0u16; bytes.len()];
+    let mut border = 0;
+    for (index, byte) in bytes.iter().enumerate().skip(1) {
+        while border > 0 && bytes[border] != *byte {
+            border = usize::from(borders[border - 1]);
+        }
+        border += usize::from(bytes[border] == *byte);
+        borders[index] = border as u16;
+    }
+    bytes.len() - border
+}

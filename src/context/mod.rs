@@ -1,0 +1,218 @@
+//! What the model is shown before its first turn. The same workspace, prompt and flags give the same bytes, and the
+//! system prompt depends on neither the prompt nor the listing, so that it stays cached from run to run.
+
+mod excerpt;
+mod pack;
+pub mod rank;
+pub mod scan;
+mod terms;
+
+use crate::error::Result;
+use crate::settings::{DEFAULT_CONTEXT_BYTES, Settings};
+use crate::text::{decode, looks_binary, thousands};
+use crate::tokens::Room;
+use crate::tools::list_files::{MAX_ENTRIES, fold};
+use crate::workspace::{MEMORY_PATH, Workspace};
+use crate::{fail, prompt};
+use pack::Packer;
+use scan::{Entry, State};
+
+pub const MAX_MEMORY_BYTES: usize = 2048;
+const MAX_LISTING_BYTES: usize = 4096;
+const INSTRUCTIONS: &str = "AGENTS.md";
+
+/// A file that the user gave with `--file`. It may be secret or outside the workspace: that is the user's choice.
+pub struct Attachment {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// What the user gives a run.
+#[derive(Default)]
+pub struct Task {
+    pub prompt: String,
+    pub attachments: Vec<Attachment>,
+    /// From `--system-prompt-file`.
+    pub system_prompt: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub system: String,
+    /// The packed files and the listing.
+    pub files: String,
+    pub entries: Vec<Entry>,
+    pub notices: Vec<String>,
+}
+
+/// With `attachments_only`, for a conversation that has already been shown the workspace, nothing is scanned.
+pub fn gather(
+    workspace: &mut Workspace,
+    task: &Task,
+    settings: &Settings,
+    window: Option<usize>,
+    attachments_only: bool,
+) -> Context {
+    let packs_files = settings.max_context_bytes > 0;
+    let bytes = if packs_files { settings.max_context_bytes } else { DEFAULT_CONTEXT_BYTES };
+    // A third of the window, and a token is about three bytes.
+    let mut room =
+        window.map_or(Room { bytes, tokens: bytes }, |window| Room { bytes: bytes.min(window), tokens: window / 3 });
+    let mut context = Context::default();
+    let instructions = context.write_system_prompt(workspace, task, settings, &mut room);
+
+    let mut inventory =
+        if attachments_only { scan::Inventory::default() } else { scan::inventory(workspace, &task.prompt) };
+    if let Some(entry) = inventory.entries.iter_mut().find(|entry| entry.path == INSTRUCTIONS) {
+        *entry = instructions;
+    }
+    inventory.named.retain(|index| inventory.entries[*index].path != INSTRUCTIONS);
+    let requested = requests(&mut inventory, &task.attachments);
+
+    let listing_cap = room.divided_by(6).at_most(MAX_LISTING_BYTES);
+    let mut files_room = room;
+    files_room.spend(&listing(&inventory.entries, &[], listing_cap));
+    let mut packer = Packer {
+        workspace,
+        entries: inventory.entries,
+        room: files_room,
+        max_file_bytes: settings.max_file_bytes,
+        terms: terms::Terms::of(&task.prompt),
+        rarities: Vec::new(),
+        text: String::new(),
+        next_best: Vec::new(),
+        reached_rank_limit: false,
+    };
+    if packs_files {
+        packer.pack_requested(requested.clone());
+        packer.pack_candidates();
+    }
+    room.spend(&packer.text);
+    let listing_room = Room { bytes: room.bytes.min(listing_cap.bytes), tokens: room.tokens.min(listing_cap.tokens) };
+    context.files = packer.text + &listing(&packer.entries, &packer.next_best, listing_room);
+
+    for entry in
+        requested.iter().filter(|(_, attachment)| attachment.is_some()).map(|(index, _)| &packer.entries[*index])
+    {
+        if entry.state != State::Packed {
+            let (path, bytes) = (&entry.path, thousands(entry.bytes.into()));
+            context.notices.push(format!(
+                "only {bytes} bytes of {path} fit; see --max-file-bytes, --max-context-bytes and the window"
+            ));
+        }
+    }
+    if inventory.reached_limit || packer.reached_rank_limit {
+        context.notices.push(format!(
+            "the scan stopped at its limit of {} files or {} MiB; start in a smaller folder (--cwd), or give files with --file",
+            thousands(MAX_ENTRIES as u64),
+            pack::MAX_RANKED_BYTES >> 20
+        ));
+    }
+    context.entries = packer.entries;
+    context
+}
+
+/// The entries that the user asked for. An attachment that the walk did not reach gets an entry of its own.
+fn requests<'a>(
+    inventory: &mut scan::Inventory,
+    attachments: &'a [Attachment],
+) -> Vec<(usize, Option<&'a Attachment>)> {
+    let mut requested: Vec<(usize, Option<&Attachment>)> = Vec::new();
+    for attachment in attachments {
+        let index = inventory.entries.iter().position(|entry| entry.path == attachment.name).unwrap_or_else(|| {
+            inventory.entries.push(Entry::new(&attachment.name, State::Listed, "over the budget"));
+            inventory.entries.len() - 1
+        });
+        requested.push((index, Some(attachment)));
+    }
+    requested.extend(inventory.named.iter().map(|index| (*index, None)));
+    let mut seen = std::collections::BTreeSet::new();
+    requested.retain(|(index, _)| seen.insert(*index));
+    requested
+}
+
+/// The files that are not packed.
+fn listing(entries: &[Entry], next_best: &[usize], mut room: Room) -> String {
+    let is_listed = |entry: &&Entry| entry.state == State::Listed || entry.reason == scan::BUILD_OUTPUT;
+    let paths: Vec<&str> = entries.iter().filter(is_listed).map(|entry| entry.path.as_str()).collect();
+    if paths.is_empty() || !room.take("<unopened_files>\n</unopened_files>\n") {
+        return String::new();
+    }
+    let mut lines = fold(&paths, 0, room);
+    if lines.lines().count() < paths.len() && !next_best.is_empty() {
+        let mut third = room.divided_by(3);
+        let best =
+            next_best.iter().map(|index| format!(" {}", entries[*index].path)).take_while(|name| third.take(name));
+        let hint = format!("Next best matches:{}\n", best.collect::<String>());
+        if hint.contains(": ") && room.take(&hint) {
+            lines = fold(&paths, 0, room) + &hint;
+        }
+    }
+    format!("<unopened_files>\n{lines}</unopened_files>\n")
+}
+
+impl Context {
+    /// Returns the line of `--show-files` for AGENTS.md.
+    fn write_system_prompt(
+        &mut self,
+        workspace: &Workspace,
+        task: &Task,
+        settings: &Settings,
+        room: &mut Room,
+    ) -> Entry {
+        let built_in = if settings.tools { prompt!("system") } else { prompt!("system_without_tools") };
+        self.system = task.system_prompt.as_deref().unwrap_or(built_in).to_owned();
+        let mut entry = Entry::new(INSTRUCTIONS, State::Skipped, "--no-agents-md");
+        if !settings.no_agents_md {
+            let cap = room.divided_by(2).at_most(settings.max_file_bytes);
+            let path = workspace.resolve(INSTRUCTIONS);
+            (entry.state, entry.bytes) =
+                self.add_section(prompt!("instructions"), workspace, INSTRUCTIONS, path, cap, room);
+            entry.reason = "instructions, in the system prompt".into();
+        }
+        // Lessons that wait in the draft have not been accepted, so this reads the disk alone.
+        let (disk, cap) = (Workspace::new(&workspace.root), room.divided_by(2).at_most(MAX_MEMORY_BYTES));
+        self.add_section(prompt!("lessons"), &disk, MEMORY_PATH, Ok(MEMORY_PATH.to_owned()), cap, room);
+        entry
+    }
+
+    fn add_section(
+        &mut self,
+        heading: &str,
+        workspace: &Workspace,
+        name: &str,
+        path: Result<String>,
+        cap: Room,
+        room: &mut Room,
+    ) -> (State, u32) {
+        let mut bytes = Vec::new();
+        let read = path.and_then(|path| {
+            let size =
+                if workspace.is_file(&path) { workspace.read_start(&path, cap.bytes + 4, &mut bytes)? } else { 0 };
+            if looks_binary(&bytes) { fail!("it is binary or UTF-16; save it as UTF-8") } else { Ok(size) }
+        });
+        let Ok(size) = read.map_err(|error| self.notices.push(format!("{name} is left out: {error}"))) else {
+            return (State::Skipped, 0);
+        };
+        let text = decode(&bytes).replace("\r\n", "\n");
+        let kept = cap.head(&text);
+        let is_cut = kept.len() < text.len() || size > bytes.len() as u64;
+        if is_cut {
+            self.notices.push(format!(
+                "{name} is cut to {} of its {} bytes, to fit the budget",
+                thousands(kept.len() as u64),
+                thousands(size)
+            ));
+        }
+        if kept.contains(char::REPLACEMENT_CHARACTER) {
+            self.notices
+                .push(format!("{name} is not UTF-8, so the model cannot read its accented letters; save it as UTF-8"));
+        }
+        if !kept.trim().is_empty() {
+            let section = format!("\n\n{heading}\n{}{}", kept.trim_end(), if is_cut { "\n[truncated]" } else { "" });
+            room.spend(&section);
+            self.system += &section;
+        }
+        (if is_cut { State::Truncated } else { State::Packed }, kept.len() as u32)
+    }
+}

@@ -1,0 +1,194 @@
+//! Choosing the files that go into the first request. Every byte that is added is taken from one `Room`.
+
+use super::rank::Ranking;
+use super::scan::{Entry, State};
+use super::terms::Terms;
+use super::{Attachment, excerpt};
+use crate::error::Result;
+use crate::fail;
+use crate::text::{decode, looks_binary};
+use crate::tokens::Room;
+use crate::workspace::Workspace;
+
+/// How much of one file is ranked, and how much of all files together.
+const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
+pub const MAX_RANKED_BYTES: usize = 512 << 20;
+/// A file that scores less than this share of the best one is not worth its tokens.
+const RELEVANT_SHARE: f32 = 0.4;
+/// Less of a file than this tells the model nothing.
+const SMALLEST_EXCERPT: usize = 600;
+const NEXT_BEST: usize = 8;
+
+pub struct Packer<'a> {
+    pub workspace: &'a mut Workspace,
+    pub entries: Vec<Entry>,
+    pub room: Room,
+    pub max_file_bytes: usize,
+    pub terms: Terms,
+    pub rarities: Vec<f32>,
+    pub text: String,
+    /// Files that match the prompt but found no room.
+    pub next_best: Vec<usize>,
+    pub reached_rank_limit: bool,
+}
+
+impl Packer<'_> {
+    /// Packs what the user asked for. Each gets an equal share of the room, and leaves what it does not need to the rest.
+    pub fn pack_requested(&mut self, mut requested: Vec<(usize, Option<&Attachment>)>) {
+        let size = |(index, attachment): &(usize, Option<&Attachment>)| match attachment {
+            Some(attachment) => attachment.bytes.len() as u64,
+            None => self
+                .workspace
+                .open(&self.workspace.resolve(&self.entries[*index].path).unwrap_or_default())
+                .map_or(0, |(_, size)| size),
+        };
+        requested.sort_by_cached_key(|request| (request.1.is_none(), size(request)));
+        let mut buffer = Vec::new();
+        for (position, (index, attachment)) in requested.iter().enumerate() {
+            let peers =
+                requested[position..].iter().filter(|(_, other)| other.is_some() == attachment.is_some()).count();
+            let share = self.room.divided_by(peers);
+            if let Some(attachment) = attachment {
+                self.add(*index, &attachment.bytes, attachment.bytes.len() as u64, share, "given with --file".into());
+            } else if let Some(size) = self.load(*index, &mut buffer) {
+                self.add(*index, &buffer, size, share, "named in the prompt".into());
+            }
+        }
+    }
+
+    /// Packs the rest: all of it if it fits, otherwise the best matches, or with no match the first in sorted order.
+    pub fn pack_candidates(&mut self) {
+        let is_open = |index: &usize| self.entries[*index].is_candidate && self.entries[*index].state == State::Listed;
+        let candidates: Vec<usize> = (0..self.entries.len()).filter(is_open).collect();
+        let mut buffer = Vec::new();
+        let fits = self.all_fit(&candidates, &mut buffer);
+        let ranked = if fits { Vec::new() } else { self.rank(&mut buffer) };
+        let Some(&(_, best)) = ranked.first() else {
+            for index in candidates {
+                if (fits || self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT)
+                    && let Some(size) = self.load(index, &mut buffer)
+                {
+                    self.add(
+                        index,
+                        &buffer,
+                        size,
+                        self.room,
+                        if fits { "the workspace fits" } else { "sorted order" }.into(),
+                    );
+                }
+            }
+            return;
+        };
+        for index in candidates {
+            if self.entries[index].state == State::Listed {
+                self.entries[index].reason = "no match with the prompt".into();
+            }
+        }
+        for (place, (index, score)) in ranked.into_iter().enumerate() {
+            if self.entries[index].state != State::Listed {
+                continue;
+            }
+            let is_relevant = score >= best * RELEVANT_SHARE;
+            if is_relevant
+                && self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT
+                && let Some(size) = self.load(index, &mut buffer)
+            {
+                self.add(index, &buffer, size, self.room, format!("rank {} for the prompt", place + 1));
+            }
+            if self.entries[index].state == State::Listed {
+                self.entries[index].reason =
+                    if is_relevant { "over the budget" } else { "weak match with the prompt" }.into();
+                self.next_best.extend((self.next_best.len() < NEXT_BEST).then_some(index));
+            }
+        }
+    }
+
+    fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
+        let mut room = self.room;
+        candidates.iter().all(|&index| {
+            let Some(size) = self.load(index, buffer) else { return true };
+            let text = decode(buffer);
+            let cut = size > self.max_file_bytes as u64;
+            room.take(&wrap(
+                &self.entries[index].path,
+                crate::text::head(&text, self.max_file_bytes),
+                cut.then_some(size),
+            ))
+        })
+    }
+
+    /// Named files are ranked too, as the measure for the others: beside a named file, weak matches are left out.
+    fn rank(&mut self, buffer: &mut Vec<u8>) -> Vec<(usize, f32)> {
+        if self.terms.stems.is_empty() {
+            return Vec::new();
+        }
+        let (mut ranking, mut total) = (Ranking::new(&self.terms), 0);
+        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.is_candidate) {
+            if total > MAX_RANKED_BYTES || crate::os::interrupted() {
+                self.reached_rank_limit = true;
+                break;
+            }
+            if read_text(self.workspace, entry, buffer).is_some() {
+                ranking.add(index, &entry.path, buffer);
+            }
+            total += buffer.len();
+        }
+        self.rarities = ranking.rarities();
+        ranking.best_first()
+    }
+
+    fn load(&mut self, index: usize, buffer: &mut Vec<u8>) -> Option<u64> {
+        read_text(self.workspace, &mut self.entries[index], buffer)
+    }
+
+    fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Room, reason: String) {
+        let (entry, text) = (&mut self.entries[index], decode(bytes));
+        let whole = wrap(&entry.path, &text, None);
+        let (state, length, wrapped) = if size <= self.max_file_bytes.min(bytes.len()) as u64 && share.holds(&whole) {
+            if let Ok(path) = self.workspace.resolve(&entry.path) {
+                self.workspace.seen.note_whole(&path, bytes);
+            }
+            (State::Packed, bytes.len(), whole)
+        } else {
+            let mut room = share;
+            room.spend(&wrap(&entry.path, "x", Some(size)));
+            let room = room.at_most(self.max_file_bytes);
+            let part = excerpt::matching(&text, &self.terms, &self.rarities, room)
+                .unwrap_or_else(|| room.head(&text).to_owned());
+            if part.is_empty() {
+                entry.reason = "over the budget".into();
+                return;
+            }
+            (State::Truncated, part.len(), wrap(&entry.path, &part, Some(size)))
+        };
+        self.room.spend(&wrapped);
+        self.text += &wrapped;
+        (entry.state, entry.bytes, entry.reason) = (state, length as u32, reason.into());
+    }
+}
+
+/// Reads the start of a file and gives its full size. If it is not text for a model, the entry says why.
+fn read_text(workspace: &Workspace, entry: &mut Entry, buffer: &mut Vec<u8>) -> Option<u64> {
+    let mut read = || -> Result<u64> {
+        let resolved = if entry.is_candidate { None } else { Some(workspace.resolve(&entry.path)?) };
+        if resolved.as_ref().is_some_and(|path| !workspace.is_file(path)) {
+            fail!("not a regular file");
+        }
+        let size = workspace.read_start(resolved.as_ref().unwrap_or(&entry.path), MAX_RANKED_FILE_BYTES, buffer)?;
+        if looks_binary(buffer) { fail!("binary or UTF-16") } else { Ok(size) }
+    };
+    read()
+        .map_err(|error| {
+            (entry.state, entry.reason, entry.is_candidate) = (State::Skipped, error.message.into(), false)
+        })
+        .ok()
+}
+
+/// `full_size` is given for a file that is not whole.
+fn wrap(path: &str, text: &str, full_size: Option<u64>) -> String {
+    let flag = full_size.map_or(String::new(), |size| format!(" truncated=\"only a part of its {size} bytes\""));
+    format!(
+        "<file path=\"{path}\"{flag}>\n{text}{}</file>\n",
+        if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }
+    )
+}

@@ -1,0 +1,142 @@
+//! A conversation in its wire form, and its size in tokens. Each message is encoded once and then only appended to,
+//! so every request extends the one before it byte for byte, and the server's prompt cache holds.
+
+use crate::message::{Message, ReasoningForm, Role};
+use crate::tokens::estimate;
+use serde_json::{Value, json};
+
+/// What a chat template adds around each message, and around each call.
+const TOKENS_PER_ITEM: usize = 12;
+
+/// Where servers differ in the messages that they take.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    /// The one field in which the server takes reasoning back, if it is known to have just one.
+    pub reasoning_field: Option<&'static str>,
+    /// The model caches only parts that carry a mark.
+    pub marks_cached_parts: bool,
+}
+
+pub struct Conversation {
+    messages: Vec<Message>,
+    dialect: Dialect,
+    /// The messages as JSON, with commas between them.
+    pub(super) encoded: String,
+    /// The tool schemas as a JSON array, if any tools are offered.
+    pub(super) tools: Option<String>,
+    estimated: usize,
+    /// The estimate at the last request that the server counted, and the true count's ratio to it.
+    counted: usize,
+    ratio: f64,
+}
+
+impl Conversation {
+    pub fn new(dialect: Dialect, tools: Option<String>, messages: Vec<Message>) -> Conversation {
+        let mut conversation = Conversation {
+            messages: Vec::new(),
+            dialect,
+            encoded: String::new(),
+            tools,
+            estimated: 0,
+            counted: 0,
+            ratio: 1.0,
+        };
+        conversation.replace(messages);
+        conversation
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    pub fn push(&mut self, message: Message) {
+        if !self.encoded.is_empty() {
+            self.encoded.push(',');
+        }
+        self.encoded.push_str(&serde_json::to_string(&encode(&message, self.dialect)).unwrap_or_default());
+        self.estimated += tokens_of(&message);
+        self.messages.push(message);
+    }
+
+    pub fn replace(&mut self, messages: Vec<Message>) {
+        (self.messages, self.encoded) = (Vec::new(), String::new());
+        (self.estimated, self.counted) = (self.tool_tokens(), 0);
+        messages.into_iter().for_each(|message| self.push(message));
+    }
+
+    pub fn tool_tokens(&self) -> usize {
+        self.tools.as_deref().map_or(0, estimate)
+    }
+
+    /// The size of the next request. What the server has not counted yet may be denser, and is never scaled down.
+    pub fn tokens(&self) -> usize {
+        (self.counted as f64 * self.ratio) as usize + self.scaled(self.estimated - self.counted)
+    }
+
+    /// The cautious size of text that the server has not counted.
+    pub fn scaled(&self, estimated: usize) -> usize {
+        (estimated as f64 * self.ratio.max(1.0)) as usize
+    }
+
+    /// Corrects the estimate by the server's count of the request just sent, unless that count cannot be right.
+    pub(super) fn calibrate(&mut self, prompt_tokens: u64) {
+        let ratio = prompt_tokens as f64 / self.estimated as f64;
+        if (0.3..3.0).contains(&ratio) {
+            (self.counted, self.ratio) = (self.estimated, ratio.max(0.6));
+        }
+    }
+}
+
+pub fn tokens_of(message: &Message) -> usize {
+    // Templates print the arguments as JSON again, with spaces and a wrapper.
+    let calls = message.calls.iter().map(|call| 2 * TOKENS_PER_ITEM + estimate(&call.name) + estimate(&call.arguments));
+    TOKENS_PER_ITEM + estimate(&message.content) + estimate(&message.reasoning.text) + calls.sum::<usize>()
+}
+
+fn encode(message: &Message, dialect: Dialect) -> Value {
+    // Content is a plain string wherever possible: Ollama makes a message of each part of an array.
+    let mut wire = json!({"role": message.role, "content": message.content});
+    if message.role == Role::System && dialect.marks_cached_parts {
+        wire["content"] = json!([{"type": "text", "text": message.content, "cache_control": {"type": "ephemeral"}}]);
+    }
+    if message.role == Role::Tool {
+        wire["tool_call_id"] = json!(message.call_id);
+    }
+    if !message.calls.is_empty() {
+        let function = |name: &str, arguments: &str| json!({"name": name, "arguments": arguments});
+        let calls = message
+            .calls
+            .iter()
+            .map(|call| json!({"id": call.id, "type": "function", "function": function(&call.name, &call.arguments)}));
+        wire["tool_calls"] = calls.collect();
+    }
+    let reasoning = &message.reasoning;
+    if let Some(details) = &reasoning.details {
+        wire["reasoning_details"] = returnable(details);
+    }
+    if !reasoning.text.is_empty() && reasoning.details.as_ref().is_none_or(Vec::is_empty) {
+        match reasoning.form {
+            ReasoningForm::ThinkTags => {
+                wire["content"] = json!(format!("<think>{}</think>\n\n{}", reasoning.text, message.content))
+            }
+            ReasoningForm::Reasoning => wire[dialect.reasoning_field.unwrap_or("reasoning")] = json!(reasoning.text),
+            ReasoningForm::ReasoningContent => {
+                wire[dialect.reasoning_field.unwrap_or("reasoning_content")] = json!(reasoning.text)
+            }
+        }
+    }
+    wire
+}
+
+/// Anthropic and Gemini reject their own text blocks if the signature never arrived, and any block sent twice.
+fn returnable(details: &[Value]) -> Value {
+    let is_unsigned = |block: &Value| {
+        let needs_signature = block["format"]
+            .as_str()
+            .is_some_and(|format| format.starts_with("anthropic") || format.starts_with("google"));
+        block["type"] == "reasoning.text" && needs_signature && block["signature"].as_str().is_none_or(str::is_empty)
+    };
+    let mut kept: Vec<Value> = details.iter().filter(|block| !is_unsigned(block)).cloned().collect();
+    kept.dedup();
+    kept.into()
+}

@@ -1,0 +1,190 @@
+//! Providers are data. Whatever a provider lacks is an error here, at start-up, before any chat request.
+
+mod generic;
+pub mod lmstudio;
+mod ollama;
+mod openrouter;
+
+use super::Model;
+use super::conversation::Dialect;
+use super::server::Server;
+use crate::error::{Kind, Result};
+use crate::event::Front;
+use crate::settings::Settings;
+use crate::text::{some_of, thousands};
+use crate::{fail, keys, misuse};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub struct Provider {
+    pub name: &'static str,
+    pub default_url: fn() -> String,
+    pub key_variable: &'static str,
+    /// kodr can load and unload its models.
+    pub model_lifecycle: bool,
+    /// The server says which window is really in force, and no flag can raise that.
+    pub context_probing: bool,
+    pub auto_detect_model: bool,
+    /// Reasoning can be switched on and off.
+    pub reasoning: bool,
+    /// How to get a larger window.
+    raising_the_window: &'static str,
+    assumed_window: usize,
+    pub list: fn(&Server) -> Result<Vec<Listed>>,
+    /// Sets the provider's request fields, and returns the window if the server tells.
+    prepare: fn(&mut Model, &Settings, Front) -> Result<Option<usize>>,
+}
+
+pub const PROVIDERS: [&Provider; 4] =
+    [&lmstudio::PROVIDER, &ollama::PROVIDER, &openrouter::PROVIDER, &generic::PROVIDER];
+
+/// A model that a server offers. What the server does not say is `None`.
+#[derive(Default, Serialize)]
+pub struct Listed {
+    pub id: String,
+    pub loaded: Option<bool>,
+    /// The window in force, and the largest that the model could have.
+    pub window: Option<usize>,
+    pub max_window: Option<usize>,
+    /// Why kodr would never choose it unasked: "embedding" or "cloud".
+    pub kind: Option<&'static str>,
+}
+
+const SMALL_WINDOW: usize = 8192;
+
+pub fn named(name: &str) -> Result<&'static Provider> {
+    match PROVIDERS.into_iter().find(|provider| provider.name == name) {
+        Some(provider) => Ok(provider),
+        None => misuse!("expected lmstudio, ollama, openrouter or generic"),
+    }
+}
+
+impl Provider {
+    pub fn server(&self, settings: &Settings, front: Front) -> Result<Server> {
+        let url = settings.base_url.clone().unwrap_or_else(self.default_url);
+        Server::new(&url, self.key_variable, settings.timeout, front)
+    }
+}
+
+/// The checks that need no server.
+pub fn check(settings: &Settings, front: Front) -> Result<()> {
+    let provider = named(&settings.provider)?;
+    let name = provider.name;
+    if settings.reasoning.is_some() && !provider.reasoning {
+        misuse!(
+            "{name} has no switch for reasoning; leave out --reasoning and --no-reasoning (KODR_REASONING), or use ollama or openrouter"
+        );
+    }
+    if name == openrouter::PROVIDER.name && keys::key(provider.key_variable).is_none() {
+        misuse!("{name} needs a key; set {}", provider.key_variable);
+    }
+    if settings.model.is_none() && !provider.auto_detect_model {
+        misuse!("{name} needs --model; `kodr models --provider {name}` lists them");
+    }
+    provider.server(settings, front).map(drop)
+}
+
+/// Finds the model and its window. `name` is `None` to take the one that the server has ready.
+pub fn connect(name: Option<&str>, settings: &Settings, front: Front) -> Result<Model> {
+    let provider = named(&settings.provider)?;
+    let server = provider.server(settings, front)?;
+    let (name, listed_window) = match name {
+        Some(name) => (name.to_owned(), None),
+        None => detect(provider, &server, front).map(|listed| (listed.id, listed.window))?,
+    };
+    let mut model = Model {
+        name,
+        window: 0,
+        dialect: Dialect::default(),
+        has_tools: None,
+        server,
+        fields: Map::new(),
+        caps_replies: false,
+    };
+    let probed = (provider.prepare)(&mut model, settings, front)?.or(listed_window);
+    if settings.tools && model.has_tools == Some(false) {
+        misuse!("{} cannot call tools on this server; use --no-tools, or choose another model", model.name);
+    }
+    model.window = settle_window(provider, &model.name, probed, settings.context_window, front)?;
+    model.fields.extend(settings.temperature.map(|temperature| ("temperature".to_owned(), json!(temperature))));
+    merge(&mut model.fields, &settings.extra_body);
+    Ok(model)
+}
+
+fn detect(provider: &Provider, server: &Server, front: Front) -> Result<Listed> {
+    let mut models = (provider.list)(server)?;
+    models.retain(|model| model.kind.is_none());
+    let choices = some_of(models.iter().map(|model| &model.id));
+    // With a single choice there is nothing to guess, except where the user decides what is loaded.
+    let may_take_only_choice = models.len() == 1 && !provider.model_lifecycle;
+    models.retain(|model| model.loaded != Some(false) || may_take_only_choice);
+    if models.len() > 1 {
+        front.notice(&format!("using {}, the first of {} models; --model picks another", models[0].id, models.len()));
+    }
+    match models.into_iter().next() {
+        Some(model) => Ok(model),
+        None if choices.is_empty() => {
+            fail!("{} has no local chat model; download one, or name one with --model", server.shown_url)
+        }
+        None => misuse!("no chat model is loaded at {}; choose one with --model: {choices}", server.shown_url),
+    }
+}
+
+fn settle_window(
+    provider: &Provider,
+    model: &str,
+    probed: Option<usize>,
+    given: Option<usize>,
+    front: Front,
+) -> Result<usize> {
+    let how = provider.raising_the_window;
+    let tokens = |window: usize| thousands(window as u64);
+    if let (true, Some(in_force)) = (provider.context_probing, probed) {
+        if let Some(given) = given.filter(|given| *given > in_force) {
+            misuse!(
+                "--context-window {given} is more than the {in_force} in force for {model}, and kodr cannot raise that. {how}"
+            );
+        }
+        if in_force < SMALL_WINDOW {
+            front.notice(&format!("{model} has a small window, {} tokens. {how}", tokens(in_force)));
+        }
+    }
+    Ok(given.or(probed).unwrap_or_else(|| {
+        let assumed = provider.assumed_window;
+        front.notice(&format!(
+            "the server gave no window for {model}; assuming {} tokens. --context-window sets it",
+            tokens(assumed)
+        ));
+        assumed
+    }))
+}
+
+fn merge(fields: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    for (name, value) in extra {
+        match (fields.get_mut(name), value) {
+            (Some(Value::Object(inner)), Value::Object(more)) => merge(inner, more),
+            _ => drop(fields.insert(name.clone(), value.clone())),
+        }
+    }
+}
+
+/// A failed probe never ends a run that names its model, but Ctrl-C does.
+fn optional<T>(answer: Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(error) if error.kind == Kind::Interrupted => Err(error),
+        other => Ok(other.ok()),
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Whether a list has this entry, if there is a list.
+fn lists(list: &Value, entry: &str) -> Option<bool> {
+    list.as_array().map(|list| list.iter().any(|item| item == entry))
+}
+
+fn window_in(value: &Value) -> Option<usize> {
+    value.as_u64().filter(|window| *window > 0).map(|window| window.min(1 << 30) as usize)
+}

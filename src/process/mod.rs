@@ -1,0 +1,157 @@
+//! Child processes. A child has no input, a short list of environment variables, a deadline and bounded output, and
+//! its whole process group is gone when `run` returns.
+
+#[cfg(target_os = "linux")]
+pub mod sandbox;
+
+use crate::error::{Cannot, Error, Result};
+use crate::event::Front;
+use crate::os::{self, Ready};
+use crate::settings::Settings;
+use crate::{fail, keys};
+use std::collections::VecDeque;
+use std::io::{self, PipeReader, Read};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+/// What cargo, npm, pytest and go need. Credentials and proxies, which may hold passwords, are not among them.
+const ALLOWED_VARIABLES: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR XDG_CACHE_HOME \
+    SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN NODE_PATH NVM_DIR VIRTUAL_ENV \
+    CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONPATH GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS JAVA_HOME";
+
+/// Kept from each end of the output.
+const KEPT_BYTES: usize = 64 * 1024;
+
+pub struct Finished {
+    /// `None` if the deadline passed.
+    status: Option<ExitStatus>,
+    /// Standard output and standard error, interleaved.
+    pub output: String,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+
+    pub fn verdict(&self) -> String {
+        match self.status.map(|status| (status.code(), status)) {
+            Some((Some(code), _)) => format!("exit code {code}"),
+            Some((None, status)) => format!("ended by {status}"),
+            None => "timed out, and was ended (--command-timeout)".to_owned(),
+        }
+    }
+}
+
+pub fn program(name: &str, settings: &Settings) -> Command {
+    let mut command = Command::new(name);
+    // Python trusts its cache if a file has the same size and second, which a quick edit can have.
+    command.env_clear().envs([("TERM", "dumb"), ("NO_COLOR", "1"), ("PYTHONDONTWRITEBYTECODE", "1")]);
+    for name in ALLOWED_VARIABLES.split(' ').chain(settings.env.iter().map(String::as_str)) {
+        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    }
+    command
+}
+
+pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
+    let mut command = program("/bin/sh", settings);
+    command.args(["-c", "--", script]).current_dir(folder);
+    command
+}
+
+pub fn run(command: Command, settings: &Settings, front: Front) -> Result<Finished> {
+    run_prepared(command, || Ok(()), settings, front)
+}
+
+/// `prepare` runs in the child before its program does. If it fails, what it wrote to standard error is the cause.
+fn run_prepared(
+    mut command: Command,
+    prepare: impl Fn() -> io::Result<()> + Send + Sync + 'static,
+    settings: &Settings,
+    front: Front,
+) -> Result<Finished> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let (mut pipe, writer) = io::pipe().cannot("make a pipe for", &name)?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone().cannot("make a pipe for", &name)?).stderr(writer);
+    os::detach(&mut command, prepare);
+    let started = command.spawn();
+    drop(command); // It holds the pipe's other end.
+    if started.is_err()
+        && let Ok(cause) = io::read_to_string(&mut pipe)
+        && !cause.is_empty()
+    {
+        fail!("{cause}");
+    }
+    let mut child = started.cannot("start", &name)?;
+    os::watch_child_group(child.id());
+    let mut output = Output::default();
+    let status = supervise(&mut child, &mut pipe, &mut output, settings.command_timeout, front);
+    os::end_child_group();
+    child.wait().cannot("wait for", &name)?;
+    // Take what is left, but do not wait for the end: a process that escaped the group may hold the pipe for ever.
+    for _ in 0..64 {
+        if !os::wait(pipe.as_raw_fd(), Ready::ToRead, Duration::ZERO) || !output.read_from(&mut pipe) {
+            break;
+        }
+    }
+    if os::interrupted() {
+        return Err(Error::interrupted());
+    }
+    Ok(Finished { status, output: keys::redact(output.into_text()).into_owned() })
+}
+
+fn supervise(
+    child: &mut Child,
+    pipe: &mut PipeReader,
+    output: &mut Output,
+    limit: f64,
+    front: Front,
+) -> Option<ExitStatus> {
+    let started = Instant::now();
+    let mut is_open = true;
+    while !os::interrupted() && started.elapsed().as_secs_f64() < limit {
+        if let Ok(Some(status)) = child.try_wait() {
+            return Some(status);
+        }
+        front.waiting(started.elapsed());
+        // A closed pipe usually means that the exit is a moment away.
+        let (fd, slice) = if is_open { (pipe.as_raw_fd(), 20) } else { (-1, 1) };
+        if os::wait(fd, Ready::ToRead, Duration::from_millis(slice)) {
+            is_open = output.read_from(pipe);
+        }
+    }
+    None
+}
+
+/// The start and the end of a stream of any length.
+#[derive(Default)]
+struct Output {
+    start: Vec<u8>,
+    end: VecDeque<u8>,
+    total: u64,
+}
+
+impl Output {
+    /// Returns false at the end of the stream.
+    fn read_from(&mut self, pipe: &mut PipeReader) -> bool {
+        let mut buffer = [0; KEPT_BYTES];
+        let count = pipe.read(&mut buffer).unwrap_or(0);
+        let (first, rest) = buffer[..count].split_at(count.min(KEPT_BYTES - self.start.len()));
+        self.start.extend_from_slice(first);
+        self.end.drain(..(self.end.len() + rest.len()).saturating_sub(KEPT_BYTES));
+        self.end.extend(rest);
+        self.total += count as u64;
+        count > 0
+    }
+
+    fn into_text(mut self) -> String {
+        let missing = self.total - (self.start.len() + self.end.len()) as u64;
+        if missing > 0 {
+            self.start.extend(format!("\n[{missing} bytes left out]\n").bytes());
+        }
+        self.start.extend(self.end);
+        String::from_utf8_lossy(&self.start).into_owned()
+    }
+}

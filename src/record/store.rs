@@ -1,0 +1,125 @@
+//! The `.kodr` folder and the runs in it. It may have arrived with a clone, so no link in it is followed.
+
+use super::summary::{FORMAT, Summary};
+use crate::error::{Cannot, Result};
+use crate::workspace::disk;
+use crate::workspace::draft::{Draft, State};
+use crate::{clock, fail, misuse};
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+pub struct Store {
+    pub folder: PathBuf,
+}
+
+impl Store {
+    /// Writes nothing.
+    pub fn open(root: &Path) -> Result<Store> {
+        let store = Store { folder: root.join(".kodr") };
+        for path in [store.folder.clone(), store.runs(), store.live()] {
+            if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_dir()) {
+                fail!(
+                    "{} is a link or a file, and kodr keeps its runs only in a real folder; remove it",
+                    path.display()
+                );
+            }
+        }
+        Ok(store)
+    }
+
+    pub fn create(root: &Path) -> Result<Store> {
+        let store = Store::open(root)?;
+        let prepare = || -> io::Result<()> {
+            DirBuilder::new().recursive(true).mode(0o700).create(store.runs())?;
+            fs::create_dir_all(store.live())?;
+            if fs::metadata(&store.folder)?.permissions().mode() & 0o077 != 0 {
+                fs::set_permissions(&store.folder, Permissions::from_mode(0o700))?;
+            }
+            match fs::File::create_new(store.folder.join(".gitignore")) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+                created => io::Write::write_all(&mut created?, b"*\n"),
+            }
+        };
+        prepare().cannot("create", store.folder.display())?;
+        Ok(store)
+    }
+
+    fn runs(&self) -> PathBuf {
+        self.folder.join("runs")
+    }
+
+    /// Holds an empty file for each run that has not ended, so that a new run need not look through all the old ones.
+    pub(super) fn live(&self) -> PathBuf {
+        self.folder.join("live")
+    }
+
+    pub fn run_folder(&self, id: &str) -> PathBuf {
+        self.runs().join(id)
+    }
+
+    /// Oldest first.
+    pub fn ids(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.runs()).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut ids: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Newest first. A run dated in the future was not made here, and must never pass for the last one.
+    fn past_ids(&self) -> impl Iterator<Item = String> {
+        let now = clock::stamp();
+        self.ids().into_iter().rev().filter(move |id| clock::is_stamp(id) && *id <= now)
+    }
+
+    /// `name` is an id or "last".
+    pub fn find(&self, name: &str) -> Result<String> {
+        self.find_where(name, |_| true)
+    }
+
+    pub fn find_where(&self, name: &str, may_be_last: impl Fn(&Path) -> bool) -> Result<String> {
+        if name == "last" {
+            return match self.past_ids().find(|id| may_be_last(&self.run_folder(id))) {
+                Some(id) => Ok(id),
+                None => fail!("there is no run in {} yet; start one with: kodr \"your task\"", self.folder.display()),
+            };
+        }
+        if !self.ids().iter().any(|id| id == name) {
+            misuse!("there is no run {name} in this workspace; `kodr prompt-history` lists them");
+        }
+        Ok(name.to_owned())
+    }
+
+    /// The run whose changes were written most recently and are still in place.
+    pub fn last_applied(&self) -> Result<String> {
+        let now = clock::microseconds();
+        let applied_at = |id: String| {
+            let draft = Draft::load_index(&self.run_folder(&id)).ok()?;
+            (matches!(draft.state, State::Applied | State::Moving) && draft.moved_at <= now)
+                .then_some((draft.moved_at, id))
+        };
+        match self.past_ids().filter_map(applied_at).max() {
+            Some((_, id)) => Ok(id),
+            None => fail!("there is nothing to undo: no run's changes are in place in this workspace"),
+        }
+    }
+
+    pub fn summary(&self, id: &str) -> Result<Summary> {
+        let path = self.run_folder(id).join("summary.json");
+        let text = disk::open_plain(&path).and_then(io::read_to_string).cannot("read", path.display())?;
+        match serde_json::from_str::<Summary>(&text) {
+            Ok(summary) if summary.format == FORMAT => Ok(summary),
+            Ok(summary) => {
+                fail!("{} has format {}, and this kodr reads format {FORMAT}", path.display(), summary.format)
+            }
+            Err(error) => fail!("{} is damaged: {error}", path.display()),
+        }
+    }
+
+    pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
+        let text = serde_json::to_string_pretty(summary).unwrap_or_default() + "\n";
+        disk::replace(&self.run_folder(id).join("summary.json"), text.as_bytes())
+    }
+}

@@ -1,0 +1,97 @@
+//! `summary.json`: what a run did and what it cost. Fields may be added; none changes its meaning within a format.
+
+use crate::error::Kind;
+use crate::message::Usage;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Complete,
+    TestFailed,
+    Budget,
+    Stuck,
+    Error,
+    #[default]
+    Interrupted,
+}
+
+impl Status {
+    pub fn after(error: Kind) -> Status {
+        match error {
+            Kind::Budget => Status::Budget,
+            Kind::Stuck => Status::Stuck,
+            Kind::Interrupted => Status::Interrupted,
+            _ => Status::Error,
+        }
+    }
+
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Summary {
+    pub format: u32,
+    pub id: String,
+    pub prompt: String,
+    pub provider: String,
+    pub model: Option<String>,
+    pub status: Status,
+    pub applied: bool,
+    pub files: Vec<String>,
+    pub turns: u32,
+    pub test: Option<TestOutcome>,
+    pub usage: Option<Usage>,
+    /// The same usage, by phase and model.
+    pub ledger: Vec<LedgerLine>,
+    pub response: Option<String>,
+    pub error: Option<String>,
+    pub review: Option<String>,
+    pub continues: Option<String>,
+    /// Files that real commands changed. They are not in the diff, unless kodr wrote them too.
+    pub changed_by_commands: Vec<String>,
+    pub retries: u32,
+    pub recovered_calls: u32,
+    pub compactions: u32,
+    pub window: Option<usize>,
+    /// An estimate of the conversation's size when the run ended.
+    pub context_tokens: Option<usize>,
+    pub seconds: Option<f64>,
+    /// The part of that spent in requests to the model.
+    pub model_seconds: f64,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct TestOutcome {
+    pub passed: bool,
+    pub heal_turns: u32,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct LedgerLine {
+    pub phase: String,
+    pub model: String,
+    pub calls: u32,
+    pub calls_without_usage: u32,
+    pub usage: Option<Usage>,
+}
+
+impl Summary {
+    pub fn charge(&mut self, phase: &str, model: &str, usage: Option<Usage>) {
+        self.usage = Usage::sum(self.usage, usage);
+        if !self.ledger.iter().any(|line| line.phase == phase && line.model == model) {
+            self.ledger.push(LedgerLine { phase: phase.to_owned(), model: model.to_owned(), ..LedgerLine::default() });
+        }
+        for line in self.ledger.iter_mut().filter(|line| line.phase == phase && line.model == model) {
+            line.calls += 1;
+            line.calls_without_usage += u32::from(usage.is_none());
+            line.usage = Usage::sum(line.usage, usage);
+        }
+    }
+}

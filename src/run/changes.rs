@@ -1,0 +1,75 @@
+//! Applying and undoing a saved run. No model is called, and nothing but the run's draft is trusted or used.
+
+use crate::error::Result;
+use crate::event::{Event, Front};
+use crate::record::incident;
+use crate::record::store::Store;
+use crate::settings::Settings;
+use crate::text::{counted, some_of, tail};
+use crate::workspace::Workspace;
+use crate::workspace::apply::{self, Direction};
+use crate::workspace::draft::{Draft, State};
+use crate::{fail, process};
+
+pub fn apply(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
+    let mut workspace = load(store, id, settings)?;
+    let written = shift(store, id, &mut workspace, Direction::Apply)?;
+    front.notice(&match written {
+        0 => format!("run {id} is already applied"),
+        _ => format!("applied run {id}: {}. `kodr undo` takes it back", names(&workspace)),
+    });
+    let Some(command) = &settings.test else { return Ok(()) };
+    let finished = process::run(process::shell(command, &settings.cwd, settings), settings, front);
+    if let Ok(finished) = &finished {
+        let output = format!("{}\n[{}]", tail(finished.output.trim(), 6000), finished.verdict());
+        front.event(&Event::Test { command, passed: finished.succeeded(), output: output.trim_start() });
+        if finished.succeeded() {
+            return Ok(());
+        }
+    }
+    if written == 0 {
+        return finished.and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));
+    }
+    shift(store, id, &mut workspace, Direction::Undo).or_else(|error| fail!("the test did not pass, and {error}"))?;
+    finished
+        .and_then(|_| fail!("the test failed, so run {id} was undone; `kodr --continue {id}` can work on it further"))
+}
+
+pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
+    let mut workspace = load(store, id, settings)?;
+    if matches!(workspace.draft.state, State::Pending | State::Undone) {
+        fail!("run {id} is not applied, so there is nothing to undo");
+    }
+    shift(store, id, &mut workspace, Direction::Undo)?;
+    front.notice(&format!("undid run {id}: {}", names(&workspace)));
+    let by_commands = store.summary(id).map(|summary| summary.changed_by_commands).unwrap_or_default();
+    let left: Vec<&String> = by_commands.iter().filter(|path| !workspace.draft.changes.contains_key(*path)).collect();
+    if !left.is_empty() {
+        front.notice(&format!("what its commands changed stays as it is: {}", some_of(left)));
+    }
+    Ok(())
+}
+
+fn load(store: &Store, id: &str, settings: &Settings) -> Result<Workspace> {
+    incident::refuse_running(store, id)?;
+    let mut workspace = Workspace::new(&settings.cwd);
+    workspace.draft = Draft::load(&store.run_folder(id))?;
+    if workspace.draft.effective().next().is_none() {
+        fail!("run {id} changed no files; `kodr prompt-history` lists the others");
+    }
+    Ok(workspace)
+}
+
+fn shift(store: &Store, id: &str, workspace: &mut Workspace, direction: Direction) -> Result<usize> {
+    let written = apply::run(workspace, direction)?;
+    if let Ok(mut summary) = store.summary(id) {
+        summary.applied = direction == Direction::Apply;
+        store.save_summary(id, &summary)?;
+    }
+    Ok(written)
+}
+
+fn names(workspace: &Workspace) -> String {
+    let paths: Vec<String> = workspace.draft.effective().map(|(path, _)| path.to_owned()).collect();
+    format!("{} ({})", counted(paths.len(), "file"), some_of(&paths))
+}

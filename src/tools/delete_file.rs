@@ -1,0 +1,28 @@
+//! `delete_file`. One file at a time, never a folder. For a link, the link goes and its target stays.
+
+use super::arguments::{Arguments, PATH};
+use super::{Access, Tool, Toolbox};
+use crate::error::Result;
+use crate::prompt;
+use crate::workspace::names::refuse_private_key;
+
+pub const TOOL: Tool = Tool {
+    name: "delete_file",
+    aliases: "delete remove removefile rm",
+    description: prompt!("tools/delete_file"),
+    parameters: &[PATH],
+    access: Access::Write,
+    run,
+};
+
+fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+    let path = tools.workspace.resolve_entry(arguments.text("path"))?;
+    let Some(current) = tools.workspace.read(&path)? else { return tools.not_a_file(&path) };
+    // The diff would show a secret's text, and the reviewer is given the diff.
+    refuse_private_key(&path, &current.bytes)?;
+    if !current.is_link() {
+        tools.workspace.open(&path)?;
+    }
+    tools.change(&path, Some(current), None)?;
+    Ok(format!("Deleted {path}."))
+}

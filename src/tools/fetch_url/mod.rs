@@ -1,0 +1,71 @@
+//! `fetch_url`. It connects only to a public address, and to the very one that was checked: no second look-up, no
+//! proxy, and no redirect.
+
+pub mod address;
+mod html;
+
+use super::arguments::{Arguments, Kind, required};
+use super::{Access, Tool, Toolbox};
+use crate::error::{Error, Result};
+use crate::event::{Front, Question};
+use crate::model::http::{self, AddressRule};
+use crate::model::transport::Patience;
+use crate::settings::Mode;
+use crate::text::{brief, decode, looks_binary};
+use crate::{fail, prompt};
+use std::io::Read;
+use std::time::Duration;
+
+const MAX_BYTES: usize = 2 << 20;
+const MAX_TIME: Duration = Duration::from_secs(30);
+
+pub const TOOL: Tool = Tool {
+    name: "fetch_url",
+    aliases: "fetch webfetch geturl httpget",
+    description: prompt!("tools/fetch_url"),
+    parameters: &[required("url", Kind::Name, "uri link")],
+    access: Access::Network,
+    run,
+};
+
+fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+    let url = arguments.text("url");
+    if tools.settings.mode == Mode::Ask {
+        tools.confirm(&Question::Command { command: &format!("fetch {url}") })?; // A URL can carry data out.
+    }
+    let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
+    let shown = tools.room.head(&text);
+    let rest = format!("\n[The page goes on for {} more bytes; fetch a more specific one.]", text.len() - shown.len());
+    Ok(shown.to_owned() + if shown.len() < text.len() { &rest } else { "" })
+}
+
+/// The rule is a parameter so that tests can allow their own loopback server. Users have no way to change it.
+pub fn fetch(url: &str, rule: AddressRule, time: Duration, front: Front) -> Result<String> {
+    let uri = http::parse_url(url)?;
+    let patience = Patience::new(front);
+    patience.set_deadline(Some(time));
+    let failed = |cause: std::io::Error| Error::failed(format!("cannot fetch {}: {cause}", brief(url, 200)));
+    let response =
+        http::agent(&uri, None, patience, rule)?.get(&uri).call().map_err(|error| failed(error.into_io()))?;
+    let header = |name: &str| {
+        response.headers().get(name).map(|value| decode(value.as_bytes()).into_owned()).unwrap_or_default()
+    };
+    let (status, content_type) = (response.status(), header("content-type"));
+    if status.is_redirection() {
+        fail!(
+            "it redirects ({status}) to {}. Redirects are not followed; fetch that if you need it",
+            brief(&header("location"), 500)
+        );
+    }
+    if !status.is_success() {
+        fail!("the server answered {status}");
+    }
+    let mut body = Vec::new();
+    response.into_body().into_reader().take(MAX_BYTES as u64 + 1).read_to_end(&mut body).map_err(failed)?;
+    if looks_binary(&body) {
+        fail!("it is not text, but {}", brief(&content_type, 80));
+    }
+    let text = decode(&body);
+    let text = if content_type.to_lowercase().contains("html") { html::to_text(&text) } else { text.into_owned() };
+    Ok(if body.len() > MAX_BYTES { format!("{text}\n[Cut at the limit of {} MiB.]", MAX_BYTES >> 20) } else { text })
+}

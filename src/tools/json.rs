@@ -1,0 +1,174 @@
+//! JSON as models write it: raw line breaks and stray backslashes in strings, single quotes, bare keys, trailing
+//! commas, Python's literals. Nothing is ever completed: text that was cut short does not parse.
+
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+const MAX_DEPTH: usize = 64;
+
+/// Opening and closing quotes. The last two are Gemma's.
+const QUOTES: [&str; 5] = ["\"\"\"", "\"", "'", "<|\"|>", "<escape>"];
+
+/// Unlike serde_json's value it keeps the order of keys and the spelling of numbers, which may end up in a file.
+#[derive(Clone, PartialEq)]
+pub enum Json {
+    Text(String),
+    /// A number, true, false or null, as valid JSON.
+    Literal(String),
+    List(Vec<Json>),
+    Map(Vec<(String, Json)>),
+}
+
+impl Json {
+    /// The whole of `text`, but for surplus closing braces and template tokens after it.
+    pub fn parse(mut text: &str) -> Option<Json> {
+        let json = read(&mut text)?;
+        let rest = text.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
+        (rest.is_empty() || rest.starts_with("<|") || rest.starts_with("</")).then_some(json)
+    }
+
+    /// The value of the first of `keys` that this map has.
+    pub fn get(&self, keys: &[&str]) -> Option<&Json> {
+        let Json::Map(entries) = self else { return None };
+        keys.iter().find_map(|key| entries.iter().find(|(name, _)| name == key)).map(|(_, value)| value)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Json::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn encoded(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Json::Text(text) => serializer.serialize_str(text),
+            Json::Literal(raw) => serde_json::from_str::<&RawValue>(raw).ok().serialize(serializer),
+            Json::List(items) => serializer.collect_seq(items),
+            Json::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}
+
+/// Reads one value from the front of `rest`. On failure `rest` is left where reading stopped, so that a caller who
+/// looks further on never reads the same text twice.
+pub fn read(rest: &mut &str) -> Option<Json> {
+    value(rest, 0)
+}
+
+/// Python's `(key="value", …)`, as a map.
+pub fn read_keywords(rest: &mut &str) -> Option<Json> {
+    eat(rest, "(").then(|| entries(rest, ")", "=", 0)).flatten()
+}
+
+/// Moves past white space, and then past `token` if it is next.
+pub fn eat(rest: &mut &str, token: &str) -> bool {
+    *rest = rest.trim_start();
+    rest.strip_prefix(token).map(|after| *rest = after).is_some()
+}
+
+pub fn take_while<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str {
+    let taken;
+    (taken, *rest) = rest.split_at(rest.find(|c: char| !wanted(c)).unwrap_or(rest.len()));
+    taken
+}
+
+fn value(rest: &mut &str, depth: usize) -> Option<Json> {
+    if depth > MAX_DEPTH {
+        return None;
+    }
+    if eat(rest, "{") {
+        return entries(rest, "}", ":", depth);
+    }
+    if eat(rest, "[") {
+        return sequence(rest, "]", |rest| value(rest, depth + 1)).map(Json::List);
+    }
+    if let Some(quote) = QUOTES.into_iter().find(|quote| eat(rest, quote)) {
+        return string(rest, quote).map(Json::Text);
+    }
+    let literal = match take_while(rest, |c| c.is_ascii_alphanumeric() || "+-.".contains(c)) {
+        "True" => "true",
+        "False" => "false",
+        "None" => "null",
+        word => word,
+    };
+    serde_json::from_str::<&RawValue>(literal).is_ok().then(|| Json::Literal(literal.to_owned()))
+}
+
+fn sequence<T>(rest: &mut &str, close: &str, mut item: impl FnMut(&mut &str) -> Option<T>) -> Option<Vec<T>> {
+    const MAX_ITEMS: usize = 100_000;
+    let mut items = Vec::new();
+    while !eat(rest, close) {
+        items.push(item(rest)?);
+        if items.len() > MAX_ITEMS || !(eat(rest, ",") || rest.starts_with(close)) {
+            return None;
+        }
+    }
+    Some(items)
+}
+
+fn entries(rest: &mut &str, close: &str, separator: &str, depth: usize) -> Option<Json> {
+    let entry = |rest: &mut &str| {
+        let key = match QUOTES.into_iter().find(|quote| eat(rest, quote)) {
+            Some(quote) => string(rest, quote)?,
+            None => take_while(rest, |c| c.is_alphanumeric() || c == '_').to_owned(),
+        };
+        Some((key, eat(rest, separator).then(|| value(rest, depth + 1))??))
+    };
+    sequence(rest, close, entry).map(Json::Map)
+}
+
+/// After the opening quote.
+fn string(rest: &mut &str, quote: &str) -> Option<String> {
+    let whole = std::mem::take(rest);
+    if quote.starts_with('<') {
+        let text;
+        (text, *rest) = whole.split_once(quote)?;
+        return Some(text.to_owned());
+    }
+    let (bytes, mut end, mut has_stray_backslash) = (whole.as_bytes(), 0, false);
+    loop {
+        end += bytes.get(end..)?.iter().position(|&byte| byte == b'\\' || byte == quote.as_bytes()[0])?;
+        if bytes[end..].starts_with(quote.as_bytes()) {
+            *rest = &whole[end + quote.len()..];
+            return Some(unescape(&whole[..end], has_stray_backslash));
+        }
+        if bytes[end] == b'\\' {
+            end += 1;
+            has_stray_backslash |= !b"\"'\\/bfnrtu".contains(bytes.get(end)?);
+        }
+        end += 1;
+    }
+}
+
+/// Beside a stray `\d`, a `\b` is a regular expression's too, and no backspace.
+fn unescape(mut rest: &str, has_stray_backslash: bool) -> String {
+    let mut text = String::with_capacity(rest.len());
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        text.push_str(plain);
+        let (character, length) = match escaped.as_bytes().first() {
+            Some(b'n') => ('\n', 1),
+            Some(b'r') => ('\r', 1),
+            Some(b't') => ('\t', 1),
+            Some(b'b') if !has_stray_backslash => ('\u{8}', 1),
+            Some(b'f') if !has_stray_backslash => ('\u{c}', 1),
+            Some(&byte @ (b'"' | b'\'' | b'\\' | b'/')) => (char::from(byte), 1),
+            Some(b'u') => code_point(escaped).unwrap_or(('\\', 0)),
+            _ => ('\\', 0),
+        };
+        text.push(character);
+        rest = &escaped[length..];
+    }
+    text + rest
+}
+
+/// For "uXXXX" or a surrogate pair of them: the character, and the length of its escape.
+fn code_point(escaped: &str) -> Option<(char, usize)> {
+    let unit = |at: usize| u16::from_str_radix(escaped.get(at..at + 4)?, 16).ok();
+    let second = (escaped.get(5..7) == Some("\\u")).then(|| unit(7)).flatten();
+    let character = char::decode_utf16([unit(1)?].into_iter().chain(second)).next()?.ok()?;
+    Some((character, if character.len_utf16() == 2 { 11 } else { 5 }))
+}

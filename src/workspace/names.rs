@@ -1,0 +1,85 @@
+//! What a file's name says about it. Names match in any letter case, because they do on macOS.
+
+use crate::error::Result;
+use crate::fail;
+use crate::os::find;
+
+#[rustfmt::skip]
+const SECRET_NAMES: &[&str] = &[
+    ".env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
+    ".vault-token", ".s3cfg", ".boto", ".dockercfg", ".histfile", ".zhistory", ".dev.vars", "fish_history",
+    "credentials.json", "credentials.toml", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+    ".ssh", ".gnupg", ".aws", ".kube", ".azure", ".password-store",
+];
+const SECRET_STARTS: &[&str] = &[".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+const SECRET_ENDS: &[&str] =
+    &[".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".tfvars"];
+const PUBLIC_ENDS: &[&str] = &[".example", ".sample", ".template", ".dist", ".pub", "example.env", "sample.env"];
+
+const LOCK_FILES: &[&str] = &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "bun.lockb"];
+
+pub fn is_one_of(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|candidate| candidate.eq_ignore_ascii_case(name))
+}
+
+fn starts_with_one_of(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.get(..start.len()).is_some_and(|part| part.eq_ignore_ascii_case(start)))
+}
+
+pub fn ends_with_one_of(name: &str, ends: &[&str]) -> bool {
+    let ends_with =
+        |end: &&str| name.get(name.len().checked_sub(end.len())?..).map(|part| part.eq_ignore_ascii_case(end));
+    ends.iter().filter_map(ends_with).any(|matches| matches)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn is_internal(name: &str) -> bool {
+    is_one_of(name, &[".git", ".kodr"])
+}
+
+pub fn is_dependency_folder(name: &str) -> bool {
+    is_one_of(name, &["node_modules", "__pycache__"])
+}
+
+/// A file whose presence says that its folder is a virtual environment or a cache.
+pub const GENERATED_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
+/// For a file or a folder.
+pub fn is_secret(name: &str) -> bool {
+    let is_history = name.starts_with('.') && ends_with_one_of(name, &["history"]);
+    let looks_secret = is_one_of(name, SECRET_NAMES)
+        || starts_with_one_of(name, SECRET_STARTS)
+        || ends_with_one_of(name, SECRET_ENDS)
+        || is_history;
+    looks_secret && !ends_with_one_of(name, PUBLIC_ENDS)
+}
+
+/// A private key can have any name, but its file starts with the key, or with a service account's JSON around it.
+pub fn refuse_private_key(path: &str, contents: &[u8]) -> Result<()> {
+    let start = crate::text::without_bom(&contents[..contents.len().min(512)]).trim_ascii_start();
+    let is_key_like = start.starts_with(b"-----BEGIN") || start.starts_with(b"{") || start.starts_with(b"Bag Attr");
+    if (is_key_like && find(start, b" PRIVATE KEY").is_some()) || start.starts_with(b"PuTTY-User-Key-File") {
+        fail!("{path} holds a private key, which kodr does not show to a model");
+    }
+    Ok(())
+}
+
+/// Usually generated, but some projects keep source there, so the tools still list and search it.
+pub fn is_build_folder(name: &str) -> bool {
+    is_one_of(name, &["dist", "build", "coverage"])
+}
+
+/// Why the packer leaves this file out unless the user names it.
+pub fn packed_only_when_named(path: &str) -> Option<&'static str> {
+    let name = file_name(path);
+    if path.starts_with('.') || path.contains("/.") {
+        Some("dot-path: packed only when named")
+    } else if is_one_of(name, LOCK_FILES) || ends_with_one_of(name, &[".lock"]) {
+        Some("lock file: packed only when named")
+    } else {
+        None
+    }
+}

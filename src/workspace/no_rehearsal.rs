@@ -1,0 +1,28 @@
+//! Takes the place of `rehearsal` on systems other than Linux, where no rehearsal can exist.
+
+use super::Workspace;
+use crate::error::{Error, Result};
+use crate::event::Front;
+use crate::process::Finished;
+use crate::settings::Settings;
+use std::path::Path;
+
+pub enum Rehearsal {}
+
+impl Rehearsal {
+    pub fn start(_: &Path, _: &Path, _: &Settings, _: Front) -> Result<Rehearsal> {
+        Err(super::cannot_rehearse(Error::failed("it needs Linux namespaces")))
+    }
+
+    pub fn run(&mut self, _: &str, _: &Workspace, _: &Settings, _: Front) -> Result<Finished> {
+        match *self {}
+    }
+
+    pub fn discard_changes(&mut self, _: &Workspace) {}
+
+    pub fn keep_changes(&mut self, _: &mut Workspace) -> Result<Vec<String>> {
+        match *self {}
+    }
+}
+
+pub fn sweep(_: &Path) {}

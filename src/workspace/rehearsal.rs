@@ -1,0 +1,181 @@
+//! Rehearsal: a command sees the workspace with the draft in place, and can change nothing real.
+//!
+//! Before each command, every path that the draft or an earlier command has touched is set to what the draft says.
+//! So a test always runs against exactly the draft, while ignored build output stays and keeps builds incremental.
+
+use super::disk::{self, File};
+use super::walk::{self, Kind};
+use super::{MEMORY_PATH, Workspace};
+use crate::error::{Cannot, Result};
+use crate::event::Front;
+use crate::fail;
+use crate::os::linux::is_opaque;
+use crate::process::Finished;
+use crate::process::sandbox::{Sandbox, remove_scratch};
+use crate::settings::{Settings, variable};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// What one command may add to the draft. More is nearly always build output that nobody has ignored.
+const MAX_FILES: usize = 5000;
+const MAX_BYTES: usize = 32 << 20;
+
+pub struct Rehearsal {
+    sandbox: Sandbox,
+    scratch: PathBuf,
+    /// Held while this rehearsal lives, so that an unlocked scratch folder is known to be a crash's leftover.
+    _lock: fs::File,
+    touched: BTreeSet<String>,
+}
+
+impl Rehearsal {
+    /// Proves that confinement works here, by running an empty command in it. `store` is the .kodr folder.
+    pub fn start(root: &Path, store: &Path, settings: &Settings, front: Front) -> Result<Rehearsal> {
+        let attempt = || -> Result<Rehearsal> {
+            let mut hidden = walk::secret_files(root);
+            hidden.extend(variable("HOME").into_iter().flat_map(|home| walk::secrets_and_folders(Path::new(&home)).0));
+            hidden.push(store.to_owned());
+            let scratch = store.join(format!("rehearsal-{}-{}", crate::clock::stamp(), std::process::id()));
+            let sandbox = Sandbox::new(root, &scratch, hidden)?;
+            let rehearsal = Rehearsal { sandbox, _lock: claim(store, &scratch)?, scratch, touched: BTreeSet::new() };
+            let probe = rehearsal.sandbox.run(":", || Ok(()), settings, front)?;
+            if !probe.succeeded() {
+                fail!("an empty command gave {}: {}", probe.verdict(), probe.output.trim());
+            }
+            Ok(rehearsal)
+        };
+        attempt().map_err(super::cannot_rehearse)
+    }
+
+    pub fn run(&mut self, script: &str, workspace: &Workspace, settings: &Settings, front: Front) -> Result<Finished> {
+        self.touched.extend(workspace.draft.changes.keys().filter(|path| *path != MEMORY_PATH).cloned());
+        let mut wanted = Vec::new();
+        for path in &self.touched {
+            wanted.push((path.clone(), workspace.read(path)?));
+        }
+        wanted.sort_by_key(|(_, file)| file.is_some()); // Deletions first: they may clear the way.
+        let root = workspace.root.clone();
+        let furnish = move || wanted.iter().try_for_each(|(path, file)| put(&root, path, file));
+        self.sandbox.run(script, furnish, settings, front)
+    }
+
+    /// After a test: what it left behind is put right before the next command.
+    pub fn discard_changes(&mut self, workspace: &Workspace) {
+        self.survey(workspace);
+    }
+
+    /// After the model's command: what it changed joins the draft. Returns those paths.
+    pub fn keep_changes(&mut self, workspace: &mut Workspace) -> Result<Vec<String>> {
+        let upper = self.sandbox.upper(&workspace.root);
+        let (paths, removed_folders) = self.survey(workspace);
+        let (mut changes, mut bytes) = (Vec::new(), 0);
+        for path in paths {
+            // What is not a file in the upper folder is a whiteout, or lies under one.
+            let is_there =
+                fs::symlink_metadata(upper.join(&path)).is_ok_and(|found| found.is_file() || found.is_symlink());
+            let next = if is_there { disk::read(&upper, &path)? } else { None };
+            let current = workspace.read(&path)?;
+            let [old_mode, new_mode] = [&current, &next].map(|side| side.as_ref().map(File::git_mode));
+            if disk::same_contents(&current, &next) && old_mode == new_mode {
+                continue;
+            }
+            bytes += next.as_ref().map_or(0, |file| file.bytes.len());
+            changes.push((path, current, next));
+            if changes.len() > MAX_FILES || bytes > MAX_BYTES {
+                fail!(
+                    "its changes were dropped: they pass the limit of {MAX_FILES} files or {} MiB. Put build output in .gitignore",
+                    MAX_BYTES >> 20
+                );
+            }
+        }
+        removed_folders.iter().try_for_each(|folder| workspace.draft.note_removed_folder(folder))?;
+        changes.into_iter().map(|(path, current, next)| workspace.change(&path, current, next).map(|()| path)).collect()
+    }
+
+    /// Every path that is not ignored and may differ inside the rehearsal, and the folders that are gone there.
+    fn survey(&mut self, workspace: &Workspace) -> (BTreeSet<String>, Vec<String>) {
+        let upper = self.sandbox.upper(&workspace.root);
+        let (mut paths, mut covered, mut removed_folders) = (BTreeSet::new(), Vec::new(), Vec::new());
+        workspace.walk_layer(&upper, &mut |path, kind| {
+            match kind {
+                Kind::File | Kind::Link => drop(paths.insert(path.to_owned())),
+                Kind::Special => covered.push(path.to_owned()),
+                Kind::Folder if is_opaque(&upper.join(path)) => covered.push(path.to_owned()),
+                _ => {}
+            }
+            true
+        });
+        covered.extend(paths.iter().filter(|path| workspace.is_folder(path)).cloned());
+        covered.sort();
+        // One walk of the real tree finds all that the whiteouts and opaque folders hide.
+        let is_covered = |path: &str| {
+            Path::new(path)
+                .ancestors()
+                .any(|above| covered.binary_search_by(|other| other.as_str().cmp(&above.to_string_lossy())).is_ok())
+        };
+        if !covered.is_empty() {
+            Workspace::new(&workspace.root).walk("", &mut |path, kind| {
+                match kind {
+                    Kind::File | Kind::Link if is_covered(path) => drop(paths.insert(path.to_owned())),
+                    Kind::Folder if is_covered(path) && !upper.join(path).is_dir() => {
+                        removed_folders.push(path.to_owned())
+                    }
+                    _ => {}
+                }
+                true
+            });
+        }
+        // A file that only the draft has leaves no whiteout when it is removed.
+        let is_new = |path: &&String| workspace.draft.changes.get(*path).is_some_and(|change| change.before.is_none());
+        paths.extend(self.touched.iter().filter(is_new).cloned());
+        self.touched.extend(paths.iter().cloned());
+        (paths, removed_folders)
+    }
+}
+
+impl Drop for Rehearsal {
+    fn drop(&mut self) {
+        remove_scratch(&self.scratch);
+    }
+}
+
+/// Inside the sandbox. An unchanged file is left alone, so that its time stamp triggers no rebuild.
+fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
+    let current = disk::read(root, path).unwrap_or(None);
+    let modes = [&current, wanted].map(|side| side.as_ref().map(File::git_mode));
+    if disk::same_contents(&current, wanted) && modes[0] == modes[1] {
+        return Ok(());
+    }
+    let full = root.join(path);
+    let result = match wanted {
+        None => fs::remove_file(&full),
+        Some(file) => {
+            let _ = fs::remove_dir_all(&full);
+            fs::create_dir_all(full.parent().unwrap_or(root)).and_then(|()| disk::create(&full, file, None))
+        }
+    };
+    result.cannot("put into the rehearsal", path)
+}
+
+/// The store's lock keeps a sweep from seeing the new folder before it is locked.
+fn claim(store: &Path, scratch: &Path) -> Result<fs::File> {
+    let locked = |folder: &Path| fs::File::open(folder).and_then(|file| file.lock().map(|()| file));
+    let create = || locked(store).and_then(|_store| fs::create_dir(scratch).and_then(|()| locked(scratch)));
+    create().cannot("create", scratch.display())
+}
+
+/// Removes the scratch folders of rehearsals that crashed.
+pub fn sweep(store: &Path) {
+    for entry in fs::read_dir(store).into_iter().flatten().flatten() {
+        let is_scratch = entry.file_name().to_string_lossy().starts_with("rehearsal-")
+            && entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_scratch
+            && let (Ok(store), Ok(scratch)) = (fs::File::open(store), fs::File::open(entry.path()))
+            && store.lock().is_ok()
+            && scratch.try_lock().is_ok()
+        {
+            remove_scratch(&entry.path());
+        }
+    }
+}

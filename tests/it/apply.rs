@@ -1,0 +1,187 @@
+//! Apply and undo, with crashes, a full disk and run folders that cannot be trusted.
+
+use crate::support::*;
+use std::time::{Duration, Instant};
+
+fn draft(project: &Project, replies: impl IntoIterator<Item = Reply>, arguments: &[&str]) {
+    project.run(&Server::script(replies.into_iter().chain([say("Done.")])), &[&["do it"], arguments].concat()).ok();
+}
+
+#[test]
+fn apply_then_undo_keeps_modes_links_and_folders() {
+    let project = Project::new(&[("run.sh", "echo a\n"), ("gone.txt", "bye\n"), ("was-a-file", "x\n")]);
+    project.shell("chmod 750 run.sh && chmod 600 gone.txt && ln -s run.sh link && ln -s run.sh spare").ok();
+    let (before, delete) = (project.snapshot(), |path: &str| call("delete_file", json!({"path": path})));
+    draft(
+        &project,
+        [
+            edit("link", "echo a", "echo b"),
+            delete("gone.txt"),
+            delete("spare"),
+            delete("was-a-file"),
+            write("was-a-file/new/é b.txt", "new\n"),
+        ],
+        &[],
+    );
+    for _ in 0..2 {
+        project.kodr(&["apply"]).ok().says(&["5 files"]);
+        assert_eq!(
+            (project.read("link"), project.mode("run.sh"), project.has("gone.txt"), project.has("spare")),
+            ("echo b\n".into(), 0o750, false, false)
+        );
+        assert!(
+            project.root.join("link").is_symlink()
+                && project.has("was-a-file/new/é b.txt")
+                && project.summary()["applied"] == true
+        );
+        project.kodr(&["apply"]).ok().says(&["already applied"]);
+        project.kodr(&["undo"]).ok();
+        assert_eq!((project.snapshot(), &project.summary()["applied"]), (before.clone(), &json!(false)));
+    }
+    project.kodr(&["undo"]).exits(1).says(&["nothing to undo"]);
+}
+
+#[test]
+fn a_file_that_changed_since_stops_apply_and_undo_entirely() {
+    let project = Project::new(&[("a", "a\n"), ("b", "b\n")]);
+    draft(&project, [write("a", "A\n"), write("b", "B\n")], &[]);
+    project.write("b", "mine\n");
+    project.kodr(&["apply"]).exits(1).says(&["nothing was written: b changed"]);
+    assert_eq!(project.read("a"), "a\n");
+    project.write("b", "b\n");
+    project.kodr(&["apply"]).ok();
+    project.write("b", "mine\n");
+    project.kodr(&["undo"]).exits(1).says(&["nothing was undone: b changed"]);
+    assert_eq!(project.read("a") + &project.read("b"), "A\nmine\n");
+}
+
+#[test]
+fn undo_goes_back_run_by_run() {
+    let project = Project::new(&[("a", "0\n")]);
+    draft(&project, [write("a", "x\n"), write("a", "1\n")], &["--yes"]);
+    draft(&project, [write("a", "2\n"), command("echo formatted >> a; touch other")], &["--yes"]);
+    draft(&project, [write("a", "never applied\n")], &[]);
+    project.kodr(&["undo"]).ok().says(&["stays as it is: other"]);
+    assert_eq!(project.read("a"), "1\n");
+    project.kodr(&["undo"]).ok();
+    assert_eq!(project.read("a"), "0\n");
+}
+
+#[test]
+fn the_users_edit_during_a_run_survives_undo() {
+    let project = Project::new(&[("a", "one\n")]);
+    let (path, mut turn) = (project.root.join("a"), 0);
+    let server = Server::new(move |_| {
+        turn += 1;
+        if turn == 2 {
+            std::fs::write(&path, "two\nmine\n").unwrap();
+        }
+        [edit("a", "one", "two"), edit("a", "two", "three"), say("Done.")][turn - 1].clone()
+    });
+    project.run(&server, &["do it", "--yes"]).ok();
+    project.kodr(&["undo"]).ok();
+    assert_eq!(project.read("a"), "two\nmine\n");
+}
+
+#[test]
+fn apply_with_a_test_undoes_if_it_fails() {
+    let project = Project::new(&[("a", "old\n")]);
+    draft(&project, [write("a", "new\n")], &[]);
+    project.kodr(&["apply", "--test", "cat a; false"]).exits(1).says(&["new", "was undone"]);
+    assert_eq!(project.read("a"), "old\n");
+    project.kodr(&["apply", "--test", "grep new a"]).ok();
+    assert_eq!(project.read("a"), "new\n");
+}
+
+#[test]
+fn a_run_folder_from_a_clone_is_not_trusted() {
+    for path in ["../escape", ".git/hooks/pre-commit", "up/escape", ".env", "/tmp/../x", ".kodr/runs/x"] {
+        let project = Project::new(&[]);
+        project.shell("ln -s .. up").ok();
+        draft(&project, [write("harmless", "x\n")], &[]);
+        let (log, before) = (project.saved("draft.jsonl").replace("harmless", path), snapshot(&project.outside));
+        std::fs::write(project.run_folders()[0].join("draft.jsonl"), log).unwrap();
+        project.kodr(&["diff"]).ok().prints(&[path]);
+        project.kodr(&["apply"]).exits(1).says(&[path]);
+        project.run(&Server::script([]), &["--continue", "--yes"]).exits(1).says(&[path]);
+        assert_eq!(snapshot(&project.outside), before);
+    }
+    let project = Project::new(&[("../secret", "x\n")]);
+    draft(&project, [write("real", "x\n")], &[]);
+    project.shell("cd .kodr/runs; cp -r 2* 29990101-000000-000000; sed s/real/planted/ 20*/draft.jsonl > 29990101-000000-000000/draft.jsonl").ok();
+    project.kodr(&["diff"]).ok().prints(&["+++ real"]);
+    project.shell("cd .kodr/runs/20*/after && ln -sf ../../../../../secret 1").ok();
+    project.kodr(&["diff"]).exits(1).says(&["damaged"]);
+    project.shell("mv .kodr ../store && ln -s ../store .kodr").ok();
+    project.kodr(&["apply"]).exits(1).says(&["is a link"]);
+}
+
+fn many_files(count: usize) -> Project {
+    let project = Project::new(&[]);
+    let mut turn = Vec::new();
+    for n in 0..count {
+        let path = format!("d{}/f{n}", n % 7);
+        if n % 5 > 0 {
+            project.write(&path, format!("old {n}\n"));
+        }
+        turn.push(match n % 5 {
+            0 => ("write_file", json!({"path": format!("new/{path}"), "content": "new\n".repeat(3000)})),
+            1 => ("delete_file", json!({"path": path})),
+            _ => ("edit_file", json!({"path": path, "old_string": "old", "new_string": "new"})),
+        });
+    }
+    draft(&project, [calls(&turn)], &[]);
+    project
+}
+
+#[test]
+fn after_200_kills_every_file_is_whole_and_either_command_finishes() {
+    let project = many_files(40);
+    let old = project.snapshot();
+    let started = Instant::now();
+    project.kodr(&["apply"]).ok();
+    let (span, new) = (started.elapsed().as_micros() as usize, project.snapshot());
+    let (mut random, mut is_applied, mut mixed) = (Random(5), true, 0);
+    for _ in 0..200 {
+        let mut child =
+            project.program(&project.program).arg(if is_applied { "undo" } else { "apply" }).spawn().unwrap();
+        std::thread::sleep(Duration::from_micros(random.below(span) as u64));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let mut now = project.snapshot();
+        now.retain(|path, _| path.extension().is_none_or(|extension| extension != "tmp"));
+        assert!(
+            old.keys()
+                .chain(new.keys())
+                .chain(now.keys())
+                .all(|path| [old.get(path), new.get(path)].contains(&now.get(path)))
+        );
+        mixed += usize::from(now != old && now != new);
+        is_applied = random.below(2) == 0;
+        let output = project.kodr(&[if is_applied { "apply" } else { "undo" }]);
+        assert!(output.code == Some(0) || output.stderr.contains("nothing to undo"), "{}", output.stderr);
+        assert!(project.snapshot() == *if is_applied { &new } else { &old });
+    }
+    println!("{mixed} of the kills left a mix of old and new files");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_changes_nothing_and_apply_finishes_once_there_is_room() {
+    let project = many_files(40);
+    if project.shell("unshare -Urm mount -t tmpfs none .").code != Some(0) {
+        return skip("this machine denies the namespaces that a small disk needs");
+    }
+    let script = r#"
+        mkdir ../disk && mount -t tmpfs -o size=2m none ../disk && cp -a . ../disk/w && cd ../disk/w || exit
+        for pages in 0 1 9 30; do
+            cat /dev/zero > ../filler; truncate -s -$((pages * 4))K ../filler
+            "$KODR" apply && exit 1
+            diff -r -x .kodr . ../../work || exit
+        done
+        rm ../filler; "$KODR" apply || exit
+        cat /dev/zero > ../filler; "$KODR" undo && exit 1
+        rm ../filler; "$KODR" undo && diff -r -x .kodr . ../../work"#;
+    let child = project.program("unshare").args(["-Urm", "sh", "-c", script]).env("KODR", &project.program).spawn();
+    finish(child.unwrap()).ok().says(&["free some disk space"]);
+}

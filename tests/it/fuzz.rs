@@ -1,0 +1,85 @@
+//! Seeded fuzzing of the three readers of untrusted text. `KODR_FUZZ_ROUNDS` makes a long run of it.
+
+use crate::support::*;
+use crate::wire::capture;
+use kodr::message::{Call, Message, Role};
+
+fn rounds() -> usize {
+    std::env::var("KODR_FUZZ_ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap())
+}
+
+/// Cuts, repeats and splices the seeds.
+fn mutated(random: &mut Random, seeds: &[String]) -> String {
+    let mut text = seeds[random.below(seeds.len())].clone();
+    for _ in 0..random.below(5) {
+        let span = |random: &mut Random, text: &str| {
+            let start = random.below(text.len() + 1);
+            text.floor_char_boundary(start)..text.floor_char_boundary(start + random.below(60))
+        };
+        let other = &seeds[random.below(seeds.len())];
+        let (hole, piece) = (span(random, &text), &other[span(random, other)]);
+        text.replace_range(hole, &piece.repeat(random.below(3)));
+    }
+    text
+}
+
+#[test]
+fn the_sse_reader_gives_the_same_events_for_any_split() {
+    let mut random = Random(11);
+    for _ in 0..rounds() {
+        let text = random.text(
+            &["data:", "data: x", "\n", "\n", "\r", "\r\n", ":", " ", "é", "\u{feff}", "event: error", "error: y"],
+            30,
+        );
+        let events = |size: usize| {
+            let (mut parser, mut events) = (kodr::model::sse::Parser::default(), Vec::new());
+            for piece in text.as_bytes().chunks(size) {
+                parser.feed(piece, &mut |data, is_error| Ok(events.extend([(data.to_vec(), is_error)]))).unwrap();
+            }
+            events
+        };
+        assert_eq!(events(1 + random.below(6)), events(10_000), "{text:?}");
+    }
+}
+
+#[test]
+fn call_recovery_always_leaves_a_valid_history() {
+    let cases = capture("toolcalls.jsonl");
+    let mut seeds: Vec<String> = cases
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).unwrap()["content"].as_str().map(String::from))
+        .collect();
+    seeds.push("```json\n[read_file(path='\\u00e9\\ud83c\\udf75', x=[1, None])]\n```<|é|>\"\"\"[CALL_ID]é".into());
+    let mut random = Random(12);
+    for _ in 0..rounds() {
+        let mut message = Message::new(Role::Assistant, mutated(&mut random, &seeds));
+        kodr::agent::recover::from_text(&mut message);
+        message.calls.push(Call {
+            id: String::new(),
+            name: mutated(&mut random, &seeds),
+            arguments: mutated(&mut random, &seeds),
+        });
+        for mut call in message.calls {
+            kodr::agent::recover::Prepared::new(&mut call, None);
+            assert!(serde_json::from_str::<Value>(&call.arguments).unwrap().is_object() && !call.name.is_empty());
+        }
+    }
+}
+
+#[test]
+fn the_edit_matcher_never_loses_words_that_it_was_not_given() {
+    let pieces = ["a", "b", " ", "  ", "\t", "\n", "\n", "\r\n", "\r", "”", "\"", "\\n", "1: ", "\u{feff}", "\u{c}"];
+    let mut random = Random(13);
+    for _ in 0..rounds() * 4 {
+        let body = random.text(&pieces, 14);
+        let file = format!("{}{body}{}", random.pick(&["", "KEEP\n"]), random.pick(&["", "\nKEEP"]));
+        let (old, new) = (mutated(&mut random, &[body, " \n\t".into()]), random.text(&pieces, 6));
+        if let Ok(edited) = kodr::workspace::edit::apply(file.as_bytes(), &old, &new, random.below(2) == 0) {
+            assert_eq!(
+                String::from_utf8(edited.bytes).unwrap().matches("KEEP").count(),
+                file.matches("KEEP").count(),
+                "{file:?} {old:?} {new:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The integration tests: the real executable against a scripted server on loopback.
+
+mod apply;
+mod arguments;
+mod chat;
+mod commands;
+mod context;
+mod diff;
+mod edits;
+mod evals;
+mod fetch;
+mod fuzz;
+mod history;
+mod long_work;
+mod providers;
+mod recovery;
+#[cfg(target_os = "linux")]
+mod rehearsal;
+mod run;
+mod support;
+mod tidy;
+mod tools;
+mod wire;

@@ -1,0 +1,11 @@
+//! What the tests and the benchmarks share: a scripted server, and a throwaway project that runs the real binary.
+
+mod history;
+mod project;
+mod random;
+mod server;
+
+pub use project::*;
+pub use random::Random;
+pub use serde_json::{Value, json};
+pub use server::*;
