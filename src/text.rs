@@ -74,6 +74,11 @@ pub fn numbered_line(number: usize, line: &[u8]) -> String {
     format!("{number}: {}{}\n", shown.trim_end_matches(['\r', '\n']), if line.len() > LONGEST { "…" } else { "" })
 }
 
+/// Whether `word` is in a list that has spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|other| other == word)
+}
+
 /// Everything in `source`, or `None` if that is more than `limit` bytes.
 pub fn read_bounded(source: impl Read, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();

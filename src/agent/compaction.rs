@@ -15,6 +15,8 @@ use serde_json::Value;
 
 /// Old results and arguments shorter than this stay: they say what was done, and cost little.
 const SHORT_BYTES: usize = 160;
+/// In tokens.
+const SHORTEST_WORTH_SUMMARY: usize = 200;
 const SUMMARY_HEADING: &str = "\nSummary of the earlier turns:\n";
 
 impl Agent<'_> {
@@ -31,7 +33,7 @@ impl Agent<'_> {
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
         let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) = (old.iter().map(thin).collect(), latest.to_vec());
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
-        if !old.is_empty() && self.size(&thinned) > free / 8 && self.size(&thinned) + kept_size > free / 2 {
+        if self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY) && self.size(&thinned) + kept_size > free / 2 {
             let transcript = transcript(&summary, old);
             summary = self.summarise(&transcript, (free / 6).min(1000))?;
             thinned.clear();

@@ -1,5 +1,7 @@
 //! The words of a prompt, and a scanner that finds them all in one pass over a file.
 
+use crate::text::is_among;
+
 /// One bit for each in a `u32`.
 pub const MAX_TERMS: usize = 32;
 
@@ -27,8 +29,7 @@ impl Terms {
             .filter(|word| word.len() <= 64 && parts(word).nth(1).is_some())
             .take(MAX_TERMS / 2)
             .map(str::to_ascii_lowercase);
-        let is_useful =
-            |part: &String| (3..=64).contains(&part.len()) && !STOP_WORDS.split(' ').any(|stop| stop == part);
+        let is_useful = |part: &String| (3..=64).contains(&part.len()) && !is_among(part, STOP_WORDS);
         let plain =
             words().flat_map(parts).map(str::to_ascii_lowercase).filter(is_useful).map(|word| stem(&word).to_owned());
         let mut stems: Vec<String> = Vec::new();

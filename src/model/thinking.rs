@@ -73,14 +73,19 @@ impl Splitter {
         }
         // Some templates put the opening tag in the prompt, so that only the closing one arrives.
         if message.reasoning.text.is_empty()
-            && let Some((thought, answer)) = message.content.split_once("\n</think>")
-            && !["<think>", "<tool_call>", "<function", "```"]
-                .iter()
-                .any(|mark| thought.contains(mark) && !answer.starts_with("\n\n"))
-            && !thought.contains("<think>")
+            && let Some((thought, answer)) = message.content.split_once("</think>")
+            && (thought.is_empty() || thought.ends_with('\n') || answer.starts_with('\n'))
+            && !has_open_markup(thought)
         {
-            (message.reasoning.text, message.reasoning.form) = (format!("{thought}\n"), ReasoningForm::ThinkTags);
+            (message.reasoning.text, message.reasoning.form) = (thought.to_owned(), ReasoningForm::ThinkTags);
             message.content = answer.trim_start().to_owned();
         }
     }
+}
+
+/// Inside a code fence or a call's argument, a closing tag is just text.
+fn has_open_markup(text: &str) -> bool {
+    let count = |mark: &str| text.matches(mark).count();
+    let is_open = |name: &&str| count(&format!("<{name}")) > count(&format!("</{name}"));
+    count("```") % 2 == 1 || ["think", "parameter", "arg_value", "content"].iter().any(is_open)
 }

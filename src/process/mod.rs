@@ -21,8 +21,23 @@ const ALLOWED_VARIABLES: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTY
     SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN NODE_PATH NVM_DIR VIRTUAL_ENV \
     CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONPATH GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS JAVA_HOME";
 
-/// Kept from each end of the output.
-const KEPT_BYTES: usize = 64 * 1024;
+#[derive(Clone, Copy)]
+pub struct Limits {
+    seconds: f64,
+    /// From each end of the output.
+    kept_bytes: usize,
+}
+
+impl Limits {
+    pub fn for_command(settings: &Settings) -> Limits {
+        Limits { seconds: settings.command_timeout, kept_bytes: 32 * 1024 }
+    }
+
+    /// More is kept, since the failure that matters may lie deep in the output.
+    pub fn for_test(settings: &Settings) -> Limits {
+        Limits { kept_bytes: 512 * 1024, ..Limits::for_command(settings) }
+    }
+}
 
 pub struct Finished {
     /// `None` if the deadline passed.
@@ -61,15 +76,15 @@ pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
     command
 }
 
-pub fn run(command: Command, settings: &Settings, front: Front) -> Result<Finished> {
-    run_prepared(command, || Ok(()), settings, front)
+pub fn run(command: Command, limits: Limits, front: Front) -> Result<Finished> {
+    run_prepared(command, || Ok(()), limits, front)
 }
 
 /// `prepare` runs in the child before its program does. If it fails, what it wrote to standard error is the cause.
 fn run_prepared(
     mut command: Command,
     prepare: impl Fn() -> io::Result<()> + Send + Sync + 'static,
-    settings: &Settings,
+    limits: Limits,
     front: Front,
 ) -> Result<Finished> {
     let name = command.get_program().to_string_lossy().into_owned();
@@ -86,8 +101,8 @@ fn run_prepared(
     }
     let mut child = started.cannot("start", &name)?;
     os::watch_child_group(child.id());
-    let mut output = Output::default();
-    let status = supervise(&mut child, &mut pipe, &mut output, settings.command_timeout, front);
+    let mut output = Output { kept_bytes: limits.kept_bytes, ..Output::default() };
+    let status = supervise(&mut child, &mut pipe, &mut output, limits.seconds, front);
     os::end_child_group();
     child.wait().cannot("wait for", &name)?;
     // Take what is left, but do not wait for the end: a process that escaped the group may hold the pipe for ever.
@@ -128,6 +143,7 @@ fn supervise(
 /// The start and the end of a stream of any length.
 #[derive(Default)]
 struct Output {
+    kept_bytes: usize,
     start: Vec<u8>,
     end: VecDeque<u8>,
     total: u64,
@@ -136,11 +152,11 @@ struct Output {
 impl Output {
     /// Returns false at the end of the stream.
     fn read_from(&mut self, pipe: &mut PipeReader) -> bool {
-        let mut buffer = [0; KEPT_BYTES];
+        let mut buffer = [0; 32 * 1024];
         let count = pipe.read(&mut buffer).unwrap_or(0);
-        let (first, rest) = buffer[..count].split_at(count.min(KEPT_BYTES - self.start.len()));
+        let (first, rest) = buffer[..count].split_at(count.min(self.kept_bytes - self.start.len()));
         self.start.extend_from_slice(first);
-        self.end.drain(..(self.end.len() + rest.len()).saturating_sub(KEPT_BYTES));
+        self.end.drain(..(self.end.len() + rest.len()).saturating_sub(self.kept_bytes));
         self.end.extend(rest);
         self.total += count as u64;
         count > 0

@@ -4,18 +4,19 @@
 //! kodr's child enters the namespaces and waits; its child is process 1 there, builds the mounts and waits; and that
 //! one's child is the command. When process 1 ends, the kernel ends everything else inside.
 
-use super::Finished;
+use super::{Finished, Limits};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::fail;
 use crate::os::linux::{self, ALL_PRIVATE, BIND, NO_PROGRAMS_OR_DEVICES, READ_ONLY, mount};
-use crate::settings::{Settings, variable};
+use crate::settings::variable;
 use crate::text::fingerprint;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// Under the home folder, beside the secret files that the caller names.
 const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .config/gcloud .config/gh \
@@ -79,12 +80,12 @@ impl Sandbox {
         self.scratch.join(format!("{:016x}", fingerprint(folder.as_os_str().as_encoded_bytes())))
     }
 
-    /// Runs `script`, after `furnish` has made its changes to the overlaid workspace.
+    /// Runs `command`, after `furnish` has made its changes to the overlaid workspace.
     pub fn run(
         &self,
-        script: &str,
+        command: Command,
         furnish: impl Fn() -> Result<()> + Send + Sync + 'static,
-        settings: &Settings,
+        limits: Limits,
         front: Front,
     ) -> Result<Finished> {
         for folder in &self.overlaid {
@@ -101,7 +102,7 @@ impl Sandbox {
                 io::ErrorKind::Other.into()
             })
         };
-        super::run_prepared(super::shell(script, &self.workspace, settings), prepare, settings, front)
+        super::run_prepared(command, prepare, limits, front)
     }
 
     /// Returns only in the process that becomes the command.

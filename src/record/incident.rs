@@ -7,7 +7,7 @@ use super::summary::Summary;
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::workspace::disk;
-use crate::workspace::draft::{Draft, State};
+use crate::workspace::draft::Draft;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -94,7 +94,7 @@ fn record(store: &Store, id: &str, phase: &str) -> Result<()> {
         }
     })?;
     let draft = Draft::load(&folder)?;
-    (summary.files, summary.applied) = (draft.files(), draft.state == State::Applied);
+    (summary.files, summary.applied) = (draft.files(), draft.is_applied());
     summary.error = Some(format!("the run died in its {phase} phase"));
     disk::replace(&folder.join("changes.diff"), &draft.diff().text)?;
     store.save_summary(id, &summary)

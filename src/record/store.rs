@@ -100,7 +100,13 @@ impl Store {
             (matches!(draft.state, State::Applied | State::Moving) && draft.moved_at <= now)
                 .then_some((draft.moved_at, id))
         };
-        match self.past_ids().filter_map(applied_at).max() {
+        let mut applied: Vec<(u64, String)> = self.past_ids().filter_map(applied_at).collect();
+        applied.sort_unstable();
+        // A run that took all of its own edits back has nothing to undo.
+        match applied
+            .into_iter()
+            .rfind(|(_, id)| !Draft::load(&self.run_folder(id)).is_ok_and(|draft| draft.is_empty()))
+        {
             Some((_, id)) => Ok(id),
             None => fail!("there is nothing to undo: no run's changes are in place in this workspace"),
         }

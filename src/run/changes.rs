@@ -19,7 +19,8 @@ pub fn apply(store: &Store, id: &str, settings: &Settings, front: Front) -> Resu
         _ => format!("applied run {id}: {}. `kodr undo` takes it back", names(&workspace)),
     });
     let Some(command) = &settings.test else { return Ok(()) };
-    let finished = process::run(process::shell(command, &settings.cwd, settings), settings, front);
+    let finished =
+        process::run(process::shell(command, &settings.cwd, settings), process::Limits::for_command(settings), front);
     if let Ok(finished) = &finished {
         let output = format!("{}\n[{}]", tail(finished.output.trim(), 6000), finished.verdict());
         front.event(&Event::Test { command, passed: finished.succeeded(), output: output.trim_start() });
@@ -54,7 +55,7 @@ fn load(store: &Store, id: &str, settings: &Settings) -> Result<Workspace> {
     incident::refuse_running(store, id)?;
     let mut workspace = Workspace::new(&settings.cwd);
     workspace.draft = Draft::load(&store.run_folder(id))?;
-    if workspace.draft.effective().next().is_none() {
+    if workspace.draft.is_empty() {
         fail!("run {id} changed no files; `kodr prompt-history` lists the others");
     }
     Ok(workspace)

@@ -106,7 +106,8 @@ fn attempt(task: &Path, settings: &Settings, model: &mut Option<Model>, front: F
     check.env("CHECK", task.join("check"));
     Ok(Trial {
         task: task.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        passed: summary.status != Status::Error && process::run(check, settings, front)?.succeeded(),
+        passed: summary.status != Status::Error
+            && process::run(check, process::Limits::for_command(settings), front)?.succeeded(),
         status: summary.status,
         error: summary.error,
         turns: summary.turns,

@@ -24,7 +24,6 @@ use crate::settings::{Mode, Settings};
 use crate::tools::shell::Shell;
 use crate::tools::{Offer, Toolbox};
 use crate::workspace::apply::{self, Direction};
-use crate::workspace::draft::State;
 use crate::{fail, keys, os};
 use opening::Opening;
 use resume::Earlier;
@@ -145,7 +144,7 @@ fn optional_phase(agent: &mut Agent, phase: &'static str, work: fn(&mut Agent) -
 
 /// A continued run may bring an unapplied draft, which must be on disk before real commands can make sense.
 fn start_writing_through(toolbox: &mut Toolbox) -> Result<()> {
-    if toolbox.workspace.draft.effective().next().is_some() {
+    if !toolbox.workspace.draft.is_empty() {
         let diff = toolbox.workspace.draft.diff().text;
         if toolbox.settings.mode == Mode::Ask
             && !matches!(toolbox.front.approve(&Question::Change { diff: &diff })?, Answer::Yes)
@@ -170,7 +169,7 @@ fn finish(mut record: Record, toolbox: &Toolbox, store: &Store, result: Result<(
     };
     summary.error = error.as_ref().map(|error| error.message.clone());
     summary.files = draft.files();
-    summary.applied = draft.state == State::Applied;
+    summary.applied = draft.is_applied();
     summary.changed_by_commands = toolbox.shell.changed_for_real();
 
     let summary = record.summary.clone();

@@ -4,7 +4,7 @@
 use super::Toolbox;
 use crate::error::Result;
 use crate::event::Front;
-use crate::process::{self, Finished};
+use crate::process::{self, Finished, Limits};
 use crate::settings::{Mode, Settings};
 use crate::text::{fingerprint, thousands};
 use crate::workspace::rehearsal::Rehearsal;
@@ -66,7 +66,7 @@ impl Toolbox {
 
     /// Also gives the files that the command changed. In a rehearsal, those join the draft.
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(Finished, Result<Vec<String>>)> {
-        let (finished, changed) = self.execute(script)?;
+        let (finished, changed) = self.execute(script, Limits::for_command(&self.settings))?;
         self.commands_run += 1;
         match &mut self.shell {
             Shell::Rehearsed(rehearsal) => Ok((finished, rehearsal.keep_changes(&mut self.workspace))),
@@ -75,19 +75,20 @@ impl Toolbox {
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<Finished> {
-        let (finished, _) = self.execute(script)?;
+        let (finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
         if let Shell::Rehearsed(rehearsal) = &mut self.shell {
             rehearsal.discard_changes(&self.workspace);
         }
         Ok(finished)
     }
 
-    fn execute(&mut self, script: &str) -> Result<(Finished, Vec<String>)> {
+    fn execute(&mut self, script: &str, limits: Limits) -> Result<(Finished, Vec<String>)> {
         let Toolbox { workspace, settings, front, .. } = self;
+        let command = process::shell(script, &workspace.root, settings);
         match &mut self.shell {
             Shell::None => crate::fail!("commands do not run in this mode"),
             Shell::Rehearsed(rehearsal) => {
-                let mut finished = rehearsal.run(script, workspace, settings, *front)?;
+                let mut finished = rehearsal.run(command, workspace, limits, *front)?;
                 let output = finished.output.to_lowercase();
                 if !finished.succeeded() && SIGNS_OF_LIMITS.iter().any(|sign| output.contains(sign)) {
                     finished.output += concat!("\n", include_str!("../prompts/rehearsal_limits.md"));
@@ -97,7 +98,7 @@ impl Toolbox {
             Shell::Real { changed } => {
                 let before = stamps(workspace, *front);
                 let own_files = apply::untouched_since_written(workspace);
-                let finished = process::run(process::shell(script, &workspace.root, settings), settings, *front);
+                let finished = process::run(command, limits, *front);
                 let mut after = BTreeMap::new();
                 crate::os::despite_interrupt(|| after = stamps(workspace, *front));
                 let differs = |path: &&String| before.get(*path) != after.get(*path);

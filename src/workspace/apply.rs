@@ -158,7 +158,9 @@ fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()> {
     let root = workspace.root.clone();
-    let mut staged = Vec::new();
+    let (mut staged, state_before) = (Vec::new(), workspace.draft.state);
+    // Set first, so that after a kill either command knows that there may be staged files to clear away.
+    workspace.draft.set_state(state)?;
     let mut prepare = || -> Result<()> {
         for (path, target) in moves {
             let Some(target) = target else { continue };
@@ -177,10 +179,10 @@ fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()>
             let probe = staging_path(&root, path);
             fs::File::create_new(&probe).and_then(|_| fs::remove_file(&probe)).cannot("delete", path)?;
         }
-        workspace.draft.set_state(state)?;
         workspace.draft.sync(moves.iter().map(|(path, _)| path.as_str()))
     };
-    let result = prepare().and_then(|()| swap_in(&root, moves, &staged));
+    let prepared = prepare().inspect_err(|_| drop(workspace.draft.set_state(state_before)));
+    let result = prepared.and_then(|()| swap_in(&root, moves, &staged));
     if result.is_err() {
         staged.iter().for_each(|(temporary, _)| drop(fs::remove_file(temporary)));
     }
@@ -194,7 +196,7 @@ fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result
         }
         for (temporary, path) in staged {
             let destination = root.join(path);
-            let _ = fs::remove_dir(&destination); // An emptied folder may give way to a file.
+            remove_emptied(&destination);
             let folder = destination.parent().unwrap_or(root);
             fs::create_dir_all(folder).and_then(|()| fs::rename(temporary, &destination)).cannot("write", path)?;
         }
@@ -210,13 +212,29 @@ fn check_place(root: &Path, path: &str, moves: &[Move]) -> Result<()> {
     let is_deleted = |full: &Path| moves.iter().any(|(other, target)| target.is_none() && root.join(other) == full);
     let blocking_file =
         folders_of(path).map(|folder| root.join(folder)).find(|folder| folder.is_file() && !is_deleted(folder));
-    let inside = (!root.join(path).is_symlink()).then(|| fs::read_dir(root.join(path)).ok()).flatten();
-    let blocking_entry =
-        inside.into_iter().flatten().flatten().map(|entry| entry.path()).find(|entry| !is_deleted(entry));
+    let blocking_entry = first_kept_file(&root.join(path), &is_deleted);
     match blocking_file.or(blocking_entry) {
         Some(obstacle) => fail!("nothing was written: {} is in the way of {path}", obstacle.display()),
         None => Ok(()),
     }
+}
+
+/// What is in `path`, if that is a real folder.
+fn children(path: &Path) -> impl Iterator<Item = PathBuf> {
+    (!path.is_symlink()).then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten().map(|entry| entry.path())
+}
+
+fn first_kept_file(folder: &Path, is_deleted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
+    children(folder).find_map(|child| match child.symlink_metadata() {
+        Ok(found) if found.is_dir() => first_kept_file(&child, is_deleted),
+        _ => (!is_deleted(&child)).then_some(child),
+    })
+}
+
+/// A tree that has only folders left in it may give way to a file.
+fn remove_emptied(folder: &Path) {
+    children(folder).for_each(|child| remove_emptied(&child));
+    let _ = fs::remove_dir(folder);
 }
 
 /// In the nearest folder that exists, so that the rename stays on one file system. The name depends only on the path,

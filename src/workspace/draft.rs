@@ -80,9 +80,11 @@ impl Draft {
             other => other.cannot("read", path.display())?,
         };
         for line in BufReader::new(log).split(b'\n') {
-            match serde_json::from_slice(&line.cannot("read", path.display())?) {
+            let line = line.cannot("read", path.display())?;
+            let is_torn = serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_err_and(|error| error.is_eof());
+            match serde_json::from_slice(&line) {
                 Ok(entry) => draft.replay(entry),
-                Err(error) if error.is_eof() => {} // Torn by a crash: what it announced never happened.
+                Err(_) if is_torn => {} // Torn by a crash: what it announced never happened.
                 Err(error) => fail!("{} is damaged: {error}", path.display()),
             }
         }
@@ -194,6 +196,14 @@ impl Draft {
     /// The changes that were not taken back again.
     pub fn effective(&self) -> impl Iterator<Item = (&str, &Change)> {
         self.changes.iter().filter(|(_, change)| change.before != change.after).map(|(path, change)| (&**path, change))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.effective().next().is_none()
+    }
+
+    pub fn is_applied(&self) -> bool {
+        self.state == State::Applied && !self.is_empty()
     }
 
     /// The user's own files among them.

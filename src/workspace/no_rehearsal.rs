@@ -3,9 +3,10 @@
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::event::Front;
-use crate::process::Finished;
+use crate::process::{Finished, Limits};
 use crate::settings::Settings;
 use std::path::Path;
+use std::process::Command;
 
 pub enum Rehearsal {}
 
@@ -14,7 +15,7 @@ impl Rehearsal {
         Err(super::cannot_rehearse(Error::failed("it needs Linux namespaces")))
     }
 
-    pub fn run(&mut self, _: &str, _: &Workspace, _: &Settings, _: Front) -> Result<Finished> {
+    pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<Finished> {
         match *self {}
     }
 

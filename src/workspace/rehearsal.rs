@@ -10,12 +10,13 @@ use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::fail;
 use crate::os::linux::is_opaque;
-use crate::process::Finished;
 use crate::process::sandbox::{Sandbox, remove_scratch};
+use crate::process::{self, Finished, Limits};
 use crate::settings::{Settings, variable};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// What one command may add to the draft. More is nearly always build output that nobody has ignored.
 const MAX_FILES: usize = 5000;
@@ -39,7 +40,12 @@ impl Rehearsal {
             let scratch = store.join(format!("rehearsal-{}-{}", crate::clock::stamp(), std::process::id()));
             let sandbox = Sandbox::new(root, &scratch, hidden)?;
             let rehearsal = Rehearsal { sandbox, _lock: claim(store, &scratch)?, scratch, touched: BTreeSet::new() };
-            let probe = rehearsal.sandbox.run(":", || Ok(()), settings, front)?;
+            let probe = rehearsal.sandbox.run(
+                process::shell(":", root, settings),
+                || Ok(()),
+                Limits::for_command(settings),
+                front,
+            )?;
             if !probe.succeeded() {
                 fail!("an empty command gave {}: {}", probe.verdict(), probe.output.trim());
             }
@@ -48,7 +54,7 @@ impl Rehearsal {
         attempt().map_err(super::cannot_rehearse)
     }
 
-    pub fn run(&mut self, script: &str, workspace: &Workspace, settings: &Settings, front: Front) -> Result<Finished> {
+    pub fn run(&mut self, command: Command, workspace: &Workspace, limits: Limits, front: Front) -> Result<Finished> {
         self.touched.extend(workspace.draft.changes.keys().filter(|path| *path != MEMORY_PATH).cloned());
         let mut wanted = Vec::new();
         for path in &self.touched {
@@ -57,7 +63,7 @@ impl Rehearsal {
         wanted.sort_by_key(|(_, file)| file.is_some()); // Deletions first: they may clear the way.
         let root = workspace.root.clone();
         let furnish = move || wanted.iter().try_for_each(|(path, file)| put(&root, path, file));
-        self.sandbox.run(script, furnish, settings, front)
+        self.sandbox.run(command, furnish, limits, front)
     }
 
     /// After a test: what it left behind is put right before the next command.

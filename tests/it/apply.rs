@@ -61,6 +61,7 @@ fn undo_goes_back_run_by_run() {
     draft(&project, [write("a", "x\n"), write("a", "1\n")], &["--yes"]);
     draft(&project, [write("a", "2\n"), command("echo formatted >> a; touch other")], &["--yes"]);
     draft(&project, [write("a", "never applied\n")], &[]);
+    draft(&project, [write("temporary", "x"), call("delete_file", json!({"path": "temporary"}))], &["--yes"]);
     project.kodr(&["undo"]).ok().says(&["stays as it is: other"]);
     assert_eq!(project.read("a"), "1\n");
     project.kodr(&["undo"]).ok();

@@ -168,9 +168,7 @@ fn ollama_gets_a_bare_load_a_capped_reply_and_the_models_own_sampling() {
         ("/api/ps", http(200, capture("ollama/ps.json"))),
     ];
     let server = Server::with_routes(routes, [say("Hi"), say("Hi")]);
-    let project = Project::new(&[])
-        
-        .with_env("KODR_REASONING", "1");
+    let project = Project::new(&[]).with_env("KODR_REASONING", "1");
     kodr(&project, "ollama", &server, &["say hi", "--model", "smol"])
         .ok()
         .says(&["small window", "OLLAMA_CONTEXT_LENGTH"]);

@@ -15,7 +15,7 @@ const BEFORE_ANY: &str = "for example|for instance|an example of|example call|ex
 const BEFORE_UNMARKED: &str =
     "example|e.g|sample|would|could|might|syntax|format|schema|you can|such as|contains|says|reads";
 /// After a call, these take it back or ask first.
-const AFTER: &str = " not |n't | never | no | cannot | would | could | example| instead| wait | actually | however | but | if you | nothing | only |?";
+const AFTER: &str = " not |n't | never | no | cannot | would | could | example| instead| wait | actually | however | but | if you | nothing | only |?|</think>";
 
 /// Closing tags left over after a call show that a value ended too early.
 const STRAY_CLOSINGS: [&str; 3] = ["parameter>", "</arg_value>", "</content>"];
@@ -78,7 +78,7 @@ fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
         at += offset;
         let rest = &text[at..];
         let ticks = rest.bytes().take_while(|byte| *byte == b'`').count();
-        if !in_inline_code && opens_call(rest) {
+        if !in_inline_code && !rest.starts_with('\n') && opens_call(rest) {
             let (block, length) = read_block(rest);
             if block.calls.is_some() || block.is_marked {
                 blocks.push((at..at + length, block));

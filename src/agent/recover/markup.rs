@@ -2,7 +2,7 @@
 //! readers take what is inside: a JSON call, a name with JSON arguments, and a name with tagged arguments.
 
 use crate::message::Call;
-use crate::text::head;
+use crate::text::{head, is_among};
 use crate::tools;
 use crate::tools::json::{self, Json, eat, take_while};
 
@@ -11,8 +11,8 @@ pub const OPENING_BYTES: [u8; 4] = *b"<[{`";
 pub const LOOKAHEAD: usize = 48;
 
 /// Tags that only wrap a call: Hermes, Qwen, GLM, MiniMax, DeepSeek and their relatives.
-const WRAPPER_TAGS: [&str; 8] =
-    ["tool_call", "tool_calls", "tools", "toolcall", "tool_use", "tool_code", "function_call", "function_calls"];
+const WRAPPER_TAGS: &str = "tool_call tool_calls tools toolcall tool_use tool_code function_call function_calls \
+    start_function_call end_function_call";
 /// Mistral's and LM Studio's.
 const WRAPPER_WORDS: [&str; 5] = ["[TOOL_CALLS]", "[ARGS]", "[CALL_ID]", "[TOOL_REQUEST]", "[END_TOOL_REQUEST]"];
 /// What gpt-oss and DeepSeek write between their special tokens.
@@ -70,13 +70,13 @@ impl Tag<'_> {
 
     fn is_wrapper(&self) -> bool {
         self.is_special_token()
-            || (self.value.is_none() && WRAPPER_TAGS.contains(&self.name))
+            || (self.value.is_none() && is_among(self.name, WRAPPER_TAGS))
             || (self.is_closing && CALL_TAGS.contains(&self.name))
     }
 
     /// The tool that this tag opens a call to. A tag that is just a name must be the tool's own: `<view>` is HTML.
     fn tool_name(&self) -> Option<&str> {
-        let is_call_tag = CALL_TAGS.contains(&self.name) || WRAPPER_TAGS.contains(&self.name);
+        let is_call_tag = CALL_TAGS.contains(&self.name) || is_among(self.name, WRAPPER_TAGS);
         let own_name = tools::named(self.name).is_some_and(|tool| tool.name == self.name).then_some(self.name);
         self.value.filter(|_| is_call_tag).or(own_name).filter(|_| !self.is_closing)
     }
@@ -97,8 +97,8 @@ pub fn opens_call(text: &str) -> bool {
     }
     let is_list = eat(&mut rest, "[");
     let is_object = eat(&mut rest, "{");
-    let word = take_while(&mut rest, |c| is_name_character(c) || "\"' \n\r\t".contains(c))
-        .trim_matches(|c| !is_name_character(c));
+    take_while(&mut rest, |c| is_object && "\"' \n\r\t".contains(c));
+    let word = take_while(&mut rest, |c| c.is_ascii_alphanumeric() || c == '_');
     if is_object {
         NAME_KEYS.contains(&word) || ARGUMENT_KEYS.contains(&word) || ["tool_calls", "type", "id"].contains(&word)
     } else {
@@ -283,7 +283,7 @@ fn local_name(name: &str) -> &str {
 
 /// For a call whose name has template tokens, or even its arguments, leaked into it.
 pub fn repair_name(call: &mut Call) {
-    let mut reader = Reader { rest: &call.name, is_marked: true };
+    let mut reader = Reader { rest: call.name.strip_prefix("assistant").unwrap_or(&call.name), is_marked: true };
     reader.skip_wrappers(true);
     let whole = Reader { ..reader }.calls().and_then(|calls| calls.into_iter().next());
     let leading_tag = tag(reader.rest);

@@ -124,7 +124,7 @@ fn lms(
         command.args(["--host", http::host(&server.uri), "--port", &http::port(&server.uri).to_string()]);
     }
     front.notice(&format!("lms {verb} {name}"));
-    let finished = process::run(command, settings, front).map_err(|mut error| {
+    let finished = process::run(command, process::Limits::for_command(settings), front).map_err(|mut error| {
         error.message += " (`lms` comes with LM Studio, and must be on the PATH)";
         error
     })?;

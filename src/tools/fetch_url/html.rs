@@ -1,5 +1,7 @@
 //! HTML as readable text, in one pass: tags go, blocks become lines, and scripts and styles vanish.
 
+use crate::text::is_among;
+
 const INVISIBLE: [&str; 5] = ["script", "style", "svg", "noscript", "template"];
 const BLOCKS: &str =
     "p div br li tr h1 h2 h3 h4 h5 h6 pre ul ol dt dd table section article header footer nav title blockquote hr";
@@ -26,7 +28,7 @@ pub fn to_text(html: &str) -> String {
             at = past(past(at, &format!("</{name}")), ">");
         }
         in_pre = if name == "pre" { !is_closing } else { in_pre };
-        if BLOCKS.split(' ').any(|block| block == name) && !text.ends_with('\n') {
+        if is_among(name, BLOCKS) && !text.ends_with('\n') {
             text.truncate(text.trim_end().len());
             text.push('\n');
         }

@@ -55,6 +55,14 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
             return splice(bom, body, &patches);
         }
     }
+    if old.ends_with('\n') && !body.ends_with(b"\n") && body.len() <= MAX_DRIFT_BYTES {
+        // The model assumes a final newline that the file lacks. It is lent for the match, and taken off again.
+        let ending = ending_at(body, body.len()).as_bytes();
+        let mut edited = apply(&[file, ending].concat(), old, new, replace_all)?;
+        edited.bytes.truncate(edited.bytes.strip_suffix(ending).map_or(edited.bytes.len(), <[u8]>::len));
+        edited.first = edited.first.start.min(edited.bytes.len())..edited.first.end.min(edited.bytes.len());
+        return Ok(edited);
+    }
     fail!("old_string is not in the file. {}", nearest_lines(body, old))
 }
 
