@@ -34,8 +34,8 @@ impl Agent<'_> {
             _ => self.interpret(&mut message),
         };
         match &turn {
-            Turn::Answer(answer) => watcher.show_rest(answer),
-            Turn::Calls(_) => watcher.show_rest(&message.content),
+            Turn::Answer(answer) => watcher.finish_answer(answer),
+            Turn::Calls(_) => watcher.finish_remark(&message.content),
             Turn::Unfinished(_) => {
                 let kept = head(message.content.trim(), KEPT_OF_FAULT);
                 message = Message::new(message.role, if kept.is_empty() { prompt!("stopped") } else { kept });

@@ -4,6 +4,7 @@
 use super::recover::{LOOKAHEAD, OPENING_BYTES, opens_call};
 use crate::event::{Event, Front};
 use crate::model::reply::Reply;
+use crate::text::tail;
 
 /// Text is a loop if one of these spans at its end is a single piece, four or more times over.
 const SPANS: [usize; 2] = [3 * 1024, 16 * 1024];
@@ -13,8 +14,8 @@ pub struct Watcher {
     is_shown: bool,
     streams_text: bool,
     attempt: u32,
-    /// The text passed on so far.
-    shown: String,
+    /// How much of the text has been passed on.
+    shown: usize,
     is_holding: bool,
     reasoning_shown: usize,
     /// The lengths of the text and the reasoning when they were last checked for loops.
@@ -24,22 +25,13 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(front: Front, is_shown: bool, streams_text: bool) -> Watcher {
         let is_holding = !streams_text;
-        Watcher {
-            front,
-            is_shown,
-            streams_text,
-            attempt: 0,
-            shown: String::new(),
-            is_holding,
-            reasoning_shown: 0,
-            checked: [0; 2],
-        }
+        Watcher { front, is_shown, streams_text, attempt: 0, shown: 0, is_holding, reasoning_shown: 0, checked: [0; 2] }
     }
 
     /// Returns whether to read on.
     pub fn see(&mut self, reply: &Reply) -> bool {
         let (text, reasoning) = (&reply.message.content, &reply.message.reasoning.text);
-        if reply.attempt != self.attempt || text.len() < self.shown.len() || reasoning.len() < self.reasoning_shown {
+        if reply.attempt != self.attempt || text.len() < self.shown || reasoning.len() < self.reasoning_shown {
             *self = Watcher { attempt: reply.attempt, ..Watcher::new(self.front, self.is_shown, self.streams_text) };
         }
         if let Some(new) = reasoning.get(self.reasoning_shown..).filter(|new| self.is_shown && !new.is_empty()) {
@@ -48,7 +40,7 @@ impl Watcher {
         self.reasoning_shown = reasoning.len();
         if !self.is_holding {
             let end = self.safe_end(text);
-            self.show(text.get(self.shown.len()..end).unwrap_or_default());
+            self.show(text.get(self.shown..end).unwrap_or_default());
         }
         // Held text may be a file's content, which may well repeat itself.
         let is_stuck = (!self.is_holding && repeats(text, self.checked[0])) || repeats(reasoning, self.checked[1]);
@@ -58,7 +50,7 @@ impl Watcher {
 
     /// Where the text stops being certainly prose.
     fn safe_end(&mut self, text: &str) -> usize {
-        for (at, byte) in text.bytes().enumerate().skip(self.shown.len()) {
+        for (at, byte) in text.bytes().enumerate().skip(self.shown) {
             if OPENING_BYTES.contains(&byte) {
                 self.is_holding = opens_call(&text[at..]);
                 if self.is_holding || text.len() - at < LOOKAHEAD {
@@ -73,14 +65,18 @@ impl Watcher {
         if self.is_shown && !text.is_empty() {
             self.front.event(&Event::Text { text });
         }
-        self.shown += text;
+        self.shown += text.len();
     }
 
-    /// `prose` is the reply's final text, with any calls taken out.
-    pub fn show_rest(&mut self, prose: &str) {
-        if !self.shown.trim_end().ends_with(prose.trim()) {
-            self.show(prose.strip_prefix(&self.shown).unwrap_or(prose));
-        }
+    /// What was held back of an answer. It is counted from the end, since a thought may have been taken off the front.
+    pub fn finish_answer(&mut self, answer: &str) {
+        let held = self.checked[0].saturating_sub(self.shown);
+        self.show(if self.shown == 0 { answer } else { tail(answer, held) });
+    }
+
+    /// What was held back of the words around a reply's calls.
+    pub fn finish_remark(&mut self, remark: &str) {
+        self.show(remark.get(self.shown..).unwrap_or_default());
     }
 }
 

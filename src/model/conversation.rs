@@ -1,8 +1,9 @@
 //! A conversation in its wire form, and its size in tokens. Each message is encoded once and then only appended to,
 //! so every request extends the one before it byte for byte, and the server's prompt cache holds.
 
-use crate::message::{Message, ReasoningForm, Role};
+use crate::message::{Message, Reasoning, ReasoningForm, Role};
 use crate::tokens::estimate;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 /// What a chat template adds around each message, and around each call.
@@ -20,8 +21,9 @@ pub struct Dialect {
 pub struct Conversation {
     messages: Vec<Message>,
     dialect: Dialect,
-    /// The messages as JSON, with commas between them.
-    pub(super) encoded: String,
+    /// The first `encoded_count` messages as JSON, with commas between them.
+    encoded: Vec<u8>,
+    encoded_count: usize,
     /// The tool schemas as a JSON array, if any tools are offered.
     pub(super) tools: Option<String>,
     estimated: usize,
@@ -35,7 +37,8 @@ impl Conversation {
         let mut conversation = Conversation {
             messages: Vec::new(),
             dialect,
-            encoded: String::new(),
+            encoded: Vec::new(),
+            encoded_count: 0,
             tools,
             estimated: 0,
             counted: 0,
@@ -50,18 +53,24 @@ impl Conversation {
     }
 
     pub fn push(&mut self, message: Message) {
-        if !self.encoded.is_empty() {
-            self.encoded.push(',');
-        }
-        self.encoded.push_str(&serde_json::to_string(&encode(&message, self.dialect)).unwrap_or_default());
         self.estimated += tokens_of(&message);
         self.messages.push(message);
     }
 
     pub fn replace(&mut self, messages: Vec<Message>) {
-        (self.messages, self.encoded) = (Vec::new(), String::new());
+        (self.messages, self.encoded, self.encoded_count) = (Vec::new(), Vec::new(), 0);
         (self.estimated, self.counted) = (self.tool_tokens(), 0);
         messages.into_iter().for_each(|message| self.push(message));
+    }
+
+    /// A message is encoded only when it is first sent: the last answer never is, and compaction may come first.
+    pub(super) fn encoded(&mut self) -> &[u8] {
+        for message in &self.messages[self.encoded_count..] {
+            self.encoded.extend((!self.encoded.is_empty()).then_some(b','));
+            encode(message, self.dialect, &mut self.encoded);
+        }
+        self.encoded_count = self.messages.len();
+        &self.encoded
     }
 
     pub fn tool_tokens(&self) -> usize {
@@ -93,39 +102,43 @@ pub fn tokens_of(message: &Message) -> usize {
     TOKENS_PER_ITEM + estimate(&message.content) + estimate(&message.reasoning.text) + calls.sum::<usize>()
 }
 
-fn encode(message: &Message, dialect: Dialect) -> Value {
+/// Written piece by piece, since a message may hold a whole file that is not worth copying.
+fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
+    fn put(out: &mut Vec<u8>, before: &str, value: &(impl Serialize + ?Sized)) {
+        out.extend_from_slice(before.as_bytes());
+        let _ = serde_json::to_writer(out, value); // Writing to memory cannot fail.
+    }
+    let Reasoning { text: thought, form, details } = &message.reasoning;
+    let form = (!thought.is_empty() && details.as_ref().is_none_or(Vec::is_empty)).then_some(*form);
+    put(out, "{\"role\":", &message.role);
     // Content is a plain string wherever possible: Ollama makes a message of each part of an array.
-    let mut wire = json!({"role": message.role, "content": message.content});
     if message.role == Role::System && dialect.marks_cached_parts {
-        wire["content"] = json!([{"type": "text", "text": message.content, "cache_control": {"type": "ephemeral"}}]);
+        put(
+            out,
+            ",\"content\":",
+            &json!([{"type": "text", "text": message.content, "cache_control": {"type": "ephemeral"}}]),
+        );
+    } else if form == Some(ReasoningForm::ThinkTags) {
+        put(out, ",\"content\":", &format!("<think>{thought}</think>\n\n{}", message.content));
+    } else {
+        put(out, ",\"content\":", &message.content);
+    }
+    if let Some(form) = form.filter(|form| *form != ReasoningForm::ThinkTags) {
+        let arrived_in = if form == ReasoningForm::Reasoning { "reasoning" } else { "reasoning_content" };
+        put(out, &format!(",\"{}\":", dialect.reasoning_field.unwrap_or(arrived_in)), thought);
+    }
+    if let Some(details) = details {
+        put(out, ",\"reasoning_details\":", &returnable(details));
     }
     if message.role == Role::Tool {
-        wire["tool_call_id"] = json!(message.call_id);
+        put(out, ",\"tool_call_id\":", &message.call_id);
     }
-    if !message.calls.is_empty() {
-        let function = |name: &str, arguments: &str| json!({"name": name, "arguments": arguments});
-        let calls = message
-            .calls
-            .iter()
-            .map(|call| json!({"id": call.id, "type": "function", "function": function(&call.name, &call.arguments)}));
-        wire["tool_calls"] = calls.collect();
+    for (index, call) in message.calls.iter().enumerate() {
+        put(out, if index == 0 { ",\"tool_calls\":[{\"id\":" } else { "}},{\"id\":" }, &call.id);
+        put(out, ",\"type\":\"function\",\"function\":{\"name\":", &call.name);
+        put(out, ",\"arguments\":", &call.arguments);
     }
-    let reasoning = &message.reasoning;
-    if let Some(details) = &reasoning.details {
-        wire["reasoning_details"] = returnable(details);
-    }
-    if !reasoning.text.is_empty() && reasoning.details.as_ref().is_none_or(Vec::is_empty) {
-        match reasoning.form {
-            ReasoningForm::ThinkTags => {
-                wire["content"] = json!(format!("<think>{}</think>\n\n{}", reasoning.text, message.content))
-            }
-            ReasoningForm::Reasoning => wire[dialect.reasoning_field.unwrap_or("reasoning")] = json!(reasoning.text),
-            ReasoningForm::ReasoningContent => {
-                wire[dialect.reasoning_field.unwrap_or("reasoning_content")] = json!(reasoning.text)
-            }
-        }
-    }
-    wire
+    out.extend_from_slice(if message.calls.is_empty() { b"}" } else { b"}}]}" });
 }
 
 /// Anthropic and Gemini reject their own text blocks if the signature never arrived, and any block sent twice.

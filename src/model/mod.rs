@@ -84,7 +84,7 @@ impl Model {
         loop {
             check_budget(settings, record)?;
             let started = Instant::now();
-            let outcome = self.attempt(&[&head, &conversation.encoded, "]}"], &mut reply, watch, record);
+            let outcome = self.attempt(&[head.as_bytes(), conversation.encoded(), b"]}"], &mut reply, watch, record);
             record.summary.model_seconds =
                 (record.summary.model_seconds * 1e3 + started.elapsed().as_millis() as f64).round() / 1e3;
             record
@@ -130,7 +130,7 @@ impl Model {
 
     fn attempt(
         &self,
-        body: &[&str],
+        body: &[&[u8]],
         reply: &mut Reply,
         watch: Watch,
         record: &mut Record,

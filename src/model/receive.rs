@@ -2,7 +2,7 @@
 //! is a failure, however much text came with it.
 
 use super::failure::{Failure, path_advice};
-use super::reply::{Chunk, MAX_REPLY_BYTES, Reply};
+use super::reply::{Chunk, MAX_REPLY_BYTES, Reply, refuse_wide_json};
 use super::server::Server;
 use super::{Watch, sse};
 use crate::error::{Cannot, Error, Result};
@@ -18,6 +18,7 @@ pub const STOPPED_BY_WATCHER: &str = "stopped by kodr";
 
 /// Keep-alives show that the connection lives, not that the model does. They buy this many time-outs.
 const KEEP_ALIVE_TIMEOUTS: f64 = 5.0;
+const MAX_EVENT_VALUES: usize = 50_000;
 const MAX_IDLE_BYTES: usize = 16 << 20;
 
 pub struct Receiver<'a> {
@@ -125,6 +126,7 @@ impl Receiver<'_> {
             self.is_over = true;
             return self.save(&data, false);
         }
+        refuse_wide_json(data.as_bytes(), MAX_EVENT_VALUES)?;
         let chunk = serde_json::from_str::<Chunk>(&data);
         self.save(&data, chunk.is_ok())?;
         if is_error || chunk.as_ref().is_ok_and(Chunk::reports_error) {

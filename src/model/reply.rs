@@ -190,3 +190,21 @@ fn read_usage(usage: &Value) -> Option<Usage> {
         cost,
     })
 }
+
+/// Parsed JSON takes up to a hundred times the memory of its text, so the values are counted first.
+pub fn refuse_wide_json(json: &[u8], limit: usize) -> crate::error::Result<()> {
+    let (mut values, mut in_string, mut is_escaped) = (0, false, false);
+    for byte in if json.len() > limit { json } else { &[] } {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = true,
+            b'"' => in_string = !in_string,
+            b',' => values += usize::from(!in_string),
+            _ => {}
+        }
+    }
+    if values > limit {
+        crate::fail!("the server sent JSON with more than the limit of {limit} values");
+    }
+    Ok(())
+}

@@ -13,6 +13,7 @@ use std::time::Duration;
 use ureq::http::{Response, Uri};
 
 const MAX_PROBE_BYTES: usize = 16 << 20;
+const MAX_PROBE_VALUES: usize = 300_000;
 const MAX_ERROR_BYTES: u64 = 64 * 1024;
 
 pub struct Server {
@@ -60,7 +61,7 @@ impl Server {
     }
 
     /// A POST if there is a body, otherwise a GET.
-    pub(super) fn send(&self, url: &str, body: Option<&[&str]>) -> std::result::Result<Response<ureq::Body>, Failure> {
+    pub(super) fn send(&self, url: &str, body: Option<&[&[u8]]>) -> std::result::Result<Response<ureq::Body>, Failure> {
         self.patience.allow_silence(self.timeout);
         let mut request = ureq::http::Request::builder().uri(url).method(if body.is_some() { "POST" } else { "GET" });
         if let Some(key) = &self.key {
@@ -71,7 +72,7 @@ impl Server {
             Some(pieces) => {
                 let length: usize = pieces.iter().map(|piece| piece.len()).sum();
                 let empty: Box<dyn Read> = Box::new(std::io::empty());
-                let mut reader = pieces.iter().fold(empty, |reader, piece| Box::new(reader.chain(piece.as_bytes())));
+                let mut reader = pieces.iter().fold(empty, |reader, piece| Box::new(reader.chain(*piece)));
                 let request = request.header("Content-Type", "application/json").header("Content-Length", length);
                 request.body(ureq::SendBody::from_reader(&mut reader)).map(|request| self.agent.run(request))
             }
@@ -83,11 +84,12 @@ impl Server {
     /// Asks one of the server's own endpoints. An error inside a 200 is an error: LM Studio answers unknown paths so.
     pub fn ask(&self, url: &str, body: Option<Value>) -> Result<Value> {
         let body = body.map(|body| body.to_string());
-        let pieces = body.as_deref().map(|body| [body]);
+        let pieces = body.as_ref().map(|body| [body.as_bytes()]);
         let response = self.send(url, pieces.as_ref().map(|pieces| &pieces[..])).map_err(|failure| failure.error)?;
         let status = response.status().as_u16();
         let bytes = read_bounded(response.into_body().into_reader(), MAX_PROBE_BYTES);
         let bytes = bytes.map_err(|error| self.connection_failure(error.into()).error)?.unwrap_or_default();
+        super::reply::refuse_wide_json(&bytes, MAX_PROBE_VALUES)?;
         match serde_json::from_slice::<Value>(&bytes) {
             Ok(json) if status == 200 && json["error"].is_null() => Ok(json),
             _ => Err(self.complaint(status, &keys::redact(String::from_utf8_lossy(&bytes))).error),

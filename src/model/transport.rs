@@ -15,7 +15,7 @@ use ureq::unversioned::transport::{
 
 const SLICE: Duration = Duration::from_millis(100);
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);
-const BUFFER_BYTES: usize = 64 * 1024;
+const BUFFER_BYTES: usize = 32 * 1024;
 
 /// How long the other side may keep kodr waiting. Clones share their limits, which can change during a request.
 #[derive(Clone)]

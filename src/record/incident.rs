@@ -9,7 +9,7 @@ use crate::event::Front;
 use crate::workspace::disk;
 use crate::workspace::draft::Draft;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
@@ -82,7 +82,7 @@ pub fn report_new(store: &Store, front: Front) {
 fn record(store: &Store, id: &str, phase: &str) -> Result<()> {
     let folder = store.run_folder(id);
     let incident = serde_json::json!({"format": super::summary::FORMAT, "id": id, "phase": phase});
-    disk::replace(&folder.join(INCIDENT_FILE), format!("{incident}\n").as_bytes())?;
+    disk::replace(&folder.join(INCIDENT_FILE), &|file| super::write_json_line(file, &incident))?;
     let mut summary = Summary { format: super::summary::FORMAT, id: id.to_owned(), ..Summary::default() };
     journal::read(&folder, &mut |entry| match &*entry.kind {
         "run" => summary = entry.summary.unwrap_or_default().into_owned(),
@@ -96,7 +96,7 @@ fn record(store: &Store, id: &str, phase: &str) -> Result<()> {
     let draft = Draft::load(&folder)?;
     (summary.files, summary.applied) = (draft.files(), draft.is_applied());
     summary.error = Some(format!("the run died in its {phase} phase"));
-    disk::replace(&folder.join("changes.diff"), &draft.diff().text)?;
+    disk::replace(&folder.join("changes.diff"), &|mut file| file.write_all(&draft.diff().text))?;
     store.save_summary(id, &summary)
 }
 

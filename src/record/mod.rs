@@ -16,7 +16,7 @@ use journal::Entry;
 use raw::RawLog;
 use serde::Serialize;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 use store::Store;
 use summary::Summary;
@@ -58,11 +58,9 @@ impl Record {
         fs::write(self.folder.join(name), contents).cannot("write", self.folder.join(name).display())
     }
 
-    /// One write a line, so that a crash can tear only the last.
+    /// Each line is flushed before the next is begun, so that a crash can tear only the last.
     pub fn append(&self, entry: &impl Serialize) -> Result<()> {
-        let mut line = serde_json::to_vec(entry).unwrap_or_default();
-        line.push(b'\n');
-        (&self.journal).write_all(&line).cannot("write", self.folder.join(journal::FILE).display())
+        write_json_line(&self.journal, entry).cannot("write", self.folder.join(journal::FILE).display())
     }
 
     pub fn emit(&self, event: &Event) -> Result<()> {
@@ -85,4 +83,11 @@ impl Record {
         self.summary.charge(self.phase, model, usage);
         self.emit(&Event::Usage { phase: self.phase, model, usage })
     }
+}
+
+/// Through a small buffer, since a value may hold a whole file.
+fn write_json_line(file: &File, value: &impl Serialize) -> io::Result<()> {
+    let mut writer = BufWriter::new(file);
+    serde_json::to_writer(&mut writer, value)?;
+    writer.write_all(b"\n").and_then(|()| writer.flush())
 }

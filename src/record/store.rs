@@ -125,7 +125,6 @@ impl Store {
     }
 
     pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
-        let text = serde_json::to_string_pretty(summary).unwrap_or_default() + "\n";
-        disk::replace(&self.run_folder(id).join("summary.json"), text.as_bytes())
+        disk::replace(&self.run_folder(id).join("summary.json"), &|file| super::write_json_line(file, summary))
     }
 }

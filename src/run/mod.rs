@@ -172,7 +172,7 @@ fn finish(mut record: Record, toolbox: &Toolbox, store: &Store, result: Result<(
     summary.applied = draft.is_applied();
     summary.changed_by_commands = toolbox.shell.changed_for_real();
 
-    let summary = record.summary.clone();
+    let summary = std::mem::take(&mut record.summary);
     let saved = [
         if record.folder.join("context.md").exists() { Ok(()) } else { record.save("context.md", b"") },
         record.save("response.md", summary.response.as_deref().unwrap_or_default().as_bytes()),

@@ -5,6 +5,8 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 const MAX_DEPTH: usize = 64;
+/// In one document. Each takes far more memory than its text.
+const MAX_VALUES: usize = 100_000;
 
 /// Opening and closing quotes. The last two are Gemma's.
 const QUOTES: [&str; 5] = ["\"\"\"", "\"", "'", "<|\"|>", "<escape>"];
@@ -56,12 +58,12 @@ impl Serialize for Json {
 /// Reads one value from the front of `rest`. On failure `rest` is left where reading stopped, so that a caller who
 /// looks further on never reads the same text twice.
 pub fn read(rest: &mut &str) -> Option<Json> {
-    value(rest, 0)
+    value(rest, 0, &mut 0)
 }
 
 /// Python's `(key="value", …)`, as a map.
 pub fn read_keywords(rest: &mut &str) -> Option<Json> {
-    eat(rest, "(").then(|| entries(rest, ")", "=", 0)).flatten()
+    eat(rest, "(").then(|| entries(rest, ")", "=", 0, &mut 0)).flatten()
 }
 
 /// Moves past white space, and then past `token` if it is next.
@@ -76,15 +78,16 @@ pub fn take_while<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a 
     taken
 }
 
-fn value(rest: &mut &str, depth: usize) -> Option<Json> {
-    if depth > MAX_DEPTH {
+fn value(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
+    *count += 1;
+    if depth > MAX_DEPTH || *count > MAX_VALUES {
         return None;
     }
     if eat(rest, "{") {
-        return entries(rest, "}", ":", depth);
+        return entries(rest, "}", ":", depth, count);
     }
     if eat(rest, "[") {
-        return sequence(rest, "]", |rest| value(rest, depth + 1)).map(Json::List);
+        return sequence(rest, "]", |rest| value(rest, depth + 1, count)).map(Json::List);
     }
     if let Some(quote) = QUOTES.into_iter().find(|quote| eat(rest, quote)) {
         return string(rest, quote).map(Json::Text);
@@ -99,24 +102,23 @@ fn value(rest: &mut &str, depth: usize) -> Option<Json> {
 }
 
 fn sequence<T>(rest: &mut &str, close: &str, mut item: impl FnMut(&mut &str) -> Option<T>) -> Option<Vec<T>> {
-    const MAX_ITEMS: usize = 100_000;
     let mut items = Vec::new();
     while !eat(rest, close) {
         items.push(item(rest)?);
-        if items.len() > MAX_ITEMS || !(eat(rest, ",") || rest.starts_with(close)) {
+        if !(eat(rest, ",") || rest.starts_with(close)) {
             return None;
         }
     }
     Some(items)
 }
 
-fn entries(rest: &mut &str, close: &str, separator: &str, depth: usize) -> Option<Json> {
+fn entries(rest: &mut &str, close: &str, separator: &str, depth: usize, count: &mut usize) -> Option<Json> {
     let entry = |rest: &mut &str| {
         let key = match QUOTES.into_iter().find(|quote| eat(rest, quote)) {
             Some(quote) => string(rest, quote)?,
             None => take_while(rest, |c| c.is_alphanumeric() || c == '_').to_owned(),
         };
-        Some((key, eat(rest, separator).then(|| value(rest, depth + 1))??))
+        Some((key, eat(rest, separator).then(|| value(rest, depth + 1, count))??))
     };
     sequence(rest, close, entry).map(Json::Map)
 }

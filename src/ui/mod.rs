@@ -11,7 +11,8 @@ use crate::event::{Answer, Event, Frontend, Question};
 use crate::run::Outcome;
 use crate::settings::Settings;
 use crate::text::{brief, some_of, thousands};
-use render::{DIM, PLAIN, RED, YELLOW, harmless};
+use render::Colour::{self, Dim, Green, Plain, Red, Yellow};
+use render::harmless;
 use screen::{Screen, Stream};
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -65,17 +66,17 @@ impl Ui {
 
     /// A command's result.
     pub fn print(&self, text: &str) {
-        self.state().screen.write(Stream::Out, PLAIN, &harmless(text));
+        self.state().screen.write(Stream::Out, Plain, &harmless(text));
     }
 
     pub fn print_json(&self, value: &impl serde::Serialize) {
-        self.state().screen.write(Stream::Out, PLAIN, &render::json_line(value));
+        self.state().screen.write(Stream::Out, Plain, &render::json_line(value));
     }
 
     /// Exact for a program that reads it, and harmless on a terminal.
     pub fn print_exactly(&self, text: &str) {
         let screen = &mut self.state().screen;
-        screen.write(Stream::Out, PLAIN, &if screen.is_terminal(Stream::Out) { harmless(text) } else { text.into() });
+        screen.write(Stream::Out, Plain, &if screen.is_terminal(Stream::Out) { harmless(text) } else { text.into() });
     }
 
     pub fn print_diff(&self, diff: &crate::diff::Diff) {
@@ -85,18 +86,18 @@ impl Ui {
         } else {
             state.screen.write_bytes(Stream::Out, &diff.text)
         }
-        diff.notices.iter().for_each(|notice| state.progress(YELLOW, notice));
+        diff.notices.iter().for_each(|notice| state.progress(Yellow, notice));
     }
 
     /// A line that is no part of the result.
     pub fn say(&self, text: &str) {
-        self.state().progress(PLAIN, text);
+        self.state().progress(Plain, text);
     }
 
     pub fn error(&self, error: &Error) {
         self.state().screen.line(
             Stream::Err,
-            RED,
+            Red,
             &harmless(&format!("kodr: {}", crate::keys::redact(&error.message))),
         );
     }
@@ -115,7 +116,7 @@ impl Ui {
             self.print_json(summary);
         } else {
             if let Some(answer) = summary.response.as_ref().filter(|_| !was_streamed) {
-                self.state().screen.line(Stream::Out, PLAIN, &harmless(answer.trim_end()));
+                self.state().screen.line(Stream::Out, Plain, &harmless(answer.trim_end()));
             }
             self.state().screen.end_line();
             if with_diff {
@@ -154,7 +155,7 @@ impl Ui {
     pub fn show_prompt(&self, prompt: &str) {
         let screen = &mut self.state().screen;
         screen.end_line();
-        screen.write(Stream::Err, YELLOW, prompt);
+        screen.write(Stream::Err, Yellow, prompt);
         screen.flush();
         if input::is_terminal() {
             screen.note_line_ended(); // By the user's Enter.
@@ -191,7 +192,7 @@ impl State {
         (self.style == Style::Human && !self.prints_json).then_some(stream)
     }
 
-    fn progress(&mut self, colour: &'static str, text: &str) {
+    fn progress(&mut self, colour: Colour, text: &str) {
         if self.style != Style::Quiet {
             self.screen.line(Stream::Err, colour, &harmless(text));
         }
@@ -209,33 +210,31 @@ impl Frontend for Ui {
     fn event(&self, event: &Event) {
         let mut state = self.state();
         if state.style == Style::Events {
-            return state.screen.write(Stream::Out, PLAIN, &render::json_line(event));
+            return state.screen.write(Stream::Out, Plain, &render::json_line(event));
         }
         match (event, state.live_stream()) {
-            (Event::Text { text }, Some(stream)) => state.screen.stream(stream, PLAIN, &harmless(text)),
-            (Event::Reasoning { text }, Some(_)) => state.screen.stream(Stream::Err, DIM, &harmless(text)),
-            (Event::ToolCall { name, subject }, _) => state.progress(DIM, &format!("> {name} {}", brief(subject, 100))),
+            (Event::Text { text }, Some(stream)) => state.screen.stream(stream, Plain, &harmless(text)),
+            (Event::Reasoning { text }, Some(_)) => state.screen.stream(Stream::Err, Dim, &harmless(text)),
+            (Event::ToolCall { name, subject }, _) => state.progress(Dim, &format!("> {name} {}", brief(subject, 100))),
             (Event::ToolResult { error: Some(error), .. }, _) => {
-                state.progress(RED, &format!("  {}", brief(error.lines().next().unwrap_or(error), 200)))
+                state.progress(Red, &format!("  {}", brief(error.lines().next().unwrap_or(error), 200)))
             }
             (Event::Retry { attempt, seconds, reason }, _) => {
-                state.progress(YELLOW, &format!("retry {attempt} in {seconds} s: {reason}"))
+                state.progress(Yellow, &format!("retry {attempt} in {seconds} s: {reason}"))
             }
             (Event::Compaction { tokens_before, tokens_after }, _) => {
                 let [before, after] = [tokens_before, tokens_after].map(|tokens| thousands(*tokens as u64));
-                state.progress(DIM, &format!("compacted the conversation from about {before} to {after} tokens"));
+                state.progress(Dim, &format!("compacted the conversation from about {before} to {after} tokens"));
             }
-            (Event::Test { command, passed: true, .. }, _) => {
-                state.progress(render::GREEN, &format!("test passed: {command}"))
-            }
+            (Event::Test { command, passed: true, .. }, _) => state.progress(Green, &format!("test passed: {command}")),
             (Event::Test { command, output, .. }, _) => {
-                state.progress(DIM, output);
-                state.progress(RED, &format!("test failed: {command}"));
+                state.progress(Dim, output);
+                state.progress(Red, &format!("test failed: {command}"));
             }
             (Event::Review { text }, _) => {
-                state.screen.line(Stream::Err, PLAIN, &harmless(&format!("Review:\n{}", text.trim())))
+                state.screen.line(Stream::Err, Plain, &harmless(&format!("Review:\n{}", text.trim())))
             }
-            (Event::Notice { text }, _) => state.progress(YELLOW, text),
+            (Event::Notice { text }, _) => state.progress(Yellow, text),
             _ => {}
         }
     }
@@ -256,7 +255,7 @@ impl Frontend for Ui {
             }
             Question::Command { command } if self.state().allowed.contains(*command) => return Ok(Answer::Yes),
             Question::Command { command } => {
-                self.state().screen.line(Stream::Err, PLAIN, &format!("$ {}", harmless(&command.replace('\r', "␍"))));
+                self.state().screen.line(Stream::Err, Plain, &format!("$ {}", harmless(&command.replace('\r', "␍"))));
                 "Run this? [y]es, [a]lways this exact command, [n]o, or say why not: "
             }
         };

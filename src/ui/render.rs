@@ -4,13 +4,17 @@ use crate::message::Usage;
 use crate::text::{counted, lines, thousands};
 use std::borrow::Cow;
 
-pub const PLAIN: &str = "";
-pub const BOLD: &str = "\x1b[1m";
-pub const DIM: &str = "\x1b[2m";
-pub const RED: &str = "\x1b[31m";
-pub const GREEN: &str = "\x1b[32m";
-pub const YELLOW: &str = "\x1b[33m";
-pub const CYAN: &str = "\x1b[36m";
+/// With its terminal code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Colour {
+    Plain = 0,
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
 
 /// Control characters, and the marks that reorder text, could command a terminal or hide what a diff does.
 fn is_harmful(character: char) -> bool {
@@ -44,18 +48,18 @@ pub fn json_line(value: &impl serde::Serialize) -> String {
 }
 
 /// Each line with its colour. A carriage return is shown, since it is a part of what changes.
-pub fn diff_lines(diff: &[u8]) -> impl Iterator<Item = (&'static str, String)> {
+pub fn diff_lines(diff: &[u8]) -> impl Iterator<Item = (Colour, String)> {
     let mut lines = lines(diff).peekable();
     let mut is_second_header = false;
     std::iter::from_fn(move || {
         let line = lines.next()?;
         let is_first_header = line.starts_with(b"--- ") && lines.peek().is_some_and(|next| next.starts_with(b"+++ "));
         let colour = match line[0] {
-            _ if std::mem::replace(&mut is_second_header, is_first_header) || is_first_header => BOLD,
-            b'+' => GREEN,
-            b'-' => RED,
-            b'@' => CYAN,
-            _ => PLAIN,
+            _ if std::mem::replace(&mut is_second_header, is_first_header) || is_first_header => Colour::Bold,
+            b'+' => Colour::Green,
+            b'-' => Colour::Red,
+            b'@' => Colour::Cyan,
+            _ => Colour::Plain,
         };
         let text = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)).replace('\r', "␍");
         Some((colour, harmless(&text).into_owned()))

@@ -1,7 +1,7 @@
 //! The two output streams. Text is gathered and written only when kodr is about to wait, so a fast stream costs few
 //! system calls and a slow one still appears at once. The order between the streams is kept.
 
-use super::render::PLAIN;
+use super::render::Colour::{self, Plain};
 use crate::error::{Cannot, Result};
 use crate::settings::variable;
 use std::fs::File;
@@ -25,7 +25,7 @@ pub struct Screen {
     buffer: Vec<u8>,
     buffered_for: Stream,
     /// Where, and in what colour, a line has been begun and not ended.
-    open_line: Option<(Stream, &'static str)>,
+    open_line: Option<(Stream, Colour)>,
     /// The seconds that the progress note shows, if it is up.
     shown_wait: Option<u64>,
     failure: Option<io::Error>,
@@ -73,9 +73,9 @@ impl Screen {
     }
 
     /// `text` must already be harmless.
-    pub fn write(&mut self, stream: Stream, colour: &'static str, text: &str) {
-        if colour != PLAIN && self.has_colour && self.is_terminal(stream) {
-            self.write_bytes(stream, format!("{colour}{text}\x1b[0m").as_bytes());
+    pub fn write(&mut self, stream: Stream, colour: Colour, text: &str) {
+        if colour != Plain && self.has_colour && self.is_terminal(stream) {
+            self.write_bytes(stream, format!("\x1b[{}m{text}\x1b[0m", colour as u8).as_bytes());
         } else {
             self.write_bytes(stream, text.as_bytes());
         }
@@ -85,22 +85,22 @@ impl Screen {
     }
 
     /// A piece of running text. Text of another kind starts on a line of its own.
-    pub fn stream(&mut self, stream: Stream, colour: &'static str, text: &str) {
+    pub fn stream(&mut self, stream: Stream, colour: Colour, text: &str) {
         if self.open_line.is_some_and(|open| open != (stream, colour)) {
             self.end_line();
         }
         self.write(stream, colour, text);
     }
 
-    pub fn line(&mut self, stream: Stream, colour: &'static str, text: &str) {
+    pub fn line(&mut self, stream: Stream, colour: Colour, text: &str) {
         self.end_line();
         self.write(stream, colour, text);
-        self.write(stream, PLAIN, "\n");
+        self.write(stream, Plain, "\n");
     }
 
     pub fn end_line(&mut self) {
         if let Some((stream, _)) = self.open_line {
-            self.write(stream, PLAIN, "\n");
+            self.write(stream, Plain, "\n");
         }
     }
 

@@ -97,9 +97,10 @@ pub fn create(path: &Path, file: &File, like: Option<&fs::Metadata>) -> io::Resu
 }
 
 /// Replaces one of kodr's own files in a single step.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn replace(path: &Path, write: &dyn Fn(&fs::File) -> io::Result<()>) -> Result<()> {
     let temporary = path.with_extension("tmp");
-    let written = create(&temporary, &File::new(bytes.to_vec(), PLAIN), None);
+    let _ = fs::remove_file(&temporary);
+    let written = fs::File::create_new(&temporary).and_then(|file| write(&file));
     written.and_then(|()| fs::rename(&temporary, path)).cannot("write", path.display())
 }
 

@@ -3,12 +3,11 @@
 //! `KODR_UNDER_TEST` names another binary, such as the static one. GNU time must be installed.
 
 mod replay;
-#[allow(dead_code)] // Shared with the tests, which use the rest.
+#[allow(dead_code, unused_imports)] // Shared with the tests, which use the rest.
 #[path = "../it/support/mod.rs"]
 mod support;
 
 use std::process::{Command, Stdio};
-use std::time::Instant;
 use support::*;
 
 type Scenario = (&'static str, fn());
@@ -39,8 +38,8 @@ fn main() {
         .for_each(|(_, run)| run());
 }
 
-/// CPU time of all waited-for children, from bash, which counts it in milliseconds.
-const TIMED: &str = r#"TIMEFORMAT='%3U %3S'; { time command time -q -f %M -o ../rss "$@" >../out 2>&1; } 2>../cpu"#;
+/// Wall and CPU time come from bash, which counts milliseconds, and peak memory from GNU time.
+const TIMED: &str = r#"TIMEFORMAT='%3R %3U %3S'; { time command time -q -f %M -o ../rss "$@" >../out 2>&1; } 2>../cpu"#;
 
 /// `prepare` gives the command and whatever must outlive it. Returns the median wall time.
 fn measure<T>(label: &str, project: &Project, code: i32, mut prepare: impl FnMut() -> (Command, T)) -> f64 {
@@ -49,21 +48,19 @@ fn measure<T>(label: &str, project: &Project, code: i32, mut prepare: impl FnMut
         let (command, _server) = prepare();
         let mut timed = project.program("bash");
         timed.args(["-c", TIMED, "bash"]).arg(command.get_program()).args(command.get_args()).stdout(Stdio::null());
-        let started = Instant::now();
         let status = timed.status().unwrap();
-        samples[0].push(started.elapsed().as_secs_f64() * 1e3);
         assert_eq!(status.code(), Some(code), "{label}: {}", kodr::text::tail(&project.read("../out"), 2000));
-        let sum = |path: &str| {
-            project.read(path).split_whitespace().map(|number| number.parse::<f64>().unwrap()).sum::<f64>()
-        };
-        samples[1].push(sum("../cpu") * 1e3);
-        samples[2].push(sum("../rss") / 1024.0);
+        let report = project.read("../cpu") + &project.read("../rss");
+        let numbers: Vec<f64> = report.split_whitespace().map(|number| number.parse().unwrap()).collect();
+        samples[0].push(numbers[0] * 1e3);
+        samples[1].push((numbers[1] + numbers[2]) * 1e3);
+        samples[2].push(numbers[3] / 1024.0);
     }
     let [wall, cpu, memory] = samples.map(|mut values| {
         values.sort_by(f64::total_cmp);
         values[2]
     });
-    println!("{label:58}{wall:>10.1}{cpu:>10.0}{memory:>10.1}");
+    println!("{label:58}{wall:>10.0}{cpu:>10.0}{memory:>10.1}");
     wall
 }
 

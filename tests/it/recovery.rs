@@ -27,7 +27,10 @@ fn check(case: &Value, size: usize) {
         assert!(id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         if case["content"].as_str().is_some_and(|content| !content.is_empty()) {
             assert_eq!(summary["recovered_calls"], 1, "{name}");
-            assert_lacks(&output.stderr, &["<", "{", "[TOOL", "```"]);
+            // Reasoning is shown as it is.
+            if !case["content"].as_str().unwrap().contains("think>") {
+                assert_lacks(&output.stderr, &["<", "{", "[TOOL", "```"]);
+            }
         }
     }
 }

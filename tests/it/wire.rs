@@ -216,6 +216,7 @@ fn endless_and_deep_input_is_refused() {
         (stream(&["{\"a\":\"", &"x".repeat(60_000)], End::Repeat(0)), "limit of 10 MiB"),
         (stream(&[&arguments], End::Repeat(0)), "limit of 10 MiB"),
         (stream(&[&deep], End::Clean), "recursion limit"),
+        (http(200, format!("{{\"choices\":[{}{{}}]}}", "{},".repeat(60_000))), "limit of 50000 values"),
     ] {
         Project::new(&[]).run(&Server::script([reply]), &["do it", "--retries", "0"]).exits(1).says(&[message]);
     }

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::message::{Call, Message};
 use crate::text::fingerprint;
 use crate::tools::arguments::{Arguments, is_valid_object};
+use crate::tools::json::Json;
 use crate::tools::{self, Offer, Tool};
 use std::collections::BTreeSet;
 
@@ -75,7 +76,7 @@ impl Prepared {
             }
             Ok((tool, arguments))
         });
-        if checked.is_err() && !is_valid_object(&call.arguments) {
+        if checked.is_err() && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments)) {
             call.arguments = "{}".to_owned();
         }
         Prepared {
