@@ -83,6 +83,10 @@ impl Room {
         Room { bytes: self.bytes / parts, tokens: self.tokens / parts }
     }
 
+    pub fn scaled(self, share: f32) -> Room {
+        Room { bytes: (self.bytes as f32 * share) as usize, tokens: (self.tokens as f32 * share) as usize }
+    }
+
     pub fn at_most(self, bytes: usize) -> Room {
         Room { bytes: self.bytes.min(bytes), ..self }
     }

@@ -5,9 +5,9 @@ use crate::text::{count_newlines, line_end};
 use crate::tokens::Room;
 
 /// The file is judged in blocks of whole lines of about this size.
-const BLOCK_BYTES: usize = 300;
+const BLOCK_BYTES: usize = 120;
 /// The share of a block's score that passes to the next one: a change is usually near a match, not on it.
-const SPREAD: f32 = 0.7;
+const SPREAD: f32 = 0.75;
 const HEADING: &str = "[lines 00000-00000]\n";
 
 /// `None` if nothing matches, or no matching block fits.
@@ -18,8 +18,10 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
     let starts: Vec<usize> = std::iter::successors(Some(0), next_start).collect();
     let block = |index: usize| &text[starts[index]..starts[index + 1]];
     let scores = spread(own_scores(bytes, &starts, terms, rarities));
-
-    let mut order: Vec<usize> = (0..scores.len()).filter(|index| scores[*index] > 1e-4).collect();
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    if scores.iter().all(|score| *score == 0.0) {
+        return None;
+    }
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     let mut is_chosen = vec![false; scores.len()];
     for index in order {

@@ -14,9 +14,12 @@ use crate::workspace::Workspace;
 const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
 pub const MAX_RANKED_BYTES: usize = 512 << 20;
 /// A file that scores less than this share of the best one is not worth its tokens.
-const RELEVANT_SHARE: f32 = 0.4;
+const RELEVANT_SHARE: f32 = 0.3;
 /// Less of a file than this tells the model nothing.
 const SMALLEST_EXCERPT: usize = 600;
+/// A file may take more than its share, since many of those after it are small and will not need theirs.
+const GENEROSITY: f32 = 1.5;
+const MAX_RANKED_PACKED: usize = 20;
 const NEXT_BEST: usize = 8;
 
 pub struct Packer<'a> {
@@ -63,44 +66,50 @@ impl Packer<'_> {
         let mut buffer = Vec::new();
         let fits = self.all_fit(&candidates, &mut buffer);
         let ranked = if fits { Vec::new() } else { self.rank(&mut buffer) };
-        let Some(&(_, best)) = ranked.first() else {
-            for index in candidates {
-                if (fits || self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT)
-                    && let Some(size) = self.load(index, &mut buffer)
-                {
-                    self.add(
-                        index,
-                        &buffer,
-                        size,
-                        self.room,
-                        if fits { "the workspace fits" } else { "sorted order" }.into(),
-                    );
-                }
-            }
-            return;
-        };
         for index in candidates {
-            if self.entries[index].state == State::Listed {
+            if !ranked.is_empty() && self.entries[index].state == State::Listed {
                 self.entries[index].reason = "no match with the prompt".into();
+            } else if (fits || self.has_room())
+                && let Some(size) = self.load(index, &mut buffer)
+            {
+                self.add(
+                    index,
+                    &buffer,
+                    size,
+                    self.room,
+                    if fits { "the workspace fits" } else { "sorted order" }.into(),
+                );
             }
         }
-        for (place, (index, score)) in ranked.into_iter().enumerate() {
+        self.pack_ranked(&ranked, &mut buffer);
+    }
+
+    /// A file's share of the room follows its chance of being the right one, which falls steeply with its score.
+    fn pack_ranked(&mut self, ranked: &[(usize, f32)], buffer: &mut Vec<u8>) {
+        let best = ranked.first().map_or(0.0, |(_, score)| *score);
+        let relevant = ranked.iter().take(MAX_RANKED_PACKED).take_while(|(_, score)| *score >= best * RELEVANT_SHARE);
+        let chances: Vec<f32> = relevant.map(|(_, score)| (score / best).powi(3)).collect();
+        for (place, &(index, _)) in ranked.iter().enumerate() {
             if self.entries[index].state != State::Listed {
                 continue;
             }
-            let is_relevant = score >= best * RELEVANT_SHARE;
-            if is_relevant
-                && self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT
-                && let Some(size) = self.load(index, &mut buffer)
+            self.entries[index].reason =
+                if place < chances.len() { "over the budget" } else { "weak match with the prompt" }.into();
+            if let Some(chance) = chances.get(place).filter(|_| self.has_room())
+                && let Some(size) = self.load(index, buffer)
             {
-                self.add(index, &buffer, size, self.room, format!("rank {} for the prompt", place + 1));
+                let share = GENEROSITY * chance / chances[place..].iter().sum::<f32>();
+                let room = self.room.scaled(share.max(SMALLEST_EXCERPT as f32 / self.room.bytes as f32).min(1.0));
+                self.add(index, buffer, size, room, format!("rank {} for the prompt", place + 1));
             }
-            if self.entries[index].state == State::Listed {
-                self.entries[index].reason =
-                    if is_relevant { "over the budget" } else { "weak match with the prompt" }.into();
-                self.next_best.extend((self.next_best.len() < NEXT_BEST).then_some(index));
+            if self.entries[index].state == State::Listed && self.next_best.len() < NEXT_BEST {
+                self.next_best.push(index);
             }
         }
+    }
+
+    fn has_room(&self) -> bool {
+        self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT
     }
 
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {

@@ -7,11 +7,13 @@ use crate::workspace::names::{ends_with_one_of, file_name};
 /// BM25's constants: how soon repeats stop counting, and how much a long file's counts are discounted.
 const SATURATION: f32 = 1.2;
 const LENGTH_DISCOUNT: f32 = 0.4;
-const NAME_BONUS: f32 = 1.2;
-const FOLDER_BONUS: f32 = 0.6;
-const DEFINITION_BONUS: f32 = 0.4;
+/// For a word in the file's name, and again for one in its folders.
+const PATH_BONUS: f32 = 2.0;
+const DEFINITION_BONUS: f32 = 0.3;
+/// Added to a word's rarity for the path bonus, since a common word in a path still says much.
+const PATH_RARITY: f32 = 0.8;
 /// For tests, and again for what is not source code.
-const SECONDARY_WEIGHT: f32 = 0.5;
+const SECONDARY_WEIGHT: f32 = 0.4;
 
 const SOURCE_ENDINGS: [&str; 36] = [
     ".rs", ".go", ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp", ".hpp", ".java",
@@ -72,6 +74,7 @@ impl<'a> Ranking<'a> {
         let (mut in_name, mut in_folder, mut defined) = (0, 0, 0);
         self.terms.scan(text, &mut |term, at| {
             counts[term] = counts[term].saturating_add(1);
+
             if defined & 1 << term == 0 && counts[term] < 50 && is_in_definition(text, at) {
                 defined |= 1 << term;
             }
@@ -117,11 +120,12 @@ impl<'a> Ranking<'a> {
             let of_term = |term: usize| {
                 let count = f32::from(counts[term]);
                 let bonus = |bits: u32, bonus: f32| if bits & 1 << term != 0 { bonus } else { 0.0 };
-                let in_path = bonus(document.in_name, NAME_BONUS) + bonus(document.in_folder, FOLDER_BONUS);
+                let in_path = bonus(document.in_name, PATH_BONUS) + bonus(document.in_folder, PATH_BONUS);
                 rarities[term]
                     * (count * (SATURATION + 1.0) / (count + damping)
                         + bonus(document.defined, DEFINITION_BONUS)
                         + in_path)
+                    + PATH_RARITY * in_path
             };
             (document.id as usize, document.weight * (0..counts.len()).map(of_term).sum::<f32>())
         };

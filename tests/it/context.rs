@@ -185,7 +185,12 @@ fn a_file_over_its_cap_gives_the_stretches_that_match() {
     let context = show(&project, &["the kettle whistle is too loud", "--show-context"])
         .prints(&["truncated", "kettle_whistle"])
         .stdout;
-    let (heading, stretch) = context.split_once("[lines ").unwrap().1.split_once("]\n").unwrap();
+    let (heading, stretch) = context[..context.find("kettle_whistle").unwrap() + 6]
+        .rsplit_once("[lines ")
+        .unwrap()
+        .1
+        .split_once("]\n")
+        .unwrap();
     let first: usize = heading.split('-').next().unwrap().parse().unwrap();
     assert_eq!(first + stretch.lines().position(|line| line.contains("kettle")).unwrap(), 3001);
 }
