@@ -7,7 +7,7 @@ use crate::tokens::Room;
 /// The file is judged in blocks of whole lines of about this size.
 const BLOCK_BYTES: usize = 120;
 /// The share of a block's score that passes to the next one: a change is usually near a match, not on it.
-const SPREAD: f32 = 0.75;
+const SPREAD: f32 = 0.85;
 const HEADING: &str = "[lines 00000-00000]\n";
 
 /// `None` if nothing matches, or no matching block fits.

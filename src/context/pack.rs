@@ -14,12 +14,12 @@ use crate::workspace::Workspace;
 const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
 pub const MAX_RANKED_BYTES: usize = 512 << 20;
 /// A file that scores less than this share of the best one is not worth its tokens.
-const RELEVANT_SHARE: f32 = 0.3;
+const RELEVANT_SHARE: f32 = 0.2;
 /// Less of a file than this tells the model nothing.
 const SMALLEST_EXCERPT: usize = 600;
 /// A file may take more than its share, since many of those after it are small and will not need theirs.
-const GENEROSITY: f32 = 1.5;
-const MAX_RANKED_PACKED: usize = 20;
+const GENEROSITY: f32 = 2.1;
+const MAX_RANKED_PACKED: usize = 24;
 const NEXT_BEST: usize = 8;
 
 pub struct Packer<'a> {

@@ -13,7 +13,7 @@ const DEFINITION_BONUS: f32 = 0.3;
 /// Added to a word's rarity for the path bonus, since a common word in a path still says much.
 const PATH_RARITY: f32 = 0.8;
 /// For tests, and again for what is not source code.
-const SECONDARY_WEIGHT: f32 = 0.4;
+const SECONDARY_WEIGHT: f32 = 0.25;
 
 const SOURCE_ENDINGS: [&str; 36] = [
     ".rs", ".go", ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp", ".hpp", ".java",
