@@ -2,7 +2,7 @@
 
 use super::{Invocation, open, text_file};
 use crate::context::{Attachment, Task};
-use crate::error::{Kind, Result};
+use crate::error::Result;
 use crate::event::Frontend;
 use crate::model::providers;
 use crate::record::store::Store;
@@ -93,14 +93,13 @@ fn attachment(path: &str, settings: &Settings) -> Result<Attachment> {
 
 /// Calls no model and writes nothing.
 fn show(task: &Task, settings: &Settings, ui: &'static Ui) -> Result<()> {
-    let model = match providers::check(settings, ui)
-        .and_then(|()| providers::connect(settings.model.as_deref(), settings, ui))
-    {
-        Ok(model) => Some((model.name, model.window)),
-        Err(error) if error.kind == Kind::Usage && settings.context_window.is_some() && settings.model.is_some() => {
-            return Err(error);
-        }
-        Err(_) => settings.context_window.map(|window| (settings.model.clone().unwrap_or_default(), window)),
+    let model = match settings.context_window {
+        Some(window) => Some((settings.model.clone().unwrap_or_default(), window)),
+        None => providers::check(settings, ui)
+            .and_then(|()| providers::connect(settings.model.as_deref(), settings, ui))
+            .map(|model| (model.name, model.window))
+            .inspect_err(|error| ui.notice(&error.message))
+            .ok(),
     };
     if model.is_none() {
         ui.notice("no server gave a window, so only the byte budgets apply here; --context-window gives one");

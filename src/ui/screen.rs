@@ -34,7 +34,7 @@ pub struct Screen {
 impl Screen {
     pub fn new() -> Screen {
         let identity = |fd: BorrowedFd| {
-            Some(File::from(fd.try_clone_to_owned().ok()?).metadata().map(|file| (file.dev(), file.ino())).ok()?)
+            File::from(fd.try_clone_to_owned().ok()?).metadata().map(|file| (file.dev(), file.ino())).ok()
         };
         let can_move_cursor = variable("TERM").as_deref() != Some("dumb");
         Screen {

@@ -34,7 +34,12 @@ fn the_sse_reader_gives_the_same_events_for_any_split() {
         let events = |size: usize| {
             let (mut parser, mut events) = (kodr::model::sse::Parser::default(), Vec::new());
             for piece in text.as_bytes().chunks(size) {
-                parser.feed(piece, &mut |data, is_error| Ok(events.extend([(data.to_vec(), is_error)]))).unwrap();
+                parser
+                    .feed(piece, &mut |data, is_error| {
+                        events.push((data.to_vec(), is_error));
+                        Ok(())
+                    })
+                    .unwrap();
             }
             events
         };

@@ -175,7 +175,8 @@ pub fn is_installed(program: &str) -> bool {
 /// Past the test harness's capture, so that it is seen.
 pub fn skip(reason: &str) {
     use std::io::Write;
-    writeln!(std::io::stderr(), "SKIPPED in {}: {reason}", std::thread::current().name().unwrap_or_default()).unwrap();
+    let line = format!("SKIPPED in {}: {reason}\n", std::thread::current().name().unwrap_or_default());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 #[track_caller]

@@ -1,0 +1,1 @@
+int days_in_month(int year, int month);

@@ -1,0 +1,3 @@
+set -e
+node "$CHECK/check.js"
+! grep -w fmt ./*.js

@@ -1,0 +1,4 @@
+const format = require("./format");
+
+/** @param {string} name @param {number} cents @returns {string} */
+exports.label = (name, cents) => `${name} ${format.fmt(cents)}`;

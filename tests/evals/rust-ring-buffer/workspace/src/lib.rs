@@ -1,0 +1,3 @@
+mod ring;
+
+pub use ring::Ring;

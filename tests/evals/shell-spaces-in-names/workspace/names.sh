@@ -1,0 +1,3 @@
+backup_name() {
+    echo $1.bak
+}
