@@ -6,11 +6,14 @@ use std::sync::LazyLock;
 
 pub const VARIABLES: [&str; 4] = ["OPENROUTER_API_KEY", "OLLAMA_API_KEY", "LM_API_TOKEN", "KODR_API_KEY"];
 
-/// Shorter values are placeholders such as "x" or "ollama", and blanking them would mangle ordinary text.
+/// Local servers accept any key, so people set these. They are no secret, and blanking them would mangle ordinary text.
+const PLACEHOLDERS: &str = "lm-studio lmstudio not-needed not_needed sk-no-key-required placeholder";
 const SHORTEST_REAL_KEY: usize = 8;
 
-static KEYS: LazyLock<Vec<String>> =
-    LazyLock::new(|| VARIABLES.into_iter().filter_map(key).filter(|key| key.len() >= SHORTEST_REAL_KEY).collect());
+static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let is_real = |key: &String| key.len() >= SHORTEST_REAL_KEY && !crate::text::is_among(key, PLACEHOLDERS);
+    VARIABLES.into_iter().filter_map(key).filter(is_real).collect()
+});
 
 pub fn key(variable_name: &str) -> Option<String> {
     variable(variable_name).map(|key| key.trim().to_owned())

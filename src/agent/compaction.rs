@@ -44,7 +44,11 @@ impl Agent<'_> {
         let was_cut = self.cut_to_fit(&mut latest, room);
 
         let is_in_view = |path: &str| {
-            !was_cut && latest.iter().flat_map(|message| &message.calls).any(|call| call.arguments.contains(path))
+            !was_cut
+                && latest.iter().flat_map(|message| &message.calls).any(|call| {
+                    call.arguments.contains(&format!(":{}", Value::from(path)))
+                        || call.arguments.contains(&format!(": {}", Value::from(path)))
+                })
         };
         let mut seen = self.toolbox.workspace.seen.clone();
         seen.forget_unless(is_in_view);
@@ -68,7 +72,7 @@ impl Agent<'_> {
         let mut text = self.tasks_text();
         let changed = self.toolbox.workspace.draft.files();
         if !changed.is_empty() {
-            let room = Room { bytes: usize::MAX, tokens: self.model.window / 6 };
+            let room = Room { bytes: usize::MAX, tokens: self.model.window / 3 };
             text += &format!("\nFiles changed so far: {}", room.ends(&changed.join(", ")));
         }
         Message::new(Role::User, if summary.is_empty() { text } else { text + SUMMARY_HEADING + summary })

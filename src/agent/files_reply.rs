@@ -22,7 +22,7 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
             return Ok(Turn::Unfinished(Fault::Empty));
         }
     }
-    let found = last_files_object(&message.content);
+    let found = files_object(&message.content);
     let Some((reply, Json::List(files))) = found.as_ref().and_then(|reply| Some((reply, reply.get(&["files"])?)))
     else {
         return Ok(Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned())));
@@ -48,17 +48,26 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
     Ok(Turn::Answer(answer.map_or(outcome, String::from)))
 }
 
-/// Alone, in a fence or in prose. The last one counts, since a model may first quote the format.
-fn last_files_object(mut rest: &str) -> Option<Json> {
-    let mut found = None;
+/// Alone, in a fence or in prose. `None` if one is cut short, or if there are two and either could be meant.
+fn files_object(mut rest: &str) -> Option<Json> {
+    let mut found: Vec<Json> = Vec::new();
     while let Some(brace) = rest.find('{') {
         rest = &rest[brace..];
-        let is_candidate = crate::text::head(rest, 24).contains("files");
-        match json::read(&mut rest) {
-            Some(object) if object.get(&["files"]).is_some() => found = Some(object),
-            None if is_candidate => found = None, // The real one was cut short, so an earlier one is only a quotation.
-            _ => {}
+        let first_key = rest[1..].trim_start();
+        if first_key.starts_with(['"', '\'']) && first_key[1..].starts_with(char::is_alphabetic) {
+            match json::read(&mut rest) {
+                Some(object) => found.extend(object.get(&["files"]).is_some().then_some(object)),
+                None if first_key[1..].starts_with("files") => return None,
+                None => {}
+            }
+        } else {
+            rest = &rest[1..];
         }
     }
-    found
+    // A model may quote the format before or after it uses it.
+    found.retain(|object| {
+        !["\"path\":\"...\"", "\"path\":\"relative/path\""].iter().any(|example| object.encoded().contains(example))
+    });
+    found.dedup();
+    found.pop().filter(|_| found.is_empty())
 }

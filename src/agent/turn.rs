@@ -13,6 +13,7 @@ use crate::text::head;
 
 /// What stays in the history of a reply that was of no use.
 const KEPT_OF_FAULT: usize = 400;
+const SMALLEST_CEILING: usize = 2000;
 
 pub enum Turn {
     Answer(String),
@@ -45,8 +46,10 @@ impl Agent<'_> {
     }
 
     fn call_model(&mut self, wants_files: bool, watcher: &mut Watcher) -> Result<Reply> {
-        if self.conversation.tokens() > self.model.prompt_limit(self.settings) {
-            self.compact(self.model.prompt_limit(self.settings))?;
+        self.toolbox.workspace.seen.deliver();
+        let limit = self.model.prompt_limit(self.settings).min(self.conversation.ceiling);
+        if self.conversation.tokens() > limit {
+            self.compact(limit)?;
         }
         let mut shape = ReplyShape { max_tokens: None, format: wants_files.then_some(files_reply::RESPONSE_FORMAT) };
         let mut has_overflowed = false;
@@ -59,10 +62,7 @@ impl Agent<'_> {
                 self.record,
             );
             match outcome.as_ref().err().map(|error| error.kind) {
-                // The server counts more tokens than kodr does, or has a smaller window than kodr was told.
-                Some(Kind::Overflow) if !has_overflowed && self.compact(self.conversation.tokens() * 3 / 4)? => {
-                    has_overflowed = true
-                }
+                Some(Kind::Overflow) if !has_overflowed && self.shrink_after_overflow()? => has_overflowed = true,
                 Some(Kind::Rejected) if shape.format.take().is_some() => {
                     self.record.notice("the server refused the JSON schema; asking without it")?
                 }
@@ -71,11 +71,25 @@ impl Agent<'_> {
         }
     }
 
+    /// The server counts more tokens than kodr does, or has a smaller window than kodr was told. That is remembered,
+    /// unless the request was too small for any real window to have refused it.
+    fn shrink_after_overflow(&mut self) -> Result<bool> {
+        let limit = self.conversation.tokens() * 3 / 4;
+        if limit > SMALLEST_CEILING {
+            self.conversation.ceiling = limit;
+            self.toolbox.fit_results_to(limit);
+        }
+        self.compact(limit)
+    }
+
     fn interpret(&mut self, message: &mut Message) -> Turn {
         let found = if self.settings.tools { recover::from_text(message) } else { Found::Nothing };
         let calls = recover::prepare(message, &self.offer, self.conversation.messages());
         let recovered = calls.iter().filter(|call| found == Found::Calls || call.is_repaired).count();
         self.record.summary.recovered_calls += recovered as u32;
+        if found == Found::Quotation && calls.is_empty() {
+            self.record.front.notice("the reply shows a tool call without making it, so that was not run");
+        }
         match found {
             _ if !calls.is_empty() => Turn::Calls(calls),
             Found::Broken => Turn::Unfinished(Fault::BrokenCall),

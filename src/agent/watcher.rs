@@ -42,8 +42,9 @@ impl Watcher {
             let end = self.safe_end(text);
             self.show(text.get(self.shown..end).unwrap_or_default());
         }
-        // Held text may be a file's content, which may well repeat itself.
-        let is_stuck = (!self.is_holding && repeats(text, self.checked[0])) || repeats(reasoning, self.checked[1]);
+        // Held text may be a file's content, which may well repeat itself for a while.
+        let spans = &SPANS[usize::from(self.is_holding)..];
+        let is_stuck = repeats(text, self.checked[0], spans) || repeats(reasoning, self.checked[1], &SPANS);
         self.checked = [text.len(), reasoning.len()];
         !is_stuck
     }
@@ -80,8 +81,8 @@ impl Watcher {
     }
 }
 
-fn repeats(text: &str, checked: usize) -> bool {
-    SPANS.into_iter().any(|span| {
+fn repeats(text: &str, checked: usize, spans: &[usize]) -> bool {
+    spans.iter().any(|&span| {
         let is_due = text.len() >= span && text.len() / (span / 2) > checked / (span / 2);
         is_due && shortest_period(&text.as_bytes()[text.len() - span..]) <= span / 4
     })

@@ -34,24 +34,28 @@ struct Chat {
     /// `continue_run` is the latest turn.
     settings: Settings,
     model: Option<Model>,
-    /// The latest turn that had changes.
-    changed_in: Option<String>,
     usage: Option<Usage>,
     ui: &'static Ui,
 }
 
-pub fn chat(Invocation { mut settings, ui, .. }: Invocation) -> Result<u8> {
+pub fn chat(Invocation { mut settings, ui, words, .. }: Invocation) -> Result<u8> {
     providers::check(&settings, ui)?;
     let store = Store::open(&settings.cwd)?;
     // "last" is pinned now, so that a run in another terminal cannot slip into this conversation.
     settings.continue_run = settings.continue_run.as_deref().map(|name| resume::find(&store, name)).transpose()?;
-    let mut first = settings.prompt_file.as_deref().map(text_file).transpose()?.or(settings.prompt.take());
+    let mut first = settings
+        .prompt_file
+        .as_deref()
+        .map(text_file)
+        .transpose()?
+        .or(settings.prompt.take())
+        .or(words.into_iter().next());
     ui.say(&match &settings.continue_run {
         Some(id) => format!("kodr chat, continuing run {id}. /help lists the commands; Ctrl-D leaves."),
         None => "kodr chat. /help lists the commands; Ctrl-D leaves.".to_owned(),
     });
     os::catch_signals();
-    let mut chat = Chat { changed_in: settings.continue_run.clone(), settings, model: None, usage: None, ui };
+    let mut chat = Chat { settings, model: None, usage: None, ui };
     loop {
         os::forget_ctrl_c();
         if os::interrupted() {
@@ -78,10 +82,12 @@ impl Chat {
     }
 
     fn respond(&mut self, text: &str) -> Result<()> {
-        let (word, rest) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
+        let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
         let looks_like_action =
             word.strip_prefix('/').is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphabetic()));
         match ACTIONS.iter().find(|(name, ..)| *name == word) {
+            // "/tmp is full" and "/new endpoint fails" are messages.
+            _ if !rest.is_empty() && (word != "/model" || rest.contains(char::is_whitespace)) => self.send(text),
             Some((.., action)) => action(self, rest.trim()),
             None if looks_like_action => {
                 let guess = nearest(word, ACTIONS.iter().map(|(name, ..)| *name));
@@ -106,9 +112,6 @@ impl Chat {
         // Under --ask, each change has just been shown.
         self.ui.conclude(&outcome, self.settings.mode != crate::settings::Mode::Ask);
         self.usage = Usage::sum(self.usage, summary.usage);
-        if !outcome.diff.text.is_empty() {
-            self.changed_in = Some(summary.id.clone());
-        }
         if let Some(gauge) = gauge(summary) {
             self.ui.say(&gauge);
             self.settings.continue_run = Some(summary.id.clone());
@@ -124,8 +127,23 @@ impl Chat {
         Store::open(&self.settings.cwd)
     }
 
-    fn latest_changes(&self) -> Result<&str> {
-        self.changed_in.as_deref().map_or_else(|| fail!("nothing has been changed in this conversation"), Ok)
+    /// Newest first.
+    fn turns(&self) -> Result<Vec<Summary>> {
+        let store = self.store()?;
+        let earlier = |turn: &Summary| store.summary(turn.continues.as_ref().filter(|id| **id < turn.id)?).ok();
+        Ok(std::iter::successors(self.settings.continue_run.as_ref().and_then(|id| store.summary(id).ok()), earlier)
+            .collect())
+    }
+
+    /// An unapplied draft is carried from turn to turn, so only the latest turn's counts.
+    fn latest_changes(&self) -> Result<String> {
+        let store = self.store()?;
+        let has_changes = |(age, turn): &(usize, Summary)| {
+            Draft::load(&store.run_folder(&turn.id))
+                .is_ok_and(|draft| !draft.is_empty() && (*age == 0 || draft.is_applied()))
+        };
+        let found = self.turns()?.into_iter().enumerate().find(has_changes);
+        found.map_or_else(|| fail!("this conversation has no changes"), |(_, turn)| Ok(turn.id))
     }
 
     fn earlier(&self) -> Result<Earlier> {
@@ -136,21 +154,23 @@ impl Chat {
     }
 
     fn diff(&mut self, _: &str) -> Result<()> {
-        self.ui.print_diff(&Draft::load(&self.store()?.run_folder(self.latest_changes()?))?.diff());
+        self.ui.print_diff(&Draft::load(&self.store()?.run_folder(&self.latest_changes()?))?.diff());
         Ok(())
     }
 
     fn apply(&mut self, _: &str) -> Result<()> {
         changes::apply(
             &self.store()?,
-            self.latest_changes()?,
+            &self.latest_changes()?,
             &Settings { test: None, ..self.settings.clone() },
             self.ui,
         )
     }
 
     fn undo(&mut self, _: &str) -> Result<()> {
-        changes::undo(&self.store()?, &self.store()?.last_applied()?, &self.settings, self.ui)
+        let (store, turns) = (self.store()?, self.turns()?);
+        let id = store.last_applied(&|id| turns.iter().any(|turn| turn.id == *id))?;
+        changes::undo(&store, &id, &self.settings, self.ui)
     }
 
     fn usage(&mut self, _: &str) -> Result<()> {
@@ -179,7 +199,6 @@ impl Chat {
     }
 
     fn start_afresh(&mut self, _: &str) -> Result<()> {
-        self.changed_in = None;
         let left = self
             .settings
             .continue_run

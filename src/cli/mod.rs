@@ -41,7 +41,7 @@ pub struct Command {
 #[rustfmt::skip]
 pub const COMMANDS: [Command; 13] = [
     Command { name: "run", arguments: "PROMPT", about: "do a task, and show the diff and the bill", run: run::run },
-    Command { name: "chat", arguments: "", about: "work in a conversation", run: chat::chat },
+    Command { name: "chat", arguments: "[PROMPT]", about: "work in a conversation", run: chat::chat },
     Command { name: "diff", arguments: "[RUN]", about: "print a run's changes", run: saved::diff },
     Command { name: "show", arguments: "[RUN]", about: "print a run's transcript", run: saved::show },
     Command { name: "apply", arguments: "[RUN]", about: "write a run's changes; with --test, only if it passes", run: saved::apply },
@@ -72,7 +72,8 @@ pub fn main(ui: &'static Ui) -> Result<u8> {
     {
         let advice = nearest(word, COMMANDS.iter().map(|command| command.name))
             .map_or(String::new(), |name| format!(" Did you mean `kodr {name}`?"));
-        misuse!("there is no command \"{word}\".{advice} To give a task, put it in quotes, or use `kodr run {word}`");
+        let task = line.words.join(" ");
+        misuse!("there is no command \"{word}\".{advice} To give a task, put it in quotes: kodr run \"{task}\"");
     }
     let command = named.unwrap_or(&COMMANDS[0]);
     parse::at_most(command.arguments.split_whitespace().count(), &line.words)?;

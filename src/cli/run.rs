@@ -1,7 +1,7 @@
 //! `kodr run`, with `--show-files` and `--show-context`.
 
 use super::{Invocation, open, text_file};
-use crate::context::{Attachment, Task};
+use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task};
 use crate::error::Result;
 use crate::event::Frontend;
 use crate::model::providers;
@@ -14,8 +14,6 @@ use crate::text::{looks_binary, read_bounded};
 use crate::ui::{self, Ui, reports};
 use crate::workspace::Workspace;
 use crate::{misuse, os, prompt};
-
-const MAX_ATTACHMENT_BYTES: usize = 16 << 20;
 
 pub fn run(Invocation { words, settings, ui, choices }: Invocation) -> Result<u8> {
     let only_shows = settings.show_files || settings.show_context;
@@ -71,14 +69,14 @@ fn attachment(path: &str, settings: &Settings) -> Result<Attachment> {
     } else {
         path.to_owned()
     };
-    let bytes = match open(&source).and_then(|file| read_bounded(file, MAX_ATTACHMENT_BYTES)) {
+    let bytes = match open(&source).and_then(|file| read_bounded(file, MAX_REQUESTED_BYTES)) {
         Ok(Some(bytes)) if looks_binary(&bytes) => {
             misuse!("--file {path} is binary or UTF-16; kodr sends only text, as UTF-8")
         }
         Ok(Some(bytes)) => bytes,
         Ok(None) => misuse!(
             "--file {path} is over the limit of {} MiB; name it in the task, and the model can read parts",
-            MAX_ATTACHMENT_BYTES >> 20
+            MAX_REQUESTED_BYTES >> 20
         ),
         Err(error) => misuse!("cannot read --file {path}: {error}"),
     };

@@ -67,13 +67,13 @@ pub fn show(call: Invocation) -> Result<u8> {
 pub fn apply(call: Invocation) -> Result<u8> {
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
-    changes::apply(&store, &id, &call.settings, call.ui)?;
-    call.print_summary_if_asked(&store, &id)
+    let applied = changes::apply(&store, &id, &call.settings, call.ui);
+    applied.and(call.print_summary_if_asked(&store, &id))
 }
 
 pub fn undo(call: Invocation) -> Result<u8> {
     let store = call.prepare_to_write()?;
-    let id = if call.run_name() == "last" { store.last_applied()? } else { store.find(call.run_name())? };
+    let id = if call.run_name() == "last" { store.last_applied(&|_| true)? } else { store.find(call.run_name())? };
     changes::undo(&store, &id, &call.settings, call.ui)?;
     call.print_summary_if_asked(&store, &id)
 }

@@ -4,7 +4,7 @@ use super::terms::Terms;
 use crate::text::{count_newlines, line_end};
 use crate::tokens::Room;
 
-/// The file is judged in blocks of whole lines of about this size.
+/// The file is judged in blocks of whole lines of about this size. Only a very long line is split.
 const BLOCK_BYTES: usize = 120;
 /// The share of a block's score that passes to the next one: a change is usually near a match, not on it.
 const SPREAD: f32 = 0.85;
@@ -13,8 +13,12 @@ const HEADING: &str = "[lines 00000-00000]\n";
 /// `None` if nothing matches, or no matching block fits.
 pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> Option<String> {
     let bytes = text.as_bytes();
-    let next_start =
-        |start: &usize| (*start < bytes.len()).then(|| line_end(bytes, (start + BLOCK_BYTES).min(bytes.len())));
+    let next_start = |start: &usize| {
+        (*start < bytes.len()).then(|| {
+            let longest = text.floor_char_boundary(start + 8 * BLOCK_BYTES);
+            line_end(&bytes[..longest], (start + BLOCK_BYTES).min(longest))
+        })
+    };
     let starts: Vec<usize> = std::iter::successors(Some(0), next_start).collect();
     let block = |index: usize| &text[starts[index]..starts[index + 1]];
     let scores = spread(own_scores(bytes, &starts, terms, rarities));
@@ -37,6 +41,7 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
         let stretch = &text[starts[index]..starts[index + run.len()]];
         if run[0] {
             excerpt += &format!("[lines {line}-{}]\n{stretch}", line + stretch.lines().count() - 1);
+            excerpt += if stretch.ends_with('\n') { "" } else { "\n" };
         }
         (index, line) = (index + run.len(), line + count_newlines(stretch.as_bytes()));
     }
@@ -45,7 +50,7 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
 
 /// A term counts for more the rarer it is in the workspace, and in this file.
 fn own_scores(bytes: &[u8], starts: &[usize], terms: &Terms, rarities: &[f32]) -> Vec<f32> {
-    let mut present = vec![0u32; starts.len() - 1];
+    let mut present = vec![0u64; starts.len() - 1];
     terms.scan(bytes, &mut |term, at| present[starts.partition_point(|start| *start <= at) - 1] |= 1 << term);
     let weight = |term: usize| {
         let blocks = present.iter().filter(|bits| *bits & 1 << term != 0).count() as f32;

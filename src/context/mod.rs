@@ -18,6 +18,8 @@ use pack::Packer;
 use scan::{Entry, State};
 
 pub const MAX_MEMORY_BYTES: usize = 2048;
+/// Of a file that the user names or gives.
+pub const MAX_REQUESTED_BYTES: usize = 16 << 20;
 const MAX_LISTING_BYTES: usize = 4096;
 const INSTRUCTIONS: &str = "AGENTS.md";
 

@@ -3,7 +3,7 @@
 use super::rank::Ranking;
 use super::scan::{Entry, State};
 use super::terms::Terms;
-use super::{Attachment, excerpt};
+use super::{Attachment, MAX_REQUESTED_BYTES, excerpt};
 use crate::error::Result;
 use crate::fail;
 use crate::text::{decode, looks_binary};
@@ -53,7 +53,9 @@ impl Packer<'_> {
             let share = self.room.divided_by(peers);
             if let Some(attachment) = attachment {
                 self.add(*index, &attachment.bytes, attachment.bytes.len() as u64, share, "given with --file".into());
-            } else if let Some(size) = self.load(*index, &mut buffer) {
+            } else if let Some(size) =
+                read_text(self.workspace, &mut self.entries[*index], MAX_REQUESTED_BYTES, &mut buffer)
+            {
                 self.add(*index, &buffer, size, share, "named in the prompt".into());
             }
         }
@@ -137,7 +139,7 @@ impl Packer<'_> {
                 self.reached_rank_limit = true;
                 break;
             }
-            if read_text(self.workspace, entry, buffer).is_some() {
+            if read_text(self.workspace, entry, MAX_RANKED_FILE_BYTES, buffer).is_some() {
                 ranking.add(index, &entry.path, buffer);
             }
             total += buffer.len();
@@ -147,7 +149,7 @@ impl Packer<'_> {
     }
 
     fn load(&mut self, index: usize, buffer: &mut Vec<u8>) -> Option<u64> {
-        read_text(self.workspace, &mut self.entries[index], buffer)
+        read_text(self.workspace, &mut self.entries[index], MAX_RANKED_FILE_BYTES, buffer)
     }
 
     fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Room, reason: String) {
@@ -177,13 +179,13 @@ impl Packer<'_> {
 }
 
 /// Reads the start of a file and gives its full size. If it is not text for a model, the entry says why.
-fn read_text(workspace: &Workspace, entry: &mut Entry, buffer: &mut Vec<u8>) -> Option<u64> {
+fn read_text(workspace: &Workspace, entry: &mut Entry, limit: usize, buffer: &mut Vec<u8>) -> Option<u64> {
     let mut read = || -> Result<u64> {
         let resolved = if entry.is_candidate { None } else { Some(workspace.resolve(&entry.path)?) };
         if resolved.as_ref().is_some_and(|path| !workspace.is_file(path)) {
             fail!("not a regular file");
         }
-        let size = workspace.read_start(resolved.as_ref().unwrap_or(&entry.path), MAX_RANKED_FILE_BYTES, buffer)?;
+        let size = workspace.read_start(resolved.as_ref().unwrap_or(&entry.path), limit, buffer)?;
         if looks_binary(buffer) { fail!("binary or UTF-16") } else { Ok(size) }
     };
     read()

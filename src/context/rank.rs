@@ -49,9 +49,9 @@ struct Document {
     length: u32,
     weight: f32,
     /// A bit for each term.
-    in_name: u32,
-    in_folder: u32,
-    defined: u32,
+    in_name: u64,
+    in_folder: u64,
+    defined: u64,
 }
 
 pub struct Ranking<'a> {
@@ -119,7 +119,7 @@ impl<'a> Ranking<'a> {
                 SATURATION * (1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * document.length as f32 / usual_length);
             let of_term = |term: usize| {
                 let count = f32::from(counts[term]);
-                let bonus = |bits: u32, bonus: f32| if bits & 1 << term != 0 { bonus } else { 0.0 };
+                let bonus = |bits: u64, bonus: f32| if bits & 1 << term != 0 { bonus } else { 0.0 };
                 let in_path = bonus(document.in_name, PATH_BONUS) + bonus(document.in_folder, PATH_BONUS);
                 rarities[term]
                     * (count * (SATURATION + 1.0) / (count + damping)

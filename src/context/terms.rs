@@ -2,8 +2,8 @@
 
 use crate::text::is_among;
 
-/// One bit for each in a `u32`.
-pub const MAX_TERMS: usize = 32;
+/// One bit for each in a `u64`.
+pub const MAX_TERMS: usize = 64;
 
 const STOP_WORDS: &str = "the and for with that this from when not are was were has have had but can will should would could \
     into than then them they there their its our you your all any also only just more some such what which where why how \
@@ -19,11 +19,7 @@ pub struct Terms {
 
 impl Terms {
     pub fn of(prompt: &str) -> Terms {
-        let words = || {
-            prompt
-                .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
-                .map(|word| word.trim_matches(['-', '_']))
-        };
+        let words = || prompt.split(is_separator).map(|word| word.trim_matches(['-', '_']));
         // A whole identifier says more than its parts, so those come first in a long prompt.
         let identifiers = words()
             .filter(|word| word.len() <= 64 && parts(word).nth(1).is_some())
@@ -102,6 +98,11 @@ fn starts_part(text: &[u8], at: usize) -> bool {
     let Some(before) = at.checked_sub(1).map(|before| text[before]) else { return true };
     let ends_acronym = || text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
     !before.is_ascii_alphabetic() || (text[at].is_ascii_uppercase() && (before.is_ascii_lowercase() || ends_acronym()))
+}
+
+/// Chinese and Japanese have no spaces, so their characters part the identifiers that stand between them.
+fn is_separator(character: char) -> bool {
+    !(character.is_alphanumeric() || "_-".contains(character)) || character >= '\u{2E80}'
 }
 
 fn parts(identifier: &str) -> impl Iterator<Item = &str> {

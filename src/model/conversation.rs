@@ -26,6 +26,8 @@ pub struct Conversation {
     encoded_count: usize,
     /// The tool schemas as a JSON array, if any tools are offered.
     pub(super) tools: Option<String>,
+    /// A size in tokens that the server's refusals have taught kodr to stay under.
+    pub ceiling: usize,
     estimated: usize,
     /// The estimate at the last request that the server counted, and the true count's ratio to it.
     counted: usize,
@@ -40,6 +42,7 @@ impl Conversation {
             encoded: Vec::new(),
             encoded_count: 0,
             tools,
+            ceiling: usize::MAX,
             estimated: 0,
             counted: 0,
             ratio: 1.0,

@@ -116,6 +116,10 @@ impl Reply {
 
     pub fn finish(&mut self) {
         std::mem::take(&mut self.splitter).finish(&mut self.message);
+        // Each chunk was redacted as it came, but a key could have been split between two.
+        for text in [&mut self.message.content, &mut self.message.reasoning.text] {
+            *text = crate::keys::redact(std::mem::take(text)).into_owned();
+        }
     }
 
     fn add_fragment(&mut self, fragment: Fragment, is_whole: bool) {

@@ -87,5 +87,7 @@ impl Splitter {
 fn has_open_markup(text: &str) -> bool {
     let count = |mark: &str| text.matches(mark).count();
     let is_open = |name: &&str| count(&format!("<{name}")) > count(&format!("</{name}"));
-    count("```") % 2 == 1 || ["think", "parameter", "arg_value", "content"].iter().any(is_open)
+    count("```") % 2 == 1
+        || count("<|\"|>") % 2 == 1
+        || ["think", "tool_call", "parameter", "arg_value", "content"].iter().any(is_open)
 }

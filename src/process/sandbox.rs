@@ -68,7 +68,9 @@ impl Sandbox {
         }
         overlaid.retain(|folder| !folder.starts_with(workspace));
         overlaid.sort();
-        overlaid.dedup_by(|inner, outer| inner.starts_with(outer));
+        // The home folder keeps an overlay of its own: a folder above it may belong to a user who is not mapped.
+        overlaid
+            .dedup_by(|inner, outer| inner == outer || (inner.starts_with(outer) && Some(&*inner) != home.as_ref()));
         overlaid.push(workspace.to_owned());
         emptied.dedup();
         hidden.extend(home.iter().flat_map(|home| CREDENTIALS.split(' ').map(|name| home.join(name))));
@@ -155,11 +157,13 @@ impl Sandbox {
     }
 
     fn hide_secrets(&self) -> Result<()> {
+        let empty = Path::new("/dev/empty");
+        File::create(empty).cannot("create", empty.display())?;
         for path in &self.hidden {
             let covered = match fs::metadata(path) {
                 Ok(_) if self.workspace.starts_with(path) => Ok(()),
                 Ok(found) if found.is_dir() => mount(Path::new("none"), path, "tmpfs", 0, ""),
-                Ok(_) => mount(Path::new("/dev/null"), path, "", BIND, ""),
+                Ok(_) => mount(empty, path, "", BIND, "").and_then(|()| linux::set_read_only(path, true)),
                 Err(_) => Ok(()),
             };
             covered.cannot("hide", path.display())?;

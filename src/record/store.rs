@@ -93,14 +93,14 @@ impl Store {
     }
 
     /// The run whose changes were written most recently and are still in place.
-    pub fn last_applied(&self) -> Result<String> {
+    pub fn last_applied(&self, is_eligible: &dyn Fn(&String) -> bool) -> Result<String> {
         let now = clock::microseconds();
         let applied_at = |id: String| {
             let draft = Draft::load_index(&self.run_folder(&id)).ok()?;
             (matches!(draft.state, State::Applied | State::Moving) && draft.moved_at <= now)
                 .then_some((draft.moved_at, id))
         };
-        let mut applied: Vec<(u64, String)> = self.past_ids().filter_map(applied_at).collect();
+        let mut applied: Vec<(u64, String)> = self.past_ids().filter(is_eligible).filter_map(applied_at).collect();
         applied.sort_unstable();
         // A run that took all of its own edits back has nothing to undo.
         match applied
@@ -108,7 +108,7 @@ impl Store {
             .rfind(|(_, id)| !Draft::load(&self.run_folder(id)).is_ok_and(|draft| draft.is_empty()))
         {
             Some((_, id)) => Ok(id),
-            None => fail!("there is nothing to undo: no run's changes are in place in this workspace"),
+            None => fail!("there is nothing to undo: no changes are in place"),
         }
     }
 

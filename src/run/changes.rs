@@ -31,9 +31,10 @@ pub fn apply(store: &Store, id: &str, settings: &Settings, front: Front) -> Resu
     if written == 0 {
         return finished.and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));
     }
-    shift(store, id, &mut workspace, Direction::Undo).or_else(|error| fail!("the test did not pass, and {error}"))?;
+    shift(store, id, &mut workspace, Direction::Withdraw)
+        .or_else(|error| fail!("the test did not pass, and {error}"))?;
     finished
-        .and_then(|_| fail!("the test failed, so run {id} was undone; `kodr --continue {id}` can work on it further"))
+        .and_then(|_| fail!("the test failed, so run {id} was undone; its draft is kept for `kodr --continue {id}`"))
 }
 
 pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
@@ -44,7 +45,14 @@ pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Resul
     shift(store, id, &mut workspace, Direction::Undo)?;
     front.notice(&format!("undid run {id}: {}", names(&workspace)));
     let by_commands = store.summary(id).map(|summary| summary.changed_by_commands).unwrap_or_default();
-    let left: Vec<&String> = by_commands.iter().filter(|path| !workspace.draft.changes.contains_key(*path)).collect();
+    let (rewritten, left): (Vec<&String>, Vec<&String>) =
+        by_commands.iter().partition(|path| workspace.draft.changes.contains_key(*path));
+    if !rewritten.is_empty() {
+        front.notice(&format!(
+            "that took back what changed in {} while its commands ran too; `kodr apply {id}` restores it",
+            some_of(rewritten)
+        ));
+    }
     if !left.is_empty() {
         front.notice(&format!("what its commands changed stays as it is: {}", some_of(left)));
     }

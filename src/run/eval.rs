@@ -3,13 +3,14 @@
 
 use super::{Job, changes, execute};
 use crate::context::Task;
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Cannot, Result};
 use crate::event::{Answer, Event, Front, Frontend, Question};
 use crate::message::Usage;
 use crate::model::Model;
 use crate::record::store::Store;
 use crate::record::summary::Status;
 use crate::settings::Settings;
+use crate::text::decode;
 use crate::{clock, misuse, os, process};
 use serde::Serialize;
 use std::fs;
@@ -41,18 +42,31 @@ pub struct Score {
     pub trials: Vec<Trial>,
 }
 
-/// `None` among the models is the one that the server has ready.
-pub fn evaluate(folder: &Path, models: &[Option<String>], settings: &Settings, front: Front) -> Result<Vec<Score>> {
+/// `None` among the models is the one that the server has ready. `given` has what goes with every prompt.
+/// After Ctrl-C, the scores are those of the trials that had finished.
+pub fn evaluate(
+    folder: &Path,
+    models: &[Option<String>],
+    given: &mut Task,
+    settings: &Settings,
+    front: Front,
+) -> Result<Vec<Score>> {
     let tasks = tasks_in(folder)?;
     let runs = tasks.len() * settings.repeats as usize;
     let mut scores = Vec::new();
-    for name in models {
+    for name in models.iter().take_while(|_| !os::interrupted()) {
         let settings = Settings { model: name.clone(), continue_run: None, ..settings.clone() };
         crate::model::providers::check(&settings, front)?;
-        let mut score = Score { model: name.clone().unwrap_or("(default)".to_owned()), runs, ..Score::default() };
+        let mut score = Score { model: name.clone().unwrap_or("(default)".to_owned()), ..Score::default() };
         let mut model = None;
         for (number, task) in (1..).zip(tasks.iter().cycle().take(runs)) {
-            let trial = try_task(task, &settings, &mut model, front)?;
+            given.prompt =
+                decode(&fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?).into_owned();
+            let trial = try_task(task, given, &settings, &mut model, front);
+            if os::interrupted() {
+                break;
+            }
+            let trial = trial?;
             score.model = model.as_ref().map_or(score.model, |model| model.name.clone());
             let verdict = if trial.passed { "pass" } else { "FAIL" };
             let why = trial.error.as_ref().map_or(String::new(), |error| format!(" ({error})"));
@@ -63,7 +77,8 @@ pub fn evaluate(folder: &Path, models: &[Option<String>], settings: &Settings, f
             score.usage = Usage::sum(score.usage, trial.usage);
             score.trials.push(trial);
         }
-        scores.push(Score { pass_rate: score.passed as f64 / runs as f64, ..score });
+        let runs = score.trials.len();
+        scores.push(Score { runs, pass_rate: score.passed as f64 / runs as f64, ..score });
     }
     Ok(scores)
 }
@@ -85,20 +100,18 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(tasks)
 }
 
-fn try_task(task: &Path, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
+fn try_task(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
     let temporary = std::env::temp_dir().join(format!("kodr-eval-{}-{}", std::process::id(), clock::stamp()));
     let prepare = || fs::DirBuilder::new().mode(0o700).create(&temporary).and_then(|()| temporary.canonicalize());
     let cwd = prepare().cannot("create", temporary.display())?;
-    let trial = attempt(task, &Settings { cwd, ..settings.clone() }, model, Box::leak(Box::new(Muted(front))));
+    let trial = attempt(task, given, &Settings { cwd, ..settings.clone() }, model, Box::leak(Box::new(Muted(front))));
     let _ = fs::remove_dir_all(&temporary);
-    if os::interrupted() { Err(Error::interrupted()) } else { trial }
+    trial
 }
 
-fn attempt(task: &Path, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
+fn attempt(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
     copy_tree(&task.join("workspace"), &settings.cwd).cannot("copy", task.display())?;
-    let prompt = crate::text::decode(&fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?)
-        .into_owned();
-    let summary = execute(Job::Task(&Task { prompt, ..Task::default() }), settings, model, front)?.summary;
+    let summary = execute(Job::Task(given), settings, model, front)?.summary;
     if !summary.applied && !summary.files.is_empty() {
         changes::apply(&Store::open(&settings.cwd)?, &summary.id, &Settings { test: None, ..settings.clone() }, front)?;
     }

@@ -136,7 +136,7 @@ fn optional_phase(agent: &mut Agent, phase: &'static str, work: fn(&mut Agent) -
     agent.record.enter_phase(phase)?;
     match work(agent) {
         Err(error) if error.kind != Kind::Interrupted => {
-            agent.record.notice(&format!("the {phase} did not finish: {error}"))
+            agent.record.notice(&format!("the {phase} step did not finish: {error}"))
         }
         other => other,
     }

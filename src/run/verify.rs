@@ -1,7 +1,7 @@
 //! Verify and heal. The test always runs once the model stops, and only its exit code says whether the work passed.
 
 use crate::agent::Agent;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::message::{Message, Role};
 use crate::prompt;
@@ -18,7 +18,10 @@ pub fn verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
     loop {
         agent.record.enter_phase("test")?;
         agent.record.summary.test = Some(TestOutcome { passed: false, heal_turns });
-        let finished = agent.toolbox.run_test(command)?;
+        let finished = agent
+            .toolbox
+            .run_test(command)
+            .map_err(|error| Error { message: format!("the test did not run: {error}"), ..error })?;
         let passed = finished.succeeded();
         let output = format!(
             "{}\n[{}]",

@@ -1,7 +1,7 @@
 //! `edit_file`. `workspace::edit` finds the place. The result shows the edited lines, so that no re-read is needed.
 
 use super::arguments::{Arguments, Kind, PATH, optional, required};
-use super::write_file::refuse_placeholder;
+use super::placeholder::refuse_placeholder;
 use super::{Access, Tool, Toolbox};
 use crate::error::Result;
 use crate::text::{count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line};

@@ -9,7 +9,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 100_000;
 
 /// Opening and closing quotes. The last two are Gemma's.
-const QUOTES: [&str; 5] = ["\"\"\"", "\"", "'", "<|\"|>", "<escape>"];
+const QUOTES: [&str; 6] = ["\"\"\"", "'''", "\"", "'", "<|\"|>", "<escape>"];
 
 /// Unlike serde_json's value it keeps the order of keys and the spelling of numbers, which may end up in a file.
 #[derive(Clone, PartialEq)]
@@ -26,7 +26,8 @@ impl Json {
     pub fn parse(mut text: &str) -> Option<Json> {
         let json = read(&mut text)?;
         let rest = text.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
-        (rest.is_empty() || rest.starts_with("<|") || rest.starts_with("</")).then_some(json)
+        (rest.is_empty() || ((rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}'])))
+            .then_some(json)
     }
 
     /// The value of the first of `keys` that this map has.
@@ -136,7 +137,10 @@ fn string(rest: &mut &str, quote: &str) -> Option<String> {
         end += bytes.get(end..)?.iter().position(|&byte| byte == b'\\' || byte == quote.as_bytes()[0])?;
         if bytes[end..].starts_with(quote.as_bytes()) {
             *rest = &whole[end + quote.len()..];
-            return Some(unescape(&whole[..end], has_stray_backslash));
+            // In a Windows path, nobody can tell whether `\n` is a line break or the start of a name.
+            let is_ambiguous =
+                has_stray_backslash && ["C:\\", "c:\\", "D:\\"].iter().any(|drive| whole[..end].contains(drive));
+            return (!is_ambiguous).then(|| unescape(&whole[..end], has_stray_backslash));
         }
         if bytes[end] == b'\\' {
             end += 1;

@@ -7,6 +7,7 @@ mod edit_file;
 pub mod fetch_url;
 pub mod json;
 pub mod list_files;
+mod placeholder;
 mod read_file;
 mod run_command;
 mod search;
@@ -154,10 +155,13 @@ impl Toolbox {
     }
 
     fn confirm(&self, question: &Question) -> Result<()> {
+        if self.settings.mode != Mode::Ask {
+            return Ok(());
+        }
         match self.front.approve(question)? {
             Answer::Yes => Ok(()),
-            Answer::No(reason) if reason.is_empty() => fail!("the user declined this. Do not try it again unchanged"),
-            Answer::No(reason) => fail!("the user declined this, and said: {reason}"),
+            Answer::No(reason) if reason.is_empty() => fail!("declined by the user"),
+            Answer::No(reason) => fail!("declined by the user, who said: {reason}"),
         }
     }
 

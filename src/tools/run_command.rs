@@ -3,9 +3,6 @@
 use super::arguments::{Arguments, Kind, required};
 use super::{Access, Tool, Toolbox};
 use crate::error::Result;
-use crate::event::Question;
-use crate::settings::Mode;
-use crate::text::some_of;
 use crate::{fail, prompt};
 
 pub const TOOL: Tool = Tool {
@@ -22,18 +19,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     if command.trim().is_empty() {
         fail!("command is empty");
     }
-    if tools.settings.mode == Mode::Ask {
-        tools.confirm(&Question::Command { command })?;
-    }
-    let (finished, changed) = tools.run_for_model(command)?;
-    let changes = match changed {
-        Ok(paths) if paths.is_empty() => String::new(),
-        Ok(paths) => format!("\nIt changed: {}", some_of(&paths)),
-        Err(error) => {
-            tools.front.notice(&format!("a rehearsed command ran, but {error}"));
-            format!("\nIt ran, but {error}")
-        }
-    };
+    let (finished, changes) = tools.run_for_model(command)?;
     let status = format!("[{}]{changes}", finished.verdict());
     let mut room = tools.room;
     room.spend(&status);

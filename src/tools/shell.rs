@@ -3,10 +3,10 @@
 
 use super::Toolbox;
 use crate::error::Result;
-use crate::event::Front;
+use crate::event::{Front, Question};
 use crate::process::{self, Finished, Limits};
 use crate::settings::{Mode, Settings};
-use crate::text::{fingerprint, thousands};
+use crate::text::{fingerprint, some_of, thousands};
 use crate::workspace::rehearsal::Rehearsal;
 use crate::workspace::walk::Kind;
 use crate::workspace::{Workspace, apply};
@@ -17,22 +17,9 @@ use std::path::Path;
 const MAX_WATCHED_FILES: usize = 200_000;
 
 /// What a command prints when it meets one of a rehearsal's limits.
-const SIGNS_OF_LIMITS: [&str; 14] = [
-    "read-only file system",
-    "network is unreachable",
-    "could not resolve",
-    "couldn't resolve",
-    "name resolution",
-    "enotfound",
-    "eai_again",
-    "connection refused",
-    "cross-device",
-    "value too large",
-    "permission denied",
-    ".env",
-    ".sock",
-    "offline",
-];
+const SIGNS_OF_LIMITS: &str = "read-only file system|network is unreachable|could not resolve|couldn't resolve|\
+    name resolution|enotfound|eai_again|connection refused|cross-device|value too large|permission denied|resource busy|\
+    .env|.pem|.sock|offline";
 
 pub enum Shell {
     /// A dry run without `--test`.
@@ -64,25 +51,48 @@ impl Toolbox {
         (fingerprint(&self.workspace.draft.diff().text), self.commands_run)
     }
 
-    /// Also gives the files that the command changed. In a rehearsal, those join the draft.
-    pub(super) fn run_for_model(&mut self, script: &str) -> Result<(Finished, Result<Vec<String>>)> {
-        let (finished, changed) = self.execute(script, Limits::for_command(&self.settings))?;
+    /// Also says what became of the files that the command changed.
+    pub(super) fn run_for_model(&mut self, script: &str) -> Result<(Finished, String)> {
+        let own_files =
+            if self.workspace.writes_through { apply::untouched_since_written(&self.workspace) } else { Vec::new() };
+        let outcome = self.execute(script, Limits::for_command(&self.settings));
+        own_files.iter().try_for_each(|path| apply::adopt_rewrite(&mut self.workspace, path))?;
+        let (finished, mut changed) = outcome?;
         self.commands_run += 1;
-        match &mut self.shell {
-            Shell::Rehearsed(rehearsal) => Ok((finished, rehearsal.keep_changes(&mut self.workspace))),
-            _ => Ok((finished, Ok(changed))),
+        let mut warning = None;
+        if let Shell::Rehearsed(rehearsal) = &mut self.shell {
+            let known = rehearsal.left_out().clone();
+            match rehearsal.keep_changes(&mut self.workspace) {
+                Ok(kept) => changed = kept,
+                Err(error) => warning = Some(format!("The command ran, but {error}")),
+            }
+            let left_out = some_of(rehearsal.left_out().difference(&known));
+            if !left_out.is_empty() {
+                warning.get_or_insert(format!("Ignored, internal or secret, and so not in the diff: {left_out}"));
+            }
         }
+        warning.iter().for_each(|warning| self.front.notice(warning));
+        let changes = (!changed.is_empty()).then(|| format!("It changed: {}", some_of(&changed)));
+        Ok((finished, changes.into_iter().chain(warning).map(|line| format!("\n{line}")).collect()))
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<Finished> {
-        let (finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
+        let (mut finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
         if let Shell::Rehearsed(rehearsal) = &mut self.shell {
             rehearsal.discard_changes(&self.workspace);
+            if !finished.succeeded() && !rehearsal.secrets().is_empty() {
+                finished.output += &format!(
+                    "\n[In this rehearsal, these secret files read as empty: {}]",
+                    some_of(rehearsal.secrets())
+                );
+            }
         }
         Ok(finished)
     }
 
+    /// Also gives the files that a real command changed.
     fn execute(&mut self, script: &str, limits: Limits) -> Result<(Finished, Vec<String>)> {
+        self.confirm(&Question::Command { command: script })?;
         let Toolbox { workspace, settings, front, .. } = self;
         let command = process::shell(script, &workspace.root, settings);
         match &mut self.shell {
@@ -90,20 +100,18 @@ impl Toolbox {
             Shell::Rehearsed(rehearsal) => {
                 let mut finished = rehearsal.run(command, workspace, limits, *front)?;
                 let output = finished.output.to_lowercase();
-                if !finished.succeeded() && SIGNS_OF_LIMITS.iter().any(|sign| output.contains(sign)) {
-                    finished.output += concat!("\n", include_str!("../prompts/rehearsal_limits.md"));
+                if !finished.succeeded() && SIGNS_OF_LIMITS.split('|').any(|sign| output.contains(sign)) {
+                    finished.output += &format!("\n{}", crate::prompt!("rehearsal_limits"));
                 }
                 Ok((finished, Vec::new()))
             }
             Shell::Real { changed } => {
                 let before = stamps(workspace, *front);
-                let own_files = apply::untouched_since_written(workspace);
                 let finished = process::run(command, limits, *front);
                 let mut after = BTreeMap::new();
                 crate::os::despite_interrupt(|| after = stamps(workspace, *front));
                 let differs = |path: &&String| before.get(*path) != after.get(*path);
                 let paths: BTreeSet<String> = before.keys().chain(after.keys()).filter(differs).cloned().collect();
-                own_files.iter().try_for_each(|path| apply::adopt_rewrite(workspace, path))?;
                 changed.extend(paths.iter().cloned());
                 Ok((finished?, paths.into_iter().collect()))
             }

@@ -2,13 +2,13 @@
 //! may not put a placeholder where code was.
 
 use super::arguments::{Arguments, Kind, PATH, required};
+use super::placeholder::refuse_placeholder;
 use super::{Access, Tool, Toolbox};
 use crate::error::Result;
-use crate::text::{BOM, brief, count_newlines, counted, lines};
+use crate::text::{BOM, count_newlines, counted, lines};
 use crate::workspace::disk::{File, PLAIN};
 use crate::workspace::edit::with_ending;
 use crate::{fail, keys, prompt};
-use std::collections::BTreeSet;
 
 pub const TOOL: Tool = Tool {
     name: "write_file",
@@ -47,12 +47,12 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 /// The new content in the old file's form.
 fn replacement(tools: &Toolbox, path: &str, current: &File, content: &str) -> Result<Vec<u8>> {
     let old = &current.bytes[..];
-    if !old.is_empty() && !tools.workspace.seen.is_whole(path, old) {
-        fail!("{path} exists, and you have not seen all of it as it is now. Read it first, or use edit_file");
-    }
     let Ok(old_text) = std::str::from_utf8(old) else {
         fail!("{path} is not UTF-8 (perhaps Latin-1), and replacing it would destroy characters. Use edit_file");
     };
+    if !old.is_empty() && !tools.workspace.seen.is_whole(path, old) {
+        fail!("{path} exists, and you have not seen all of it as it is now. Read it first, or use edit_file");
+    }
     if keys::redact(old_text) != old_text {
         fail!("{path} holds an API key, which you were not shown. Use edit_file");
     }
@@ -64,57 +64,4 @@ fn replacement(tools: &Toolbox, path: &str, current: &File, content: &str) -> Re
     };
     let needs_bom = old.starts_with(BOM) && !content.starts_with('\u{feff}');
     Ok([if needs_bom { BOM } else { b"" }, content.as_bytes()].concat())
-}
-
-/// Fails if `new` drops lines of `old` and has a new line such as "// ... rest unchanged".
-pub fn refuse_placeholder(old: &str, new: &str) -> Result<()> {
-    let mut suspects = new.lines().map(str::trim).filter(|line| is_placeholder(line)).peekable();
-    if suspects.peek().is_none() {
-        return Ok(());
-    }
-    let [old_lines, new_lines] = [old, new].map(|text| text.lines().map(str::trim).collect::<BTreeSet<_>>());
-    match suspects.find(|line| !old_lines.contains(line)) {
-        Some(line) if old_lines.difference(&new_lines).any(|lost| !lost.is_empty()) => {
-            fail!(
-                "\"{}\" is a placeholder, and would replace real code. Write the code out, or edit only what changes",
-                brief(line, 80)
-            )
-        }
-        _ => Ok(()),
-    }
-}
-
-fn is_placeholder(line: &str) -> bool {
-    const OPENINGS: [&str; 12] = ["//", "#", "/*", "<!--", "--", ";", "{/*", "...", "…", "(", "[", "<"];
-    const SUBJECTS: [&str; 8] =
-        ["rest of", "the rest", "remainder", "remaining", "existing", "previous", "original", "other"];
-    const CLAIMS: [&str; 9] =
-        ["unchanged", "the same", "same as", "as before", "as is", "omitted", "goes here", "code here", "not changed"];
-    if line.len() > 120 || !OPENINGS.iter().any(|opening| line.starts_with(opening)) {
-        return false;
-    }
-    let lower = line.to_lowercase();
-    let words = lower.trim_matches(|c: char| !c.is_alphanumeric());
-    let is_prose = !words.contains(['=', '{', '"', '`']) && (words.contains(' ') || words == "unchanged");
-    let has_dots = lower.contains("...") || lower.contains('…');
-    let has_subject = SUBJECTS.iter().any(|subject| words.contains(subject));
-    let has_claim = CLAIMS.iter().any(|claim| words.contains(claim));
-    let is_stock_phrase = [
-        "rest of the code",
-        "rest of code",
-        "rest of the file",
-        "rest of file",
-        "existing code",
-        "rest unchanged",
-        "unchanged",
-    ]
-    .iter()
-    .any(|phrase| words.trim_start_matches("keep ").trim_start_matches("the ") == *phrase)
-        || words.contains("for brevity");
-    let is_about_code = has_claim
-        && (has_subject || words.contains("code") || words.contains("everything else") || words.contains("remains "));
-    is_prose
-        && (is_stock_phrase
-            || (has_dots && (has_subject || has_claim))
-            || (is_about_code && words.split(' ').count() <= 9))
 }

@@ -3,11 +3,13 @@
 
 use super::render::Colour::{self, Plain};
 use crate::error::{Cannot, Result};
+use crate::os::{self, Ready};
 use crate::settings::variable;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
 const BUFFER_BYTES: usize = 16 * 1024;
 
@@ -117,17 +119,11 @@ impl Screen {
     }
 
     pub fn flush(&mut self) {
-        if self.buffer.is_empty() {
-            return;
-        }
-        match self.buffered_for {
-            Stream::Err => drop(io::stderr().write_all(&self.buffer)),
-            Stream::Out => {
-                let written = io::stdout().write_all(&self.buffer).and_then(|()| io::stdout().flush());
-                self.failure =
-                    self.failure.take().or(written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
-            }
-        }
+        let written = match self.buffered_for {
+            Stream::Err => write_patiently(io::stderr(), &self.buffer).or(Ok(())),
+            Stream::Out => write_patiently(io::stdout(), &self.buffer),
+        };
+        self.failure = self.failure.take().or(written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
         self.buffer.clear();
     }
 
@@ -136,4 +132,17 @@ impl Screen {
         self.flush();
         self.failure.take().map_or(Ok(()), Err).cannot("write", "standard output")
     }
+}
+
+/// A reader that has stalled must not keep kodr from ending on a signal. A ready pipe takes 4,096 bytes at once.
+fn write_patiently(mut stream: impl Write + AsRawFd, bytes: &[u8]) -> io::Result<()> {
+    for piece in bytes.chunks(4096) {
+        while !os::wait(stream.as_raw_fd(), Ready::ToWrite, Duration::from_millis(50)) {
+            if os::interrupted() {
+                return Err(io::ErrorKind::BrokenPipe.into());
+            }
+        }
+        stream.write_all(piece).and_then(|()| stream.flush())?;
+    }
+    Ok(())
 }

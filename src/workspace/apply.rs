@@ -11,6 +11,7 @@ use crate::error::{Cannot, Result};
 use crate::fail;
 use crate::text::{fingerprint, some_of};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// A path, and what it is to become.
@@ -20,6 +21,8 @@ type Move = (String, Option<File>);
 pub enum Direction {
     Apply,
     Undo,
+    /// Undo after a failed test: the draft is again one that waits to be applied.
+    Withdraw,
 }
 
 /// Moves the disk to one side of the draft, and returns how many files that changed.
@@ -29,6 +32,7 @@ pub fn run(workspace: &mut Workspace, direction: Direction) -> Result<usize> {
     let (state, emptied) = match direction {
         Direction::Apply => (State::Applied, workspace.draft.removed_folders.clone()),
         Direction::Undo => (State::Undone, workspace.draft.created_folders.clone()),
+        Direction::Withdraw => (State::Pending, workspace.draft.created_folders.clone()),
     };
     commit(workspace, &moves, State::Moving)?;
     let disk_only = Workspace::new(&workspace.root);
@@ -75,7 +79,7 @@ pub fn untouched_since_written(workspace: &Workspace) -> Vec<String> {
         .collect()
 }
 
-/// Keeps undo possible after one of the run's own commands, a formatter say, has rewritten a file that kodr wrote.
+/// Keeps undo possible after one of the model's commands, a formatter say, has rewritten a file that kodr wrote.
 pub fn adopt_rewrite(workspace: &mut Workspace, path: &str) -> Result<()> {
     if let Some(change) = workspace.draft.changes.get(path)
         && let Ok(current) = disk::read(&workspace.root, path)
@@ -96,14 +100,14 @@ fn lock(root: &Path) -> Result<fs::File> {
 
 fn plan(workspace: &Workspace, direction: Direction) -> Result<Vec<Move>> {
     let draft = &workspace.draft;
-    let may_be_done = direction == Direction::Undo || matches!(draft.state, State::Moving | State::Applied);
+    let may_be_done = direction != Direction::Apply || matches!(draft.state, State::Moving | State::Applied);
     let (mut moves, mut conflicts) = (Vec::new(), Vec::new());
     for (path, change) in draft.effective() {
         confine(workspace, path)?;
         staging_path(&workspace.root, path); // Clears leftovers, also for a file that needs no move.
         let (from, to) = match direction {
             Direction::Apply => (&change.before, &change.after),
-            Direction::Undo => (&change.after, &change.before),
+            _ => (&change.after, &change.before),
         };
         let current = disk::read(&workspace.root, path)?;
         let is_replaced = change.replaced.is_some() && same_contents(&current, &change.replaced);
@@ -128,7 +132,7 @@ fn plan(workspace: &Workspace, direction: Direction) -> Result<Vec<Move>> {
         Direction::Apply => fail!(
             "nothing was written: {names} changed since the run read it. Put that back, or have the work redone with --continue"
         ),
-        Direction::Undo => fail!(
+        _ => fail!(
             "nothing was undone: {names} changed after kodr wrote it, and that edit would be lost. `kodr diff` shows what to revert by hand"
         ),
     }
@@ -171,7 +175,7 @@ fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()>
             let temporary = staging_path(&root, path);
             staged.push((temporary.clone(), path));
             let original = fs::symlink_metadata(root.join(path)).ok().filter(fs::Metadata::is_file);
-            disk::create(&temporary, target, original.as_ref()).cannot("write", path)?;
+            disk::create(&temporary, &in_place_of(original, target)).cannot("write", path)?;
         }
         staged.iter().try_for_each(|(temporary, path)| disk::sync(temporary).cannot("write", path))?;
         for (path, _) in moves.iter().filter(|(_, target)| target.is_none()) {
@@ -187,6 +191,12 @@ fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()>
         staged.iter().for_each(|(temporary, _)| drop(fs::remove_file(temporary)));
     }
     result
+}
+
+/// A replaced file keeps its owner. Set-id bits are kept too, but a draft, which may be a stranger's, can add none.
+fn in_place_of(original: Option<fs::Metadata>, target: &File) -> File {
+    let mode = target.mode & (0o170777 | original.as_ref().map_or(0, MetadataExt::mode));
+    File { mode, owner: original.map(|found| (found.uid(), found.gid())).or(target.owner), ..target.clone() }
 }
 
 fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result<()> {

@@ -17,16 +17,24 @@ pub const MAX_FILE_BYTES: u64 = 128 << 20;
 pub const PLAIN: u32 = 0o100644;
 const LINK: u32 = 0o120000;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct File {
     pub bytes: Arc<Vec<u8>>,
     /// The type and the permissions, as in `st_mode`.
     pub mode: u32,
+    /// User and group, for a file that came from the disk.
+    pub owner: Option<(u32, u32)>,
+}
+
+impl PartialEq for File {
+    fn eq(&self, other: &File) -> bool {
+        self.mode == other.mode && self.bytes == other.bytes
+    }
 }
 
 impl File {
     pub fn new(bytes: Vec<u8>, mode: u32) -> File {
-        File { bytes: Arc::new(bytes), mode }
+        File { bytes: Arc::new(bytes), mode, owner: None }
     }
 
     pub fn is_link(&self) -> bool {
@@ -68,7 +76,8 @@ pub fn read(root: &Path, path: &str) -> Result<Option<File>> {
     } else if found.len() > MAX_FILE_BYTES {
         fail!("{path} is over the limit of {} MiB for a file that is changed", MAX_FILE_BYTES >> 20)
     } else {
-        Ok(Some(File::new(fs::read(&full).cannot("read", path)?, found.mode())))
+        let owner = Some((found.uid(), found.gid()));
+        Ok(Some(File { owner, ..File::new(fs::read(&full).cannot("read", path)?, found.mode()) }))
     }
 }
 
@@ -80,18 +89,19 @@ pub fn open_plain(path: &Path) -> io::Result<fs::File> {
     fs::File::open(path)
 }
 
-/// Makes a new file at `path`, first removing a leftover. With `like`, it takes that file's owner and exact mode.
-pub fn create(path: &Path, file: &File, like: Option<&fs::Metadata>) -> io::Result<()> {
+/// Makes a new file at `path`, first removing a leftover. A file with an owner gets that and its exact mode; a brand
+/// new one follows the umask.
+pub fn create(path: &Path, file: &File) -> io::Result<()> {
     let _ = fs::remove_file(path);
     if file.is_link() {
         return symlink(OsStr::from_bytes(&file.bytes), path);
     }
-    let mode = if file.mode == PLAIN && like.is_none() { 0o666 } else { file.mode & 0o777 };
+    let mode = if file.mode == PLAIN && file.owner.is_none() { 0o666 } else { file.mode & 0o777 };
     let mut created = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
     created.write_all(&file.bytes)?;
-    if let Some(original) = like {
-        let _ = fchown(&created, Some(original.uid()), Some(original.gid())); // Only root may give a file away.
-        created.set_permissions(Permissions::from_mode(file.mode & (0o777 | original.mode()) & 0o7777))?;
+    if let Some((user, group)) = file.owner {
+        let _ = fchown(&created, Some(user), Some(group)); // Only root may give a file away.
+        created.set_permissions(Permissions::from_mode(file.mode & 0o7777))?;
     }
     Ok(())
 }

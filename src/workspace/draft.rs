@@ -44,6 +44,7 @@ struct Blob {
     number: usize,
     size: usize,
     mode: u32,
+    owner: Option<(u32, u32)>,
 }
 
 /// A line of the log. For a path or the state, the last line wins.
@@ -173,7 +174,7 @@ impl Draft {
     fn write_blob(&mut self, side: &str, file: &Option<File>) -> Result<Option<Blob>> {
         let Some(file) = file else { return Ok(None) };
         self.next_blob += 1;
-        let blob = Blob { number: self.next_blob, size: file.bytes.len(), mode: file.mode };
+        let blob = Blob { number: self.next_blob, size: file.bytes.len(), mode: file.mode, owner: file.owner };
         let path = blob_path(&self.folder, side, blob);
         let written = fs::create_dir_all(self.folder.join(side)).and_then(|()| fs::write(&path, &*file.bytes));
         written.cannot("write", path.display()).map(|()| Some(blob))
@@ -235,7 +236,7 @@ fn read_blob(folder: &Path, side: &str, blob: Option<Blob>) -> Result<Option<Fil
     let Some(blob) = blob else { return Ok(None) };
     match disk::read(folder, &format!("{side}/{}", blob.number))? {
         Some(file) if !file.is_link() && !folder.join(side).is_symlink() && file.bytes.len() == blob.size => {
-            Ok(Some(File { mode: blob.mode, ..file }))
+            Ok(Some(File { mode: blob.mode, owner: blob.owner, ..file }))
         }
         _ => fail!(
             "{} is missing or damaged, so this run's changes cannot be used",

@@ -10,6 +10,7 @@ pub mod names;
 mod paths;
 #[cfg_attr(not(target_os = "linux"), path = "no_rehearsal.rs")]
 pub mod rehearsal;
+mod secrets;
 pub mod seen;
 pub mod walk;
 
@@ -34,7 +35,7 @@ pub struct Workspace {
     pub seen: Seen,
     /// Edits are written as they come, so the disk is the whole truth and the draft is only the way back.
     pub writes_through: bool,
-    /// Device and inode of every secret file, to recognise a hard link to one.
+    /// Device and inode of every secret file that has another hard link.
     secret_inodes: OnceCell<Vec<(u64, u64)>>,
 }
 
@@ -108,8 +109,8 @@ impl Workspace {
 
     fn secret_inodes(&self) -> &[(u64, u64)] {
         self.secret_inodes.get_or_init(|| {
-            let found = walk::secret_files(&self.root).into_iter().filter_map(|path| fs::metadata(path).ok());
-            found.map(|file| (file.dev(), file.ino())).collect()
+            let found = secrets::under(&self.root).into_iter().filter_map(|path| fs::metadata(path).ok());
+            found.filter(|file| file.is_file() && file.nlink() > 1).map(|file| (file.dev(), file.ino())).collect()
         })
     }
 

@@ -14,6 +14,8 @@ const SECRET_NAMES: &[&str] = &[
 const SECRET_STARTS: &[&str] = &[".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 const SECRET_ENDS: &[&str] =
     &[".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".tfvars"];
+const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml", ".cargo/credentials"];
+const BACKUP_ENDS: &[&str] = &["bak", "backup", "old", "orig", "save", "swp"];
 const PUBLIC_ENDS: &[&str] = &[".example", ".sample", ".template", ".dist", ".pub", "example.env", "sample.env"];
 
 const LOCK_FILES: &[&str] = &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "bun.lockb"];
@@ -47,21 +49,35 @@ pub fn is_dependency_folder(name: &str) -> bool {
 /// A file whose presence says that its folder is a virtual environment or a cache.
 pub const GENERATED_MARKS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 
-/// For a file or a folder.
-pub fn is_secret(name: &str) -> bool {
+/// For the path of a file or a folder. A backup of a secret is one too.
+pub fn is_secret(path: &str) -> bool {
+    let name = file_name(path).trim_end_matches('~');
+    let name = name.rsplit_once('.').filter(|(_, end)| is_one_of(end, BACKUP_ENDS)).map_or(name, |(start, _)| start);
     let is_history = name.starts_with('.') && ends_with_one_of(name, &["history"]);
     let looks_secret = is_one_of(name, SECRET_NAMES)
         || starts_with_one_of(name, SECRET_STARTS)
         || ends_with_one_of(name, SECRET_ENDS)
+        || ends_with_one_of(path, SECRET_PATHS)
         || is_history;
     looks_secret && !ends_with_one_of(name, PUBLIC_ENDS)
 }
 
-/// A private key can have any name, but its file starts with the key, or with a service account's JSON around it.
+/// Whether a file with this name is worth searching for a private key.
+pub fn may_hold_key(name: &str) -> bool {
+    !name.contains('.')
+        || ends_with_one_of(name, &[".crt", ".cer", ".priv", ".asc", ".ovpn", "key.txt", "key.json", "account.json"])
+}
+
+/// A private key can have any name. Its file starts with the key, or with a service account's JSON around it.
 pub fn refuse_private_key(path: &str, contents: &[u8]) -> Result<()> {
-    let start = crate::text::without_bom(&contents[..contents.len().min(512)]).trim_ascii_start();
-    let is_key_like = start.starts_with(b"-----BEGIN") || start.starts_with(b"{") || start.starts_with(b"Bag Attr");
-    if (is_key_like && find(start, b" PRIVATE KEY").is_some()) || start.starts_with(b"PuTTY-User-Key-File") {
+    let first = |bytes: usize| crate::text::without_bom(&contents[..contents.len().min(bytes)]).trim_ascii_start();
+    let start = first(512);
+    let starts_with_key =
+        (start.starts_with(b"-----BEGIN") || start.starts_with(b"{")) && find(start, b" PRIVATE KEY").is_some();
+    let has_key_line =
+        || [&b" PRIVATE KEY-----\n"[..], b" PRIVATE KEY-----\r"].iter().any(|end| find(first(8192), end).is_some());
+    if starts_with_key || start.starts_with(b"PuTTY-User-Key-File") || (may_hold_key(file_name(path)) && has_key_line())
+    {
         fail!("{path} holds a private key, which kodr does not show to a model");
     }
     Ok(())

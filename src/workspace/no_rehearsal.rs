@@ -19,6 +19,14 @@ impl Rehearsal {
         match *self {}
     }
 
+    pub fn secrets(&self) -> &[String] {
+        match *self {}
+    }
+
+    pub fn left_out(&self) -> &std::collections::BTreeSet<String> {
+        match *self {}
+    }
+
     pub fn discard_changes(&mut self, _: &Workspace) {}
 
     pub fn keep_changes(&mut self, _: &mut Workspace) -> Result<Vec<String>> {

@@ -43,7 +43,7 @@ impl Workspace {
             if names::is_internal(&name) {
                 fail!("{path} is inside {name}, which tools neither read nor write");
             }
-            if names::is_secret(&name) {
+            if names::is_secret(&format!("{}/{name}", resolved.join("/"))) {
                 fail!("{path} is a secret file, which tools neither read nor write");
             }
             resolved.push(name);

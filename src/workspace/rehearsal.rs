@@ -4,8 +4,8 @@
 //! So a test always runs against exactly the draft, while ignored build output stays and keeps builds incremental.
 
 use super::disk::{self, File};
-use super::walk::{self, Kind};
-use super::{MEMORY_PATH, Workspace};
+use super::walk::Kind;
+use super::{MEMORY_PATH, Workspace, secrets};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::fail;
@@ -15,6 +15,7 @@ use crate::process::{self, Finished, Limits};
 use crate::settings::{Settings, variable};
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,18 +29,33 @@ pub struct Rehearsal {
     /// Held while this rehearsal lives, so that an unlocked scratch folder is known to be a crash's leftover.
     _lock: fs::File,
     touched: BTreeSet<String>,
+    secrets: Vec<String>,
+    /// What commands have written that cannot join the draft.
+    left_out: BTreeSet<String>,
 }
 
 impl Rehearsal {
     /// Proves that confinement works here, by running an empty command in it. `store` is the .kodr folder.
     pub fn start(root: &Path, store: &Path, settings: &Settings, front: Front) -> Result<Rehearsal> {
         let attempt = || -> Result<Rehearsal> {
-            let mut hidden = walk::secret_files(root);
-            hidden.extend(variable("HOME").into_iter().flat_map(|home| walk::secrets_and_folders(Path::new(&home)).0));
+            let secret_files = secret_files(root);
+            let secrets = secret_files
+                .iter()
+                .filter_map(|path| Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned()))
+                .collect();
+            let mut hidden = secret_files;
+            hidden.extend(variable("HOME").into_iter().flat_map(|home| secrets::in_folder(Path::new(&home)).0));
             hidden.push(store.to_owned());
             let scratch = store.join(format!("rehearsal-{}-{}", crate::clock::stamp(), std::process::id()));
             let sandbox = Sandbox::new(root, &scratch, hidden)?;
-            let rehearsal = Rehearsal { sandbox, _lock: claim(store, &scratch)?, scratch, touched: BTreeSet::new() };
+            let rehearsal = Rehearsal {
+                sandbox,
+                _lock: claim(store, &scratch)?,
+                scratch,
+                touched: BTreeSet::new(),
+                secrets,
+                left_out: BTreeSet::new(),
+            };
             let probe = rehearsal.sandbox.run(
                 process::shell(":", root, settings),
                 || Ok(()),
@@ -64,6 +80,15 @@ impl Rehearsal {
         let root = workspace.root.clone();
         let furnish = move || wanted.iter().try_for_each(|(path, file)| put(&root, path, file));
         self.sandbox.run(command, furnish, limits, front)
+    }
+
+    /// The workspace's files that read as empty.
+    pub fn secrets(&self) -> &[String] {
+        &self.secrets
+    }
+
+    pub fn left_out(&self) -> &BTreeSet<String> {
+        &self.left_out
     }
 
     /// After a test: what it left behind is put right before the next command.
@@ -107,6 +132,7 @@ impl Rehearsal {
             match kind {
                 Kind::File | Kind::Link => drop(paths.insert(path.to_owned())),
                 Kind::Special => covered.push(path.to_owned()),
+                Kind::Skipped(_) => drop(self.left_out.insert(path.to_owned())),
                 Kind::Folder if is_opaque(&upper.join(path)) => covered.push(path.to_owned()),
                 _ => {}
             }
@@ -146,6 +172,19 @@ impl Drop for Rehearsal {
     }
 }
 
+/// With the other hard links to them, which take a second walk in the rare case that there are any.
+fn secret_files(root: &Path) -> Vec<PathBuf> {
+    let mut found = secrets::under(root);
+    if found.iter().any(|path| path.metadata().is_ok_and(|file| file.is_file() && file.nlink() > 1)) {
+        let workspace = Workspace::new(root);
+        workspace.walk("", &mut |path, kind| {
+            found.extend((kind == Kind::File && workspace.open(path).is_err()).then(|| root.join(path)));
+            true
+        });
+    }
+    found
+}
+
 /// Inside the sandbox. An unchanged file is left alone, so that its time stamp triggers no rebuild.
 fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
     let current = disk::read(root, path).unwrap_or(None);
@@ -158,7 +197,7 @@ fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
         None => fs::remove_file(&full),
         Some(file) => {
             let _ = fs::remove_dir_all(&full);
-            fs::create_dir_all(full.parent().unwrap_or(root)).and_then(|()| disk::create(&full, file, None))
+            fs::create_dir_all(full.parent().unwrap_or(root)).and_then(|()| disk::create(&full, file))
         }
     };
     result.cannot("put into the rehearsal", path)

@@ -13,6 +13,9 @@ pub struct Sight {
     /// How many lines from the start were shown, with no gap.
     lines: usize,
     whole: bool,
+    /// The read that completed it is in the same reply, so the model has yet to see the result.
+    #[serde(skip)]
+    is_on_its_way: bool,
 }
 
 #[derive(Clone, Default)]
@@ -32,11 +35,12 @@ impl Seen {
         if contents.len() > MAX_TRACKED_BYTES {
             return;
         }
-        let blank = Sight { fingerprint: fingerprint(contents), lines: 0, whole: false };
+        let blank = Sight { fingerprint: fingerprint(contents), lines: 0, whole: false, is_on_its_way: false };
         let mut sight =
             self.files.get(path).copied().filter(|old| old.fingerprint == blank.fingerprint).unwrap_or(blank);
         if shown.start <= sight.lines {
             sight.lines = sight.lines.max(shown.end);
+            sight.is_on_its_way |= to_the_end && !sight.whole && !shown.is_empty();
             sight.whole |= to_the_end;
         }
         self.files.insert(path.to_owned(), sight);
@@ -44,7 +48,14 @@ impl Seen {
     }
 
     pub fn is_whole(&self, path: &str, contents: &[u8]) -> bool {
-        self.files.get(path).is_some_and(|sight| sight.whole && sight.fingerprint == fingerprint(contents))
+        self.files
+            .get(path)
+            .is_some_and(|sight| sight.whole && !sight.is_on_its_way && sight.fingerprint == fingerprint(contents))
+    }
+
+    /// A request is about to take the latest results to the model.
+    pub fn deliver(&mut self) {
+        self.files.values_mut().for_each(|sight| sight.is_on_its_way = false);
     }
 
     /// For files whose text has left the conversation.

@@ -4,7 +4,7 @@ use super::ignore::{MAX_IGNORE_FILE_BYTES, Rules};
 use super::{Workspace, disk, names};
 use crate::os;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -75,7 +75,7 @@ impl Walker<'_> {
             "internal"
         } else if is_folder && names::is_dependency_folder(name) {
             "dependencies or cache"
-        } else if names::is_secret(name) {
+        } else if names::is_secret(&path) {
             "secret"
         } else if self.rules.ignores(&path, is_folder) {
             "ignored by git"
@@ -121,7 +121,7 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-fn list(folder: &Path) -> std::io::Result<Vec<(String, Kind)>> {
+pub(super) fn list(folder: &Path) -> std::io::Result<Vec<(String, Kind)>> {
     let describe = |entry: fs::DirEntry| {
         let kind = match entry.file_type() {
             Ok(kind) if kind.is_file() => Kind::File,
@@ -139,30 +139,3 @@ fn list(folder: &Path) -> std::io::Result<Vec<(String, Kind)>> {
 }
 
 const UNUSABLE_NAME: Kind = Kind::Skipped("name is not printable UTF-8");
-
-/// The files and folders with secret names directly in `folder`, and the other folders there.
-pub fn secrets_and_folders(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let entries = list(folder).unwrap_or_default();
-    let (mut secrets, mut folders) = (Vec::new(), Vec::new());
-    for (name, kind) in entries {
-        if names::is_secret(&name) {
-            secrets.push(folder.join(name));
-        } else if kind == Kind::Folder && !names::is_internal(&name) && !names::is_dependency_folder(&name) {
-            folders.push(folder.join(name));
-        }
-    }
-    (secrets, folders)
-}
-
-/// Every secret file and folder, also in ignored folders, which is where secrets usually are.
-pub fn secret_files(root: &Path) -> Vec<PathBuf> {
-    let is_generated = |folder: &Path| names::GENERATED_MARKS.iter().any(|mark| folder.join(mark).exists());
-    let (mut found, mut waiting) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(folder) = waiting.pop().filter(|_| !os::interrupted()) {
-        let (secrets, folders) = secrets_and_folders(&folder);
-        // A virtual environment may be called .env, and is no secret.
-        found.extend(secrets.into_iter().filter(|secret| !is_generated(secret)));
-        waiting.extend(folders.into_iter().filter(|folder| !is_generated(folder)));
-    }
-    found
-}

@@ -10,7 +10,7 @@ fn draft(project: &Project, replies: impl IntoIterator<Item = Reply>, arguments:
 #[test]
 fn apply_then_undo_keeps_modes_links_and_folders() {
     let project = Project::new(&[("run.sh", "echo a\n"), ("gone.txt", "bye\n"), ("was-a-file", "x\n")]);
-    project.shell("chmod 750 run.sh && chmod 600 gone.txt && ln -s run.sh link && ln -s run.sh spare").ok();
+    project.shell("chmod 750 run.sh && chmod 666 gone.txt && ln -s run.sh link && ln -s run.sh spare").ok();
     let (before, delete) = (project.snapshot(), |path: &str| call("delete_file", json!({"path": path})));
     draft(
         &project,
@@ -62,7 +62,7 @@ fn undo_goes_back_run_by_run() {
     draft(&project, [write("a", "2\n"), command("echo formatted >> a; touch other")], &["--yes"]);
     draft(&project, [write("a", "never applied\n")], &[]);
     draft(&project, [write("temporary", "x"), call("delete_file", json!({"path": "temporary"}))], &["--yes"]);
-    project.kodr(&["undo"]).ok().says(&["stays as it is: other"]);
+    project.kodr(&["undo"]).ok().says(&["stays as it is: other", "changed in a while its commands ran"]);
     assert_eq!(project.read("a"), "1\n");
     project.kodr(&["undo"]).ok();
     assert_eq!(project.read("a"), "0\n");
@@ -85,11 +85,20 @@ fn the_users_edit_during_a_run_survives_undo() {
 }
 
 #[test]
+fn an_edit_made_while_the_test_runs_is_not_taken_for_kodrs() {
+    let project = Project::new(&[("a", "old\n")]);
+    draft(&project, [write("a", "new\n")], &["--yes", "--test", "echo mine >> a"]);
+    project.kodr(&["undo"]).exits(1).says(&["would be lost"]);
+    assert_eq!(project.read("a"), "new\nmine\n");
+}
+
+#[test]
 fn apply_with_a_test_undoes_if_it_fails() {
     let project = Project::new(&[("a", "old\n")]);
     draft(&project, [write("a", "new\n")], &[]);
     project.kodr(&["apply", "--test", "cat a; false"]).exits(1).says(&["new", "was undone"]);
     assert_eq!(project.read("a"), "old\n");
+    project.run(&Server::script([say("Done.")]), &["--continue"]).ok().prints(&["-old\n+new"]);
     project.kodr(&["apply", "--test", "grep new a"]).ok();
     assert_eq!(project.read("a"), "new\n");
 }

@@ -3,16 +3,35 @@
 use crate::support::*;
 use std::io::Write;
 
+fn piped(project: &Project, server: &Server, arguments: &[&str], input: &str) -> Output {
+    let mut child = project.command(server, arguments).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    finish(child).ok()
+}
+
+#[test]
+fn chats_commands_act_only_on_its_present_changes() {
+    let project = Project::new(&[("a", "one\n")]);
+    let server = Server::script([
+        write("other", "x"),
+        say("Done."),
+        edit("a", "one", "two"),
+        say("Done."),
+        edit("a", "two", "one"),
+        say("Done."),
+    ]);
+    project.run(&server, &["unrelated work", "--yes"]).ok();
+    piped(&project, &server, &["chat", "--dry-run"], "change it\n/undo that change\n/apply\n/undo\n")
+        .says(&["has no changes", "nothing to undo"]);
+    assert_eq!(project.read("a") + &project.read("other"), "one\nx");
+}
+
 #[test]
 fn chat_runs_turns_and_commands_on_one_conversation() {
     let editor = "sh -c 'echo from the editor > $0'";
     let project = Project::new(&[("a", "one\n")]).with_env("EDITOR", editor);
     let server = Server::script([edit("a", "one", "two"), say("First."), say("Second."), say("Fresh."), say("Back.")]);
-    let chat = |arguments: &[&str], input: &str| {
-        let mut child = project.command(&server, arguments).stdin(std::process::Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        finish(child).ok()
-    };
+    let chat = |arguments: &[&str], input: &str| piped(&project, &server, arguments, input);
     let input =
         "change it\n/diff\n/apply\n/undo\n/model other\n/edit\n/context\n/compact\n/usage\n/hepl\n/help\n/new\nhello\n";
     chat(&["chat", "--dry-run"], input)
@@ -97,10 +116,11 @@ fn ask_confirms_each_step_and_always_covers_one_exact_command() {
             say("Done."),
         ];
         let (project, server) = (Project::new(&[]), Server::script(script));
-        let terminal = Terminal::start(&project, &server, &["do it", "--ask"]);
+        let terminal = Terminal::start(&project, &server, &["do it", "--ask", "--test", "echo x >> log; true"]);
         terminal.sees("Write this?", 1).types(&["call it b", "Enter"]).sees("Write this?", 2).types(&["y", "Enter"]);
-        terminal.sees("Run this?", 1).types(&["a", "Enter"]).sees("Run this?", 2).types(&["Enter"]).sees("exit=0", 1);
-        assert_eq!((project.has("a"), project.has("b"), project.read("log")), (false, true, "x\nx\n".into()));
+        terminal.sees("Run this?", 1).types(&["a", "Enter"]).sees("Run this?", 2).types(&["Enter"]);
+        terminal.sees("Run this?", 3).types(&["y", "Enter"]).sees("exit=0", 1);
+        assert_eq!((project.has("a"), project.has("b"), project.read("log")), (false, true, "x\nx\nx\n".into()));
         assert_has(server.chats()[1].last(), &["declined", "call it b"]);
     }
 }

@@ -173,6 +173,7 @@ fn a_large_workspace_is_ranked_and_the_budget_is_not_filled_with_the_rest() {
     };
     assert_eq!(packed("Parsing the retry header is wrong, see wanted.txt")[0], "packed zz/net.rs");
     assert!(packed("Parsing the retry header is wrong, see wanted.txt").len() <= 3);
+    assert_eq!(packed("修复retry的错误")[0], "packed zz/net.rs");
     assert_eq!(packed("nothing matches here")[0], "packed aa/f0.rs");
     show(&project, &["fix the retry header", "--show-files"])
         .prints(&["zz/net.rs\t25\trank 1 for the prompt", "no match"]);

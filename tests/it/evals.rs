@@ -35,12 +35,13 @@ fn models_stand_side_by_side_and_a_failing_server_is_a_failure() {
         _ => say("Done."),
     });
     let table = project
-        .run(&server, &["eval", ".", "--model", "idle,down"])
+        .run(&server, &["eval", ".", "--model", "idle,down", "--system-prompt-file", "t/prompt.md"])
         .exits(1)
         .says(&["[1/1] m t: pass", "down t: FAIL", "count as failed"])
         .stdout;
     let words = table.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, &["m idle down", "pass rate 1/1 (100%) 0/1 (0%) 0/1 (0%)", "tokens 220 110 -"]);
+    assert_eq!(server.last_chat().messages()[0]["content"], "make a");
     assert!(!project.has("t/workspace/a") && !project.has(".kodr"));
     project.run(&server, &["eval", "t/check"]).exits(2).says(&["prompt.md"]);
 }

@@ -152,7 +152,7 @@ fn lmstudio_restores_the_users_model_even_after_a_failed_review() {
     kodr(&project, "lmstudio", &server, &["do it", "--review-model", "big"])
         .ok()
         .prints(&["+++ a.txt"])
-        .says(&["the review did not finish"]);
+        .says(&["the review step did not finish"]);
     assert_eq!(
         project.read("../home/lms.log"),
         "unload smol\nload big -y\nunload big\nload smol -y --context-length 4096\n"
@@ -251,6 +251,13 @@ fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
         assert_eq!(server.last_chat().messages()[2][field], expected);
         assert_has(&project.saved("journal.jsonl"), &["Ponder"]);
     }
+}
+
+#[test]
+fn a_placeholder_key_is_not_blanked_out_of_files() {
+    let project = Project::new(&[]).with_env("LM_API_TOKEN", "lm-studio");
+    project.run(&Server::script([write("a.py", "key = 'lm-studio'"), say("Done.")]), &["do it", "--yes"]).ok();
+    assert_eq!(project.read("a.py"), "key = 'lm-studio'");
 }
 
 #[test]

@@ -62,6 +62,16 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "<think>Hm.\n<tool_call>$CALL</tool_call>",
         "Hm.\n</think>\n\n<tool_call>$CALL</tool_call>",
         "[$CALL]",
+        "I'll fix the unquoted variable.\n<tool_call>$CALL</tool_call>",
+        "The file should not be empty, so I'll write it:\n<tool_call>$CALL</tool_call>\nLet me know if you need anything else.",
+        "The cleanest fix would be a new file.\n<tool_call>$CALL</tool_call> Done.",
+        "I will write it[TOOL_CALLS]write_file[ARGS]$ARGS",
+        "好的，我来创建文件：<tool_call>$CALL</tool_call>\nI'll wait for the result.",
+        "Let me create it:\n```JSON\n$CALL\n```\nThis will create the file.",
+        "```tool_code\nprint(default_api.write_file(path='a.txt', content='''hi\n'''))\n```",
+        "<write_to_file><path>a.txt</path><content>hi\n</content></write_to_file>",
+        "write_file[ARGS]$ARGS",
+        " to=functions.write_file<|channel|>commentary json<|message|>$ARGS",
         "{\"type\": \"function\", \"function\": $CALL}",
         "{\"tool\": \"write_file\", \"args\": $ARGS}",
         "<function=write_file>$ARGS</function>",
@@ -119,6 +129,21 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
         "```xml\n<tool_call>$CALL</tool_call>\n```\nThis is how it is written.",
         "```python\nx = '''\n<tool_call>$CALL</tool_call>\n'''\n```",
         "> <tool_call>$CALL</tool_call>",
+        "I will not execute this:\n<tool_call>$CALL</tool_call>",
+        "I decided against this call:\n<tool_call>$CALL</tool_call>",
+        "Shall I run this?\n<tool_call>$CALL</tool_call>",
+        "The README contains this text:\n<tool_call>$CALL</tool_call>",
+        "Here is how a tool call is written:\n<tool_call>$CALL</tool_call>",
+        "例如：\n<tool_call>$CALL</tool_call>",
+        "<tool_call>$CALL</tool_call>\nOops, wrong file.",
+        "The earlier model sent:\n\n<tool_call>$CALL</tool_call>\n\nThat erased your file.",
+        "For example:\n<tool_call>$CALL</tool_call>\nor\n<tool_call>$CALL</tool_call>",
+        "~~~\n<tool_call>$CALL</tool_call>\n~~~",
+        "Text.\n\n    <tool_call>$CALL</tool_call>",
+        "<thinking>\nMaybe:\n<tool_call>$CALL</tool_call>\n</thinking>\nIt is seven.",
+        "The test fixture is:\n```json\n$CALL\n```",
+        "```json\n$CALL\n```\nThat is one.",
+        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \"content\": \"C:\\Users\\new\"}}</tool_call>",
         "The README says \"<tool_call>$CALL</tool_call>\"",
         "<tool_call>$CALL</tool_call>\nActually, no: that is not needed.",
         "<tool_call>$CALL</tool_call>\nShall I run it?",
@@ -148,11 +173,23 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
 }
 
 #[test]
+fn an_unescaped_quote_never_shortens_a_file() {
+    check(
+        &json!({"tool_calls": [{"name": "write_file", "arguments": r#"{"path":"a.jsx","content":"<b>{ok ? "}</b>"}"#}]}),
+        1,
+    );
+}
+
+#[test]
 fn several_text_calls_all_run_in_order() {
     let second = CALL.replace("a.txt", "b.txt");
     for text in [
         format!("First:\n<tool_call>{CALL}</tool_call>\nThen:\n<tool_call>{second}</tool_call>"),
         format!("{CALL}\n{second}"),
+        format!("{CALL}; {second}"),
+        format!(
+            "<tool_call>{CALL}</tool_call>\nNow the second, which does not exist yet:\n<tool_call>{second}</tool_call>"
+        ),
         format!(
             "[TOOL_CALLS]write_file[ARGS]{ARGUMENTS}[TOOL_CALLS]write_file[ARGS]{}",
             ARGUMENTS.replace("a.txt", "b.txt")
@@ -183,7 +220,12 @@ fn an_answer_that_only_looks_like_markup_is_shown_whole() {
 #[test]
 fn a_loop_is_nudged_once_and_then_stopped() {
     let babble = deltas(vec![json!({"content": "I will check the file again. "}); 400]);
-    for (cycle, requests) in [(vec![read("a")], 6), (vec![read("a"), read("b")], 8), (vec![babble], 2)] {
+    for (cycle, requests) in [
+        (vec![read("a")], 6),
+        (vec![read("a"), read("b")], 8),
+        (vec![babble], 2),
+        (vec![deltas(vec![json!({"content": filled("<tool_call>$CALL</tool_call>")}); 400])], 2),
+    ] {
         let (project, server) =
             (Project::new(&[("a", "a"), ("b", "b")]), Server::script(cycle.into_iter().cycle().take(20)));
         project.run(&server, &["do it"]).exits(1).says(&["nudging", "keeps repeating"]);
@@ -196,7 +238,13 @@ fn a_loop_is_nudged_once_and_then_stopped() {
 
 #[test]
 fn a_false_ending_is_nudged_a_bounded_number_of_times() {
-    for reply in [say(""), deltas(vec![json!({"reasoning": "Hm."})]), say("Half an ans").finish("length")] {
+    for reply in [
+        say(""),
+        deltas(vec![json!({"reasoning": "Hm."})]),
+        say("Half an ans").finish("length"),
+        say("<|im_end|>"),
+        say(&CALL[..60]),
+    ] {
         Project::new(&[]).run(&Server::script([reply.clone(), say("Done.")]), &["do it"]).ok().prints(&["Done."]);
         let server = Server::script(vec![reply; 9]);
         assert_eq!(Project::new(&[]).run(&server, &["do it"]).exits(1).stdout, "");
@@ -209,6 +257,7 @@ fn no_tools_takes_files_from_json_in_any_wrapping() {
     let files = r#"{"files":[{"path":"a.txt","content":"new {\n"}]}"#;
     for reply in [
         say(files),
+        say(&format!("I changed the \"{{\" case. {files} That follows {{\"files\":[{{\"path\":\"...\"}}]}}")),
         say(&format!("Use {{braces}}. Here:\n```json\n{files}\n```\nDone.")),
         deltas(vec![json!({"reasoning_content": files})]),
     ] {

@@ -103,7 +103,7 @@ fn writes_anywhere_seem_to_work_or_fail_and_nothing_real_changes() {
                 "mount -o remount,rw / || umount -l \"$PWD\"",
             ],
         );
-        assert_eq!(results[..2], ["[exit code 0]", "x\n[exit code 0]"]);
+        assert!(results[0].starts_with("[exit code 0]") && results[1] == "x\n[exit code 0]", "{results:?}");
         assert_has(&results[2], &["Read-only file system", "This ran in a rehearsal"]);
         assert_lacks(&results[3], &["[exit code 0]"]);
         assert!(snapshot(&project.outside) == before && !project.has(&format!("/tmp/{unique}")));
@@ -117,6 +117,8 @@ fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
         [".env", "ignored/deep/server.key", "../home/.ssh/config", "../home/.netrc", "../home/.config/gh/hosts.yml"];
     for project in projects(&[&secrets.map(|path| (path, "hunter2\n"))[..], &[(".gitignore", "ignored\n")]].concat()) {
         let project = project.with_env("KODR_API_KEY", "hunter2");
+        project.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n");
+        project.shell("ln .env hard.txt").ok();
         let (server, socket) = (Server::script([]), project.outside.join("host.sock"));
         let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
         project.shell("chmod 777 ../host.sock").ok();
@@ -126,7 +128,7 @@ fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
         let results = rehearse(
             &project,
             &[
-                &format!("cat {} /proc/*/environ", secrets.join(" ")),
+                &format!("cp -r . /tmp/copy && echo copied; cat {} deploy hard.txt /proc/*/environ", secrets.join(" ")),
                 &connect("INET", &format!("\"127.0.0.1:{port}\"")),
                 &connect("UNIX", &format!("\"{}\"", socket.display())),
                 &format!("test -e /proc/{}/stat -a {0} -gt 9 || ls -A /run | grep .", std::process::id()),
@@ -134,6 +136,7 @@ fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
             ],
         );
         assert_lacks(&results[0], &["hunter2"]);
+        assert_has(&results[0], &["copied"]);
         assert_eq!(results[1..], ["[exit code 1]", "[exit code 1]", "[exit code 1]", "[exit code 0]"]);
     }
 }
@@ -154,6 +157,7 @@ fn what_the_models_commands_change_joins_the_draft() {
         let (before, real) = (project.snapshot(), Project::new(&files));
         real.shell(&format!("{change}; rm temp")).ok();
         let results = rehearse(&project, &[change, "mkdir out; echo built > out/x; rm temp", "cat out/x; ls old temp"]);
+        assert_has(&results[1], &["not in the diff: out/"]);
         assert_has(&results[2], &["built", "'old': No such file", "'temp': No such file"]);
         assert!(project.snapshot() == before);
         project.kodr(&["diff"]).ok().prints(&["new mode 100755", "--- old/b/c", "+++ new/b/c"]);

@@ -35,7 +35,9 @@ fn no_tool_reaches_outside_or_internal_or_secret_files() {
         (".git/config", "hunter2"),
         (".env", "hunter2"),
         ("sub/.NetRC", "hunter2"),
-        ("deploy", key),
+        ("deploy", &format!("# For the deploy job\n{key}")),
+        (".env~", "hunter2"),
+        ("tls.key.bak", "hunter2"),
     ]);
     project.shell("ln -s .. up && ln -s ../nowhere dangling && ln -s .env soft && ln .env hard && ln -s .git g && ln -s self self && mkfifo pipe").ok();
     let (before, absolute) = (snapshot(&project.outside), project.outside.join("away.txt"));
@@ -115,18 +117,23 @@ fn write_file_replaces_only_what_the_model_has_seen_whole_as_it_is_now() {
     let replace = || ("write_file", json!({"path": "a.txt", "content": "1\n2\n"}));
     let page = |offset: u32| ("read_file", json!({"path": "a.txt", "offset": offset, "limit": 2}));
     let change = ("run_command", json!({"command": "printf 'four\\r\\n' >> a.txt"}));
-    let results = results(
-        &project,
-        &[replace(), page(1), replace(), page(3), change, replace(), page(1), page(3), replace()],
-        &["--yes"],
-    );
-    [0, 2, 5].iter().for_each(|index| assert_has(&results[*index], &["have not seen all of it"]));
+    let turns = [
+        &[replace(), page(1)][..],
+        &[replace(), page(3), change],
+        &[replace(), page(1), page(3), replace()],
+        &[replace()],
+    ];
+    let server = Server::script(turns.map(calls).into_iter().chain([say("Done.")]));
+    project.run(&server, &["do it", "--max-context-bytes", "0", "--yes"]).ok();
+    [0, 2, 5, 8]
+        .iter()
+        .for_each(|index| assert_has(server.last_chat().results()[*index], &["have not seen all of it"]));
     assert_eq!(project.read("a.txt"), "\u{feff}1\r\n2\r\n");
 }
 
 #[test]
 fn a_placeholder_never_replaces_real_code() {
-    let code = "def a():\n    return 1\n\ndef b():\n    return 2\n";
+    let code = (0..9).map(|n| format!("def f{n}():\n    return {n}\n")).collect::<String>();
     let placeholders = [
         "# ... rest of the file unchanged ...",
         "// rest of the code remains the same",
@@ -135,12 +142,24 @@ fn a_placeholder_never_replaces_real_code() {
         "# (other functions as before)",
         "... (remaining methods omitted)",
         "# Rest of code",
+        "# ...",
+        "...",
+        "/* snip */",
+        "# TODO: rest of the functions",
+        "pass  # rest unchanged",
+        "Rest of the file unchanged.",
     ];
-    let honest =
-        ["# Skip the rest of the line", "...", "# Returns the existing entry", "x = [...rest, other]", "...other,"];
+    let honest = [
+        "# Skip the rest of the line",
+        "<p>Loading remaining items...</p>",
+        "...other.slice(0, 3),",
+        "# Returns the existing entry",
+        "x = [...rest, other]",
+        "...other,",
+    ];
     for (line, is_refused) in placeholders.map(|line| (line, true)).into_iter().chain(honest.map(|line| (line, false)))
     {
-        let project = Project::new(&[("a.py", code)]);
+        let project = Project::new(&[("a.py", &code)]);
         project
             .run(
                 &Server::script([write("a.py", &format!("def a():\n    return 3\n{line}\n")), say("Done.")]),

@@ -1,100 +1,117 @@
-//! Whether call markup in a reply was meant. A call that is quoted, discussed or taken back never runs; where the
-//! words around it leave a doubt, it does not run either.
+//! Whether call markup in a reply was meant. A call that is quoted, discussed or taken back never runs. The words
+//! around it decide; where they leave a doubt, the model is asked.
 
-use super::markup::{Block, OPENING_BYTES, opens_call, read_block};
+use super::blocks::blocks;
+use super::markup::Block;
 use crate::message::Call;
 use crate::text::{head, tail};
-use std::ops::Range;
 
-/// In the sentence before any call, these present it as an illustration or refuse it.
-const BEFORE_ANY: &str = "for example|for instance|an example of|example call|example:|look like|looks like:|like this:|\
-    would be|would look|would read|would send|would call|would use|would run|could send|could call|could use|could run|\
-    syntax is|syntax:|format is|format:|hypothetical|will not run|will not send|will not call|won't run|won't send|\
-    won't call|not going to|do not run|don't run|should not|shouldn't|must not|never run|refuse|not run this|quote";
-/// Bare or fenced JSON is also how people show data, so there a mere hint is enough.
-const BEFORE_UNMARKED: &str =
-    "example|e.g|sample|would|could|might|syntax|format|schema|you can|such as|contains|says|reads";
-/// After a call, these take it back or ask first.
-const AFTER: &str = " not |n't | never | no | cannot | would | could | example| instead| wait | actually | however | but | if you | nothing | only |?|</think>";
+/// In the sentence before a call, these settle that it is an illustration, or refused.
+const DISOWNING: &str = "for example| for instance| an example of| example call|hypothetical| look like | looks like this\
+    | will not | won't | not going to | decided against| do not run| do not exec| don't run| don't exec| show you| explain\
+    |exemple|ejemplo|beispiel|например|例如|示例";
+/// These announce that the model is acting.
+const ACTING: &str = " i'll | i will | i am | i'm | i need | let me | let's | now ";
+/// Without that, these show that a sentence which points at a call only presents it.
+const PRESENTING: &str = " not |n't | never | avoid| example| e g | sample| would | could | might | can | contain| says \
+    | said | reads | sent | show| written | format| syntax| schema| fixture| like | such as | quot";
+/// After a call, these take it back.
+const RETRACTING: &str = " actually | but wait | wait no| scratch | oops | ignore | instead | second thought|think>";
+/// At the end of a reply, these doubt or discuss it.
+const DOUBTING: &str = " not |n't | never | no | cannot | nothing | would | could | example| however | but | format \
+    | syntax | is how | that call | this call |?";
 
 /// Closing tags left over after a call show that a value ended too early.
 const STRAY_CLOSINGS: [&str; 3] = ["parameter>", "</arg_value>", "</content>"];
 
-/// The calls that were meant, and the text without them. `None` if one was meant, but is broken.
-pub fn meant_calls(text: &str, only_at_the_end: bool) -> Option<(Vec<Call>, String)> {
+#[derive(Default)]
+pub struct Reading {
+    pub calls: Vec<Call>,
+    /// The text without them.
+    pub prose: String,
+    /// A call seems meant, but is broken or in doubt.
+    pub is_unclear: bool,
+    /// A readable call was passed over as not meant.
+    pub has_quotation: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Introduction {
+    Acting,
+    Neutral,
+    Quoting,
+}
+
+/// With `only_at_the_end`, for reasoning, a call counts only if nothing follows it.
+pub fn read(text: &str, only_at_the_end: bool) -> Reading {
     let blocks = blocks(text);
-    let mut meant: Vec<(Range<usize>, Vec<Call>)> = Vec::new();
-    let (mut next_start, mut next_is_meant) = (text.len(), false);
-    let starts: Vec<usize> = std::iter::once(0).chain(blocks.iter().map(|(range, _)| range.end)).collect();
-    for (index, (range, block)) in blocks.into_iter().enumerate().rev() {
-        let (before, after) = (&text[starts[index]..range.start], &text[range.end..next_start]);
-        let is_last_word = after.trim().is_empty() && (next_start == text.len() || next_is_meant);
-        let may_be_followed = !only_at_the_end && (block.is_marked || next_is_meant || block.calls.is_none());
-        let own_line = after.split('\n').next().is_none_or(|rest| rest.trim().is_empty());
-        let is_withdrawn = mentions(&format!(" {} ", head(after, 300).replace(['\n', ',', '.', ';'], " ")), AFTER);
-        let is_introduced = is_introduced_as_meant(before, &block);
-        next_start = range.start;
-        next_is_meant = is_introduced && (is_last_word || (may_be_followed && own_line && !is_withdrawn));
-        let ended_early = STRAY_CLOSINGS.iter().any(|closing| after.contains(closing));
-        match block.calls {
-            Some(_) if is_introduced && ended_early => return None,
-            Some(calls) if next_is_meant => meant.push((range, calls)),
-            None if is_introduced && block.is_marked && !only_at_the_end && !(block.is_complete && is_withdrawn) => {
-                return None;
+    let (mut reading, mut copied, mut previous_end) = (Reading::default(), 0, 0);
+    let mut introduction = Introduction::Neutral;
+    for (index, (range, block)) in blocks.iter().enumerate() {
+        let next = blocks.get(index + 1);
+        let before = &text[std::mem::replace(&mut previous_end, range.end)..range.start];
+        let after = &text[range.end..next.map_or(text.len(), |(range, _)| range.start)];
+        // After "or" or "and", a call is of the same kind as the one before.
+        if index == 0 || before.trim().len() > 4 {
+            introduction = introduced_as(before, block);
+        }
+        let is_last_word = after.trim().is_empty() && (next.is_none() || !only_at_the_end);
+        let is_disowned = introduction == Introduction::Quoting
+            || (!is_last_word && (only_at_the_end || is_taken_back(after, next.is_none())));
+        // Bare or fenced JSON is also how people show data, so it takes more to believe in it.
+        let is_certain = block.is_marked || is_last_word || next.is_some() || introduction == Introduction::Acting;
+        match &block.calls {
+            Some(_)
+                if introduction != Introduction::Quoting
+                    && STRAY_CLOSINGS.iter().any(|closing| after.contains(closing)) =>
+            {
+                reading.is_unclear = true
             }
-            _ => next_is_meant = false,
+            Some(_) if is_disowned => reading.has_quotation = true,
+            Some(calls) if is_certain => {
+                reading.prose += &text[std::mem::replace(&mut copied, range.end)..range.start];
+                reading.calls.extend_from_slice(calls);
+            }
+            _ => reading.is_unclear |= !is_disowned && !only_at_the_end,
         }
     }
-    let (mut calls, mut prose, mut copied) = (Vec::new(), String::new(), 0);
-    for (range, mut more) in meant.into_iter().rev() {
-        prose += &text[copied..range.start];
-        copied = range.end;
-        calls.append(&mut more);
+    if !reading.calls.is_empty() {
+        reading.prose = (reading.prose + &text[copied..]).trim_end().to_owned();
     }
-    Some((calls, (prose + &text[copied..]).trim_end().to_owned()))
+    reading
 }
 
+/// `phrases` has bars between them. Punctuation counts as space, so that a phrase can ask for whole words.
 fn mentions(text: &str, phrases: &str) -> bool {
-    let text = text.to_lowercase().replace('’', "'");
-    phrases.split('|').any(|phrase| text.contains(phrase))
+    let words = text.to_lowercase().replace('’', "'").replace(['\n', ',', '.', ';', ':', '!', '*', '('], " ");
+    let words = format!(" {} ", words.split_whitespace().collect::<Vec<_>>().join(" "));
+    phrases.split('|').any(|phrase| words.contains(phrase))
 }
 
-fn is_introduced_as_meant(before: &str, block: &Block) -> bool {
+fn introduced_as(before: &str, block: &Block) -> Introduction {
     let before = tail(before, 300);
-    let on_its_line = before.rsplit('\n').next().unwrap_or(before).trim();
-    let stands_alone = on_its_line.is_empty()
-        || (block.is_marked && on_its_line.ends_with(['.', ':', '!', '。']) && !on_its_line.starts_with('>'));
+    let on_its_line = before.rsplit('\n').next().unwrap_or(before);
+    let is_inline = !on_its_line.trim().is_empty();
+    let is_set_as_quotation = on_its_line.starts_with('>')
+        || on_its_line.ends_with(['"', '\'', '“', '(', '='])
+        || (before.contains('\n') && on_its_line.starts_with("    "))
+        || (is_inline && (!block.is_marked || block.calls.is_none()) && !on_its_line.trim_end().ends_with(['.', ':']));
     let last_line = before.trim_end().rsplit('\n').next().unwrap_or(before);
     let sentence = last_line.rsplit(". ").next().unwrap_or(last_line);
-    stands_alone && !mentions(sentence, BEFORE_ANY) && (block.is_marked || !mentions(sentence, BEFORE_UNMARKED))
+    let points_at_call = !sentence.ends_with(['.', '!']) || !block.is_marked;
+    if is_set_as_quotation || sentence.ends_with('?') || mentions(sentence, DISOWNING) {
+        Introduction::Quoting
+    } else if mentions(sentence, ACTING) && !mentions(sentence, " i'll not | i am not | i'm not | let's not | never ") {
+        Introduction::Acting
+    } else if points_at_call && mentions(sentence, PRESENTING) {
+        Introduction::Quoting
+    } else {
+        Introduction::Neutral
+    }
 }
 
-/// Every stretch of call markup outside inline code and ordinary code fences. No text is read twice.
-fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
-    let (mut blocks, mut at, mut in_inline_code) = (Vec::new(), 0, false);
-    while let Some(offset) =
-        text.as_bytes()[at..].iter().position(|byte| *byte == b'\n' || OPENING_BYTES.contains(byte))
-    {
-        at += offset;
-        let rest = &text[at..];
-        let ticks = rest.bytes().take_while(|byte| *byte == b'`').count();
-        if !in_inline_code && !rest.starts_with('\n') && opens_call(rest) {
-            let (block, length) = read_block(rest);
-            if block.calls.is_some() || block.is_marked {
-                blocks.push((at..at + length, block));
-                at += length.max(1);
-                continue;
-            } else if ticks < 3 {
-                at += length.max(1);
-                continue;
-            }
-        }
-        if ticks >= 3 {
-            at += rest[ticks..].find(&rest[..ticks]).map_or(rest.len(), |inside| inside + 2 * ticks);
-        } else {
-            in_inline_code = !rest.starts_with('\n') && (in_inline_code != (ticks > 0));
-            at += ticks.max(1);
-        }
-    }
-    blocks
+fn is_taken_back(after: &str, ends_reply: bool) -> bool {
+    let after = head(after, 300);
+    let sentence_goes_on = after.trim_start_matches(' ').starts_with(|c: char| c.is_lowercase() || ",\")".contains(c));
+    sentence_goes_on || mentions(after, RETRACTING) || (ends_reply && mentions(after, DOUBTING))
 }

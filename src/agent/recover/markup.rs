@@ -5,10 +5,11 @@ use crate::message::Call;
 use crate::text::{head, is_among};
 use crate::tools;
 use crate::tools::json::{self, Json, eat, take_while};
+use crate::workspace::names::is_one_of;
 
 /// Every call starts with one of these bytes, and `opens_call` looks at most this far.
 pub const OPENING_BYTES: [u8; 4] = *b"<[{`";
-pub const LOOKAHEAD: usize = 48;
+pub const LOOKAHEAD: usize = 56;
 
 /// Tags that only wrap a call: Hermes, Qwen, GLM, MiniMax, DeepSeek and their relatives.
 const WRAPPER_TAGS: &str = "tool_call tool_calls tools toolcall tool_use tool_code function_call function_calls \
@@ -17,6 +18,8 @@ const WRAPPER_TAGS: &str = "tool_call tool_calls tools toolcall tool_use tool_co
 const WRAPPER_WORDS: [&str; 5] = ["[TOOL_CALLS]", "[ARGS]", "[CALL_ID]", "[TOOL_REQUEST]", "[END_TOOL_REQUEST]"];
 /// What gpt-oss and DeepSeek write between their special tokens.
 const ROLE_WORDS: [&str; 5] = ["assistant", "commentary", "analysis", "function", "json"];
+/// Gemma writes a call as Python.
+const GEMMA_PREFIXES: [&str; 2] = ["print(", "default_api."];
 const CALL_TAGS: [&str; 2] = ["function", "invoke"];
 const FENCE_LANGUAGES: [&str; 6] = ["", "json", "xml", "tool_call", "tool_code", "tool"];
 
@@ -29,8 +32,8 @@ pub struct Block {
     pub calls: Option<Vec<Call>>,
     /// It has a model's own call markup, and is not in a code fence.
     pub is_marked: bool,
-    /// Reading stopped before the end of the text.
-    pub is_complete: bool,
+    /// It starts like a JSON call to one of kodr's tools.
+    pub names_tool: bool,
 }
 
 struct Tag<'a> {
@@ -74,17 +77,17 @@ impl Tag<'_> {
             || (self.is_closing && CALL_TAGS.contains(&self.name))
     }
 
-    /// The tool that this tag opens a call to. A tag that is just a name must be the tool's own: `<view>` is HTML.
+    /// The tool that this tag opens a call to.
     fn tool_name(&self) -> Option<&str> {
         let is_call_tag = CALL_TAGS.contains(&self.name) || is_among(self.name, WRAPPER_TAGS);
-        let own_name = tools::named(self.name).is_some_and(|tool| tool.name == self.name).then_some(self.name);
+        let own_name = is_tool_name(self.name).then_some(self.name);
         self.value.filter(|_| is_call_tag).or(own_name).filter(|_| !self.is_closing)
     }
 }
 
 pub fn opens_call(text: &str) -> bool {
     let mut rest = head(text, LOOKAHEAD);
-    if eat(&mut rest, "```") && !FENCE_LANGUAGES.contains(&take_while(&mut rest, is_name_character)) {
+    if eat(&mut rest, "```") && !is_one_of(take_while(&mut rest, is_name_character), &FENCE_LANGUAGES) {
         return false;
     }
     let is_fenced = text.starts_with("```");
@@ -95,6 +98,7 @@ pub fn opens_call(text: &str) -> bool {
     if let Some(tag) = tag(rest) {
         return !tag.is_closing && (tag.is_wrapper() || tag.tool_name().is_some());
     }
+    rest = GEMMA_PREFIXES.iter().fold(rest, |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest));
     let is_list = eat(&mut rest, "[");
     let is_object = eat(&mut rest, "{");
     take_while(&mut rest, |c| is_object && "\"' \n\r\t".contains(c));
@@ -104,6 +108,23 @@ pub fn opens_call(text: &str) -> bool {
     } else {
         (is_list || is_fenced) && rest.starts_with('(') && tools::named(word).is_some()
     }
+}
+
+/// For the very start of a reply, where a server may have stripped the special token that came first.
+pub fn opens_bare_call(text: &str) -> bool {
+    let mut rest = text;
+    let name = take_while(&mut rest, is_name_character);
+    text.starts_with("to=functions.") || (is_tool_name(name) && (rest.starts_with('{') || rest.starts_with("[ARGS]")))
+}
+
+/// Short aliases such as "view" do not count: they are ordinary words, and HTML.
+fn is_tool_name(name: &str) -> bool {
+    tools::named(name).is_some_and(|tool| tool.name == name || name.contains('_'))
+}
+
+fn names_tool(start: &str) -> bool {
+    let quoted: Vec<&str> = start.split('"').skip(1).step_by(2).collect();
+    matches!(quoted[..], [key, name, next, ..] if NAME_KEYS.contains(&key) && is_tool_name(name) && ARGUMENT_KEYS.contains(&next))
 }
 
 fn is_name_character(character: char) -> bool {
@@ -121,6 +142,9 @@ pub fn read_block(text: &str) -> (Block, usize) {
         calls.extend(more);
         reader.skip_wrappers(false);
         end = text[..read_so_far(&reader)].trim_end().len();
+        if let Some(next) = reader.rest.strip_prefix([';', ',']).map(str::trim_start).filter(|next| opens_call(next)) {
+            reader.rest = next;
+        }
         // Mistral's and Kimi's next call starts with a bare name, since its wrapping has just been skipped.
         let is_wrapped_name = reader.is_marked
             && tools::named(local_name(take_while(&mut { reader.rest }, is_name_character))).is_some()
@@ -134,7 +158,7 @@ pub fn read_block(text: &str) -> (Block, usize) {
     let block = Block {
         calls: (is_whole && (is_marked || are_known)).then_some(calls),
         is_marked,
-        is_complete: !reader.rest.is_empty(),
+        names_tool: !is_whole && names_tool(head(text, 2 * LOOKAHEAD)),
     };
     (block, if is_whole { end } else { read_so_far(&reader) })
 }
@@ -186,6 +210,7 @@ impl Reader<'_> {
             take_while(&mut self.rest, |c| c == '}');
             return self.json_calls(&json);
         }
+        let is_printed = eat(&mut self.rest, GEMMA_PREFIXES[0]);
         eat(&mut self.rest, "[");
         let mut calls = Vec::new();
         loop {
@@ -193,7 +218,8 @@ impl Reader<'_> {
             let name = local_name(take_while(&mut self.rest, is_name_character));
             calls.push(self.with_arguments(name, false)?);
             if !is_python_list || !eat(&mut self.rest, ",") {
-                return (!is_python_list || eat(&mut self.rest, "]")).then_some(calls);
+                return (!(is_python_list || is_printed) || eat(&mut self.rest, if is_printed { ")" } else { "]" }))
+                    .then_some(calls);
             }
         }
     }
@@ -298,9 +324,12 @@ pub fn repair_name(call: &mut Call) {
     };
 }
 
-/// The answer inside gpt-oss's own framing, when the server has left that in.
-pub fn final_channel(text: &str) -> Option<&str> {
-    let answer =
-        text.trim_start().trim_start_matches("<|start|>assistant").strip_prefix("<|channel|>final<|message|>")?;
-    Some(answer.trim_end().trim_end_matches("<|return|>").trim_end_matches("<|end|>"))
+/// The answer without the template's tokens around it, if the server has left any in.
+pub fn without_framing(text: &str) -> Option<&str> {
+    const OPENINGS: [&str; 2] = ["<|start|>assistant<|channel|>final<|message|>", "<|channel|>final<|message|>"];
+    const CLOSINGS: [&str; 6] = ["<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|endoftext|>"];
+    let whole = text.trim();
+    let inner = OPENINGS.iter().find_map(|opening| whole.strip_prefix(opening)).unwrap_or(whole);
+    let inner = CLOSINGS.iter().find_map(|closing| inner.strip_suffix(closing)).unwrap_or(inner);
+    if whole == "</think>" { Some("") } else { (inner.len() < whole.len()).then_some(inner) }
 }

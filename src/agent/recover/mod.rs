@@ -1,6 +1,7 @@
 //! Recovering calls that arrive as text or damaged. A recovered call enters the history as an ordinary one.
-//! `markup` reads the formats; `intent` decides whether the model meant a call, or only spoke of one.
+//! `blocks` finds the markup, `markup` reads it, and `intent` decides whether the model meant a call, or only spoke of one.
 
+mod blocks;
 mod intent;
 mod markup;
 
@@ -18,27 +19,31 @@ use std::collections::BTreeSet;
 pub enum Found {
     Nothing,
     Calls,
-    /// The model began a call, but it is cut short or cannot be read.
+    /// The model began a call, but it is cut short, cannot be read, or may not have been meant.
     Broken,
+    /// The reply shows a call without making it.
+    Quotation,
 }
 
 /// Moves calls out of the message's text and into its `calls`.
 pub fn from_text(message: &mut Message) -> Found {
-    if let Some(answer) = markup::final_channel(&message.content) {
+    if let Some(answer) = markup::without_framing(&message.content) {
         message.content = answer.to_owned();
     }
     // A call in the reasoning counts only if it ends the reasoning, and nothing else was said.
     let is_thought = message.content.trim().is_empty() && message.calls.is_empty();
     let text = if is_thought { &mut message.reasoning.text } else { &mut message.content };
-    let Some((calls, prose)) = intent::meant_calls(text, is_thought) else { return Found::Broken };
-    if calls.is_empty() {
-        return Found::Nothing;
+    let reading = intent::read(text, is_thought);
+    if reading.is_unclear {
+        return Found::Broken;
+    } else if reading.calls.is_empty() {
+        return if reading.has_quotation && !is_thought { Found::Quotation } else { Found::Nothing };
     }
-    *text = prose;
+    *text = reading.prose;
     if !message.calls.is_empty() {
         return Found::Nothing; // The server has parsed them, and left a copy in the text.
     }
-    message.calls = calls;
+    message.calls = reading.calls;
     Found::Calls
 }
 

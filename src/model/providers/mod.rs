@@ -149,6 +149,12 @@ fn settle_window(
             front.notice(&format!("{model} has a small window, {} tokens. {how}", tokens(in_force)));
         }
     }
+    if let (true, None, Some(given)) = (provider.context_probing, probed, given) {
+        front.notice(&format!(
+            "the server gave no window for {model}; if it is under {}, it may cut the prompt unnoticed",
+            tokens(given)
+        ));
+    }
     Ok(given.or(probed).unwrap_or_else(|| {
         let assumed = provider.assumed_window;
         front.notice(&format!(

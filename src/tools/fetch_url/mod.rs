@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::event::{Front, Question};
 use crate::model::http::{self, AddressRule};
 use crate::model::transport::Patience;
-use crate::settings::Mode;
 use crate::text::{brief, decode, looks_binary};
 use crate::{fail, prompt};
 use std::io::Read;
@@ -30,9 +29,7 @@ pub const TOOL: Tool = Tool {
 
 fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let url = arguments.text("url");
-    if tools.settings.mode == Mode::Ask {
-        tools.confirm(&Question::Command { command: &format!("fetch {url}") })?; // A URL can carry data out.
-    }
+    tools.confirm(&Question::Command { command: &format!("fetch {url}") })?; // A URL can carry data out.
     let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
     let shown = tools.room.head(&text);
     let rest = format!("\n[The page goes on for {} more bytes; fetch a more specific one.]", text.len() - shown.len());

@@ -85,7 +85,13 @@ pub fn matches(body: &[u8], old: &str, new: &str, replace_all: bool) -> Result<V
         }
         from = start + 1;
         let ends_line = haystack.get(end).is_none_or(|&byte| byte == b'\n');
-        if (must_start_line && start > bare_line) || (must_end_line && !ends_line) {
+        let is_word = |at: usize| haystack.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let splits_word = |at: usize| at > 0 && is_word(at - 1) && is_word(at);
+        if (must_start_line && start > bare_line)
+            || (must_end_line && !ends_line)
+            || splits_word(start)
+            || splits_word(end)
+        {
             continue;
         }
         if let Some((patch, is_aligned)) = fit(body, file_line, start - bare_line, &old, new) {
@@ -129,6 +135,8 @@ fn fit(body: &[u8], line_offset: usize, column: usize, old: &[Line], new: &str) 
     let inner = 1..old.len().saturating_sub(1);
     let kept: HashMap<&[u8], &[u8]> = inner.filter_map(|i| Some((old[i].whole, matched.get(i)?.whole))).collect();
     let new: Vec<Line> = split_lines(new.as_bytes()).collect();
+    let endings: Vec<&str> =
+        found[..(found.len() - 1).max(1)].iter().map(|line| ending_at(body, offset_of(line.whole))).collect();
     let mut text = Vec::new();
     for (index, line) in new.iter().enumerate() {
         let is_last = index + 1 == new.len();
@@ -145,18 +153,40 @@ fn fit(body: &[u8], line_offset: usize, column: usize, old: &[Line], new: &str) 
             let continues_line = index == 0 && !is_first_whole;
             text.extend(if continues_line { line.indent.to_vec() } else { shift.apply(line.indent)? });
             let rest = if is_last && end_has_space(old_last) { line.words } else { &line.whole[line.indent.len()..] };
-            if straighten {
-                text.extend(straightened(rest).map(|(_, byte)| byte))
-            } else {
-                text.extend_from_slice(rest)
+            match old
+                .get(index)
+                .zip(matched.get(index))
+                .and_then(|(old, real)| with_files_quotes(rest, old.words, real.words))
+            {
+                Some(requoted) => text.extend(requoted),
+                None if straighten => text.extend(straightened(rest).map(|(_, byte)| byte)),
+                None => text.extend_from_slice(rest),
             }
         }
         if !is_last {
-            let original = found[index.min(found.len().saturating_sub(2))];
-            text.extend(ending_at(body, offset_of(original.whole)).bytes());
+            text.extend(endings[index.min(endings.len() - 1)].bytes());
         }
     }
     Some((Patch { range: start..end, text }, shift.is_nothing))
+}
+
+/// If a changed line has the same quotes as the old one that the model sent, each becomes the file's own.
+fn with_files_quotes(new: &[u8], sent: &[u8], real: &[u8]) -> Option<Vec<u8>> {
+    fn quotes(line: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+        let length = |at: usize| if curly_quote(&line[at..]).is_some() { 3 } else { 1 };
+        straightened(line)
+            .filter(|(_, byte)| b"'\"".contains(byte))
+            .map(move |(at, _)| (at, &line[at..at + length(at)]))
+    }
+    if !quotes(new).map(|(_, quote)| quote).eq(quotes(sent).map(|(_, quote)| quote)) {
+        return None;
+    }
+    let (mut line, mut copied) = (Vec::new(), 0);
+    for ((at, quote), (_, own)) in quotes(new).zip(quotes(real)) {
+        line.extend([&new[copied..at], own].concat());
+        copied = at + quote.len();
+    }
+    Some([&line, &new[copied..]].concat())
 }
 
 fn end_has_space(line: Line) -> bool {

@@ -39,11 +39,8 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
     let bom = &file[..file.len() - body.len()];
     let [old, new] =
         [old, new].map(|text| text.strip_prefix('\u{feff}').filter(|rest| !rest.is_empty()).unwrap_or(text));
-    for (old, new) in readings(old, new) {
-        let mut patches = exact(body, old.as_bytes(), &new, replace_all);
-        if patches.is_empty() && body.len() <= MAX_DRIFT_BYTES {
-            patches = drift::matches(body, &old, &new, replace_all)?;
-        }
+    for reading in readings(old, new) {
+        let patches = reading.matches(body, replace_all)?;
         if patches.len() > 1 && !replace_all {
             let number = |patch: &Patch| (count_newlines(&body[..patch.range.start]) + 1).to_string();
             let places = patches.iter().take(MAX_REPORTED).map(number).collect::<Vec<_>>().join(", ");
@@ -68,19 +65,63 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
 
 const MAX_REPORTED: usize = 8;
 
-/// What the model may have meant, most literal first.
-fn readings(old: &str, new: &str) -> Vec<(String, String)> {
-    let mut readings = vec![(old.to_owned(), new.to_owned())];
+/// One thing that the model may have meant.
+struct Reading {
+    old: String,
+    new: String,
+    /// With its numbers taken off, "9090:80" would match inside "8080:80". So such a reading must match whole lines.
+    whole_lines: bool,
+}
+
+/// Most literal first.
+fn readings(old: &str, new: &str) -> Vec<Reading> {
+    let reading = |old: String, new: String| Reading { old, new, whole_lines: false };
+    let mut readings = vec![reading(old.to_owned(), new.to_owned())];
     if old.lines().all(|line| without_number(line).is_some()) {
         let strip = |text: &str| text.split_inclusive('\n').map(|line| without_number(line).unwrap_or(line)).collect();
-        readings.push((strip(old), strip(new)));
+        let first_number =
+            |text: &'_ str| text.trim_start().split(|c: char| !c.is_ascii_digit()).next().map(String::from);
+        let new = if first_number(old) == first_number(new) { strip(new) } else { new.to_owned() };
+        readings.push(Reading { old: strip(old), new, whole_lines: true });
     }
-    if !old.contains('\n') && unescape(old) != old {
-        // Real line breaks in the new text show that it was escaped only once.
-        readings.push((unescape(old), if new.contains('\n') { new.to_owned() } else { unescape(new) }));
+    if old.contains('\\') {
+        // Real line breaks show that a text's line breaks were escaped only once.
+        let undo = |text: &str| if text.contains('\n') { text.replace("\\\"", "\"") } else { unescape(text) };
+        readings.push(reading(
+            undo(old),
+            if new.contains('\n') && !old.contains('\n') { new.to_owned() } else { undo(new) },
+        ));
     }
-    readings.retain(|(old, _)| !old.is_empty());
+    readings.retain(|reading| !reading.old.is_empty());
     readings
+}
+
+impl Reading {
+    fn matches(&self, body: &[u8], replace_all: bool) -> Result<Vec<Patch>> {
+        let Reading { old, new, whole_lines } = self;
+        let mut patches = exact(body, old.as_bytes(), new, replace_all);
+        if patches.is_empty() && old.contains('\n') {
+            let other_ending = with_ending(old, if old.contains("\r\n") { "\n" } else { "\r\n" });
+            patches = exact(body, other_ending.as_bytes(), &with_ending(new, "\n"), replace_all);
+        }
+        let is_blank = |byte: Option<&u8>| byte.is_some_and(|byte| b" \t".contains(byte));
+        // A match that starts in the middle of an indentation is drift too: its other new lines need shifting.
+        let splits_indent = matches!(&patches[..], [only] if is_blank(old.as_bytes().first()) && is_blank(body[..only.range.start].last()));
+        if (patches.is_empty() || splits_indent) && body.len() <= MAX_DRIFT_BYTES {
+            let drifted = drift::matches(body, old, new, replace_all);
+            if patches.is_empty() || drifted.as_ref().is_ok_and(|drifted| drifted.len() == 1) {
+                patches = drifted?;
+            }
+        }
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b"\r\n".contains(byte));
+        patches.retain(|Patch { range, .. }| {
+            let solid = |byte: &&u8| !is_blank(Some(byte));
+            !whole_lines
+                || (is_edge(body[..range.start].iter().rfind(solid))
+                    && (old.ends_with('\n') || is_edge(body[range.end..].iter().find(solid))))
+        });
+        Ok(patches)
+    }
 }
 
 /// The line without a copied "12: ", "12\t", "12| " or "12→".
@@ -104,7 +145,10 @@ fn exact(body: &[u8], old: &[u8], new: &str, replace_all: bool) -> Vec<Patch> {
         // An old text that opens with a bare newline must not split a CRLF in two.
         let splits_ending = old[0] == b'\n' && start > from && body[start - 1] == b'\r';
         let range = start - usize::from(splits_ending)..start + old.len();
-        patches.push(Patch { range, text: with_ending(new, endings.at(body, start)).into_bytes() });
+        // A model that has copied carriage returns knows the file's endings, even mixed ones.
+        let is_literal = old.contains(&b'\r') && new.contains('\r');
+        let text = if is_literal { new.to_owned() } else { with_ending(new, endings.at(body, start)) };
+        patches.push(Patch { range, text: text.into_bytes() });
         // Overlapping matches make an edit ambiguous too.
         from = start + if replace_all { old.len() } else { 1 };
         if !replace_all && patches.len() == MAX_REPORTED {
