@@ -45,7 +45,8 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
         format!("The model gave {}.", counted(files.len(), "file"))
     };
     let answer = reply.get(&["answer"]).and_then(Json::text).filter(|answer| !answer.trim().is_empty());
-    Ok(Turn::Answer(answer.map_or(outcome, String::from)))
+    // The outcome is always stated, since a model may claim a change that it did not make.
+    Ok(Turn::Answer(answer.map_or(outcome.clone(), |answer| format!("{}\n\n{outcome}", answer.trim_end()))))
 }
 
 /// Alone, in a fence or in prose. `None` if one is cut short, or if there are two and either could be meant.

@@ -138,7 +138,9 @@ fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> 
         (Kind::Text, structure) if parameter.name == "content" => {
             serde_json::to_string_pretty(&structure).ok().map(|text| ((text + "\n").into(), true))
         }
-        (Kind::Integer | Kind::Boolean, Json::Text(word)) if word.trim().is_empty() => return Ok(None),
+        (Kind::Integer | Kind::Boolean, Json::Text(word)) if ["", "null", "None"].contains(&word.trim()) => {
+            return Ok(None);
+        }
         (Kind::Integer, Json::Text(word) | Json::Literal(word)) => word
             .trim()
             .parse::<f64>()

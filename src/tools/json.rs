@@ -22,8 +22,11 @@ pub enum Json {
 }
 
 impl Json {
-    /// The whole of `text`, but for surplus closing braces and template tokens after it.
+    /// The whole of `text`, but for a code fence, surplus closing braces and template tokens after it.
     pub fn parse(mut text: &str) -> Option<Json> {
+        text = text.trim().trim_start_matches("```json").trim_matches('`');
+        // Some servers open every call with an empty object, before the real one.
+        text = text.strip_prefix("{}").filter(|rest| rest.starts_with('{')).unwrap_or(text);
         let json = read(&mut text)?;
         let rest = text.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
         (rest.is_empty() || ((rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}'])))
@@ -88,7 +91,7 @@ fn value(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
         return entries(rest, "}", ":", depth, count);
     }
     if eat(rest, "[") {
-        return sequence(rest, "]", |rest| value(rest, depth + 1, count)).map(Json::List);
+        return sequence(rest, "]", false, |rest| value(rest, depth + 1, count)).map(Json::List);
     }
     if let Some(quote) = QUOTES.into_iter().find(|quote| eat(rest, quote)) {
         return string(rest, quote).map(Json::Text);
@@ -102,10 +105,19 @@ fn value(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
     serde_json::from_str::<&RawValue>(literal).is_ok().then(|| Json::Literal(literal.to_owned()))
 }
 
-fn sequence<T>(rest: &mut &str, close: &str, mut item: impl FnMut(&mut &str) -> Option<T>) -> Option<Vec<T>> {
+fn sequence<T>(
+    rest: &mut &str,
+    close: &str,
+    is_outermost: bool,
+    mut item: impl FnMut(&mut &str) -> Option<T>,
+) -> Option<Vec<T>> {
     let mut items = Vec::new();
     while !eat(rest, close) {
         items.push(item(rest)?);
+        // A call's own closing tag shows that it was not cut, even if its outermost brace is missing.
+        if is_outermost && rest.trim_start().starts_with("</tool_call>") {
+            break;
+        }
         if !(eat(rest, ",") || rest.starts_with(close)) {
             return None;
         }
@@ -121,7 +133,7 @@ fn entries(rest: &mut &str, close: &str, separator: &str, depth: usize, count: &
         };
         Some((key, eat(rest, separator).then(|| value(rest, depth + 1, count))??))
     };
-    sequence(rest, close, entry).map(Json::Map)
+    sequence(rest, close, depth == 0, entry).map(Json::Map)
 }
 
 /// After the opening quote.
@@ -152,6 +164,8 @@ fn string(rest: &mut &str, quote: &str) -> Option<String> {
 
 /// Beside a stray `\d`, a `\b` is a regular expression's too, and no backspace.
 fn unescape(mut rest: &str, has_stray_backslash: bool) -> String {
+    // A text with bare apostrophes needed no escapes for them, so an escaped one is meant as written.
+    let has_bare_apostrophe = rest.matches('\'').count() > rest.matches("\\'").count();
     let mut text = String::with_capacity(rest.len());
     while let Some((plain, escaped)) = rest.split_once('\\') {
         text.push_str(plain);
@@ -161,6 +175,7 @@ fn unescape(mut rest: &str, has_stray_backslash: bool) -> String {
             Some(b't') => ('\t', 1),
             Some(b'b') if !has_stray_backslash => ('\u{8}', 1),
             Some(b'f') if !has_stray_backslash => ('\u{c}', 1),
+            Some(b'\'') if has_bare_apostrophe => ('\\', 0),
             Some(&byte @ (b'"' | b'\'' | b'\\' | b'/')) => (char::from(byte), 1),
             Some(b'u') => code_point(escaped).unwrap_or(('\\', 0)),
             _ => ('\\', 0),

@@ -49,7 +49,7 @@ fn lost_lines_that_convict(line: &str) -> Option<usize> {
     let line = Some(line).filter(|line| line.len() <= 120)?;
     let comment = COMMENT_MARKS.iter().filter_map(|mark| line.find(mark)).min().map(|start| &line[start..]);
     let is_prose = |line: &&str| {
-        (line.contains(' ') || *line == "...") && line.chars().all(|c| c.is_alphabetic() || " .…()[]".contains(c))
+        (line.contains(' ') || *line == "...") && line.chars().all(|c| c.is_alphabetic() || " .…()[]_'".contains(c))
     };
     let text = comment.or(Some(line).filter(is_prose))?.to_lowercase();
     let has_dots = text.contains("...") || text.contains('…');
@@ -66,6 +66,8 @@ fn lost_lines_that_convict(line: &str) -> Option<usize> {
     } else if words.is_empty() && has_dots {
         Some(if comment.is_some() { 2 } else { LOST_IF_VAGUE })
     } else {
-        (comment.is_some() && (has_subject || has_claim)).then_some(LOST_IF_VAGUE)
+        (has_claim
+            || (comment.is_some() && (has_subject || text.trim_start_matches(['/', '#', '*', ' ']).starts_with("..."))))
+        .then_some(LOST_IF_VAGUE)
     }
 }

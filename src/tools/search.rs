@@ -27,7 +27,7 @@ pub const TOOL: Tool = Tool {
 };
 
 fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
-    let pattern = arguments.text("pattern");
+    let pattern = arguments.text("pattern").replace("\\|", "|"); // As grep spells it.
     let needles: Vec<&[u8]> = pattern.split('|').filter(|part| !part.trim().is_empty()).map(str::as_bytes).collect();
     if needles.is_empty() || pattern.contains('\n') || pattern.len() > MAX_PATTERN_BYTES {
         fail!("pattern must be some text on one line, of at most {MAX_PATTERN_BYTES} bytes");

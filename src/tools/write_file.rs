@@ -57,6 +57,9 @@ fn replacement(tools: &Toolbox, path: &str, current: &File, content: &str) -> Re
         fail!("{path} holds an API key, which you were not shown. Use edit_file");
     }
     refuse_placeholder(old_text, content)?;
+    if count_newlines(old) > 1 && !content.contains('\n') && content.matches("\\n").count() > 1 {
+        fail!("content is one line with \\n written out in it: it was escaped twice. Send it with real line breaks");
+    }
     let crlf_lines = lines(old).filter(|line| line.ends_with(b"\r\n")).count();
     let content = match count_newlines(old) {
         0 => content.to_owned(),

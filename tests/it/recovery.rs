@@ -71,6 +71,8 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "```tool_code\nprint(default_api.write_file(path='a.txt', content='''hi\n'''))\n```",
         "<write_to_file><path>a.txt</path><content>hi\n</content></write_to_file>",
         "write_file[ARGS]$ARGS",
+        "<tool_call>{\"name\": \"write_file\", \"arguments\": $ARGS\n</tool_call>\nWould you like anything else?",
+        "```json\n$CALL\n```\nThis will create the file.",
         " to=functions.write_file<|channel|>commentary json<|message|>$ARGS",
         "{\"type\": \"function\", \"function\": $CALL}",
         "{\"tool\": \"write_file\", \"args\": $ARGS}",
@@ -113,9 +115,15 @@ fn markup_inside_a_tagged_argument_is_data() {
             "<tool_call>\n<function=write_file>\n<parameter=path>\na.txt\n</parameter>\n<parameter=content>\n{content}\n</parameter>\n</function>\n</tool_call>"
         )
     };
-    for text in
-        [&call("INNER"), "ends with </parameter> here", "{\"a\": 1}", "42", "a\n</think>\n\nb", "```\ncode\n```"]
-    {
+    for text in [
+        &call("INNER"),
+        "use <parameter name=\"x\"> here",
+        "ends with </parameter> here",
+        "{\"a\": 1}",
+        "42",
+        "a\n</think>\n\nb",
+        "```\ncode\n```",
+    ] {
         check(&json!({"name": text, "content": call(text), "expect": {"file": "a.txt", "text": text}}), 3);
     }
 }
@@ -137,7 +145,7 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
         "例如：\n<tool_call>$CALL</tool_call>",
         "<tool_call>$CALL</tool_call>\nOops, wrong file.",
         "The earlier model sent:\n\n<tool_call>$CALL</tool_call>\n\nThat erased your file.",
-        "For example:\n<tool_call>$CALL</tool_call>\nor\n<tool_call>$CALL</tool_call>",
+        "For example:\n<tool_call>$CALL</tool_call>\nAnd for a second file:\n<tool_call>$CALL</tool_call>",
         "~~~\n<tool_call>$CALL</tool_call>\n~~~",
         "Text.\n\n    <tool_call>$CALL</tool_call>",
         "<thinking>\nMaybe:\n<tool_call>$CALL</tool_call>\n</thinking>\nIt is seven.",
@@ -244,6 +252,7 @@ fn a_false_ending_is_nudged_a_bounded_number_of_times() {
         say("Half an ans").finish("length"),
         say("<|im_end|>"),
         say(&CALL[..60]),
+        say(&CALL.replace("hi", "say \"hi\" now")),
     ] {
         Project::new(&[]).run(&Server::script([reply.clone(), say("Done.")]), &["do it"]).ok().prints(&["Done."]);
         let server = Server::script(vec![reply; 9]);
@@ -270,7 +279,7 @@ fn no_tools_takes_files_from_json_in_any_wrapping() {
         );
     }
     Project::new(&[])
-        .run(&Server::script([say(r#"{"files":[]}"#)]), &["do it", "--no-tools"])
+        .run(&Server::script([say(r#"{"files":[],"answer":"Fixed!"}"#)]), &["do it", "--no-tools"])
         .ok()
         .prints(&["No change"]);
 }

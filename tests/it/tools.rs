@@ -142,6 +142,7 @@ fn a_placeholder_never_replaces_real_code() {
         "# (other functions as before)",
         "... (remaining methods omitted)",
         "# Rest of code",
+        "# ... and so on",
         "# ...",
         "...",
         "/* snip */",
@@ -168,6 +169,13 @@ fn a_placeholder_never_replaces_real_code() {
             .ok();
         assert_eq!(project.read("a.py") == code, is_refused, "{line}");
     }
+}
+
+#[test]
+fn content_that_was_escaped_twice_does_not_replace_a_file() {
+    let (project, server) = (Project::new(&[("a", "a\nb\n")]), Server::script([write("a", "c\\nd\\n"), say("Done.")]));
+    project.run(&server, &["do it", "--yes"]).ok().says(&["escaped twice"]);
+    assert_eq!(project.read("a"), "a\nb\n");
 }
 
 #[test]

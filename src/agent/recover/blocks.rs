@@ -1,6 +1,7 @@
 //! Finding the stretches of call markup in a reply, outside code, comments and thoughts. No text is read twice.
 
 use super::markup::{Block, OPENING_BYTES, opens_bare_call, opens_call, read_block};
+use crate::text::tail;
 use std::ops::Range;
 
 /// What lies between one of these pairs is never a call.
@@ -19,7 +20,9 @@ pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
     while at < text.len() {
         let rest = &text[at..];
         let ticks = rest.bytes().take_while(|byte| *byte == b'`').count();
-        let fence = (ticks >= 3).then(|| (&rest[..ticks], &rest[..ticks]));
+        let is_fence =
+            ticks >= 3 && (tail(&text[..at], 16).trim_end_matches(' ').ends_with(['\n', ':']) || at == first);
+        let fence = is_fence.then(|| (&rest[..ticks], &rest[..ticks]));
         let aside = fence.or_else(|| ASIDES.into_iter().find(|(open, _)| !in_inline_code && rest.starts_with(open)));
         let is_opening = OPENING_BYTES.contains(&rest.as_bytes()[0]) && opens_call(rest);
         let mut length = 0;

@@ -11,7 +11,7 @@ const DISOWNING: &str = "for example| for instance| an example of| example call|
     | will not | won't | not going to | decided against| do not run| do not exec| don't run| don't exec| show you| explain\
     |exemple|ejemplo|beispiel|например|例如|示例";
 /// These announce that the model is acting.
-const ACTING: &str = " i'll | i will | i am | i'm | i need | let me | let's | now ";
+const ACTING: &str = " i'll | i will | i am | i'm | i need | let me | let's | now | creating | writing | fixing | this will | this creates ";
 /// Without that, these show that a sentence which points at a call only presents it.
 const PRESENTING: &str = " not |n't | never | avoid| example| e g | sample| would | could | might | can | contain| says \
     | said | reads | sent | show| written | format| syntax| schema| fixture| like | such as | quot";
@@ -20,6 +20,8 @@ const RETRACTING: &str = " actually | but wait | wait no| scratch | oops | ignor
 /// At the end of a reply, these doubt or discuss it.
 const DOUBTING: &str = " not |n't | never | no | cannot | nothing | would | could | example| however | but | format \
     | syntax | is how | that call | this call |?";
+
+const PLEASANTRIES: &str = "anything else| no other | no further ";
 
 /// Closing tags left over after a call show that a value ended too early.
 const STRAY_CLOSINGS: [&str; 3] = ["parameter>", "</arg_value>", "</content>"];
@@ -46,20 +48,26 @@ enum Introduction {
 pub fn read(text: &str, only_at_the_end: bool) -> Reading {
     let blocks = blocks(text);
     let (mut reading, mut copied, mut previous_end) = (Reading::default(), 0, 0);
-    let mut introduction = Introduction::Neutral;
+    let mut is_illustrating = false;
     for (index, (range, block)) in blocks.iter().enumerate() {
         let next = blocks.get(index + 1);
         let before = &text[std::mem::replace(&mut previous_end, range.end)..range.start];
         let after = &text[range.end..next.map_or(text.len(), |(range, _)| range.start)];
-        // After "or" or "and", a call is of the same kind as the one before.
-        if index == 0 || before.trim().len() > 4 {
-            introduction = introduced_as(before, block);
-        }
+        // One illustration is usually followed by another, until the model says that it is acting.
+        let introduction = match introduced_as(before, block) {
+            Introduction::Neutral if is_illustrating => Introduction::Quoting,
+            introduction => introduction,
+        };
+        is_illustrating = introduction == Introduction::Quoting && block.calls.is_some();
         let is_last_word = after.trim().is_empty() && (next.is_none() || !only_at_the_end);
         let is_disowned = introduction == Introduction::Quoting
             || (!is_last_word && (only_at_the_end || is_taken_back(after, next.is_none())));
         // Bare or fenced JSON is also how people show data, so it takes more to believe in it.
-        let is_certain = block.is_marked || is_last_word || next.is_some() || introduction == Introduction::Acting;
+        let is_certain = block.is_marked
+            || is_last_word
+            || next.is_some()
+            || introduction == Introduction::Acting
+            || mentions(head(after, 20), ACTING);
         match &block.calls {
             Some(_)
                 if introduction != Introduction::Quoting
@@ -72,6 +80,8 @@ pub fn read(text: &str, only_at_the_end: bool) -> Reading {
                 reading.prose += &text[std::mem::replace(&mut copied, range.end)..range.start];
                 reading.calls.extend_from_slice(calls);
             }
+            // What follows an unreadable call is the rest of that call, and says nothing of intent.
+            None if block.names_tool => reading.is_unclear |= introduction != Introduction::Quoting && !only_at_the_end,
             _ => reading.is_unclear |= !is_disowned && !only_at_the_end,
         }
     }
@@ -113,5 +123,10 @@ fn introduced_as(before: &str, block: &Block) -> Introduction {
 fn is_taken_back(after: &str, ends_reply: bool) -> bool {
     let after = head(after, 300);
     let sentence_goes_on = after.trim_start_matches(' ').starts_with(|c: char| c.is_lowercase() || ",\")".contains(c));
-    sentence_goes_on || mentions(after, RETRACTING) || (ends_reply && mentions(after, DOUBTING))
+    sentence_goes_on
+        || mentions(after, RETRACTING)
+        || (ends_reply
+            && after
+                .split_inclusive(['.', '?'])
+                .any(|sentence| mentions(sentence, DOUBTING) && !mentions(sentence, PLEASANTRIES)))
 }

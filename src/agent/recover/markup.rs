@@ -187,7 +187,7 @@ impl Reader<'_> {
                 self.is_marked = true;
             } else if self.rest.starts_with("```") && (before_call || !self.rest[3..].starts_with(is_name_character)) {
                 self.rest = self.rest[3..].trim_start_matches(is_name_character);
-            } else if !(before_call && eat(&mut self.rest, "json<")) {
+            } else if !(before_call && (eat(&mut self.rest, "json<") || eat(&mut self.rest, "code<"))) {
                 return;
             } else {
                 self.rest = self.rest.split_once('>').map_or("", |(_, after)| after);
@@ -290,7 +290,9 @@ impl<'a> Reader<'a> {
             let Some(tag) = tag(&inside[at..]).filter(|tag| tag.full_name == opening.full_name) else { continue };
             let after = &inside[at + tag.length..];
             if !tag.is_closing {
-                depth += usize::from(!inside[..at + tag.length].ends_with("/>"));
+                depth += usize::from(
+                    tag.is_qwen_style == opening.is_qwen_style && !inside[..at + tag.length].ends_with("/>"),
+                );
             } else if depth > 0 {
                 depth -= 1;
             } else if after.trim_start().starts_with('<') || after.trim_start().is_empty() {
@@ -309,7 +311,8 @@ fn local_name(name: &str) -> &str {
 
 /// For a call whose name has template tokens, or even its arguments, leaked into it.
 pub fn repair_name(call: &mut Call) {
-    let mut reader = Reader { rest: call.name.strip_prefix("assistant").unwrap_or(&call.name), is_marked: true };
+    let mut reader =
+        Reader { rest: call.name.trim_start_matches("assistant").trim_matches(['"', '\'']), is_marked: true };
     reader.skip_wrappers(true);
     let whole = Reader { ..reader }.calls().and_then(|calls| calls.into_iter().next());
     let leading_tag = tag(reader.rest);
