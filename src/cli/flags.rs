@@ -73,9 +73,9 @@ pub const GROUPS: [(&str, &[Flag]); 6] = [
         flag("allow-fetch", "", "", "let the model fetch public web pages", set!(allow_fetch = |v| switch(v)?)),
     ]),
     ("Model", &[
-        flag("provider", "NAME", "lmstudio", "or ollama, openrouter, generic", set!(provider = |v| providers::named(v).map_err(|e| e.message)?.name.into())),
+        flag("provider", "NAME", "lmstudio", "or ollama, openrouter, generic", set!(provider = |v| providers::named(&v.trim().to_lowercase()).map_err(|e| e.message)?.name.into())),
         flag("base-url", "URL", "", "the server, usually ending in /v1", set!(base_url = |v| Some(v.trim().into()))),
-        flag("model", "ID", "", "without it, the model that is loaded", set!(model = |v| Some(filled(v)?))),
+        flag("model", "ID", "", "without it, the model that is loaded", set!(model = |v| Some(filled(v.trim())?))),
         flag("context-window", "N", "", "in tokens; without it, the server is asked", set!(context_window = |v| Some(size(1, v)?))),
         flag("stream", "", "true", "stream replies", set!(stream = |v| switch(v)?)),
         flag("no-stream", "", "", "", set!(stream = |v| !switch(v)?)),

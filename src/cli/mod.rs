@@ -44,7 +44,7 @@ pub const COMMANDS: [Command; 13] = [
     Command { name: "chat", arguments: "[PROMPT]", about: "work in a conversation", run: chat::chat },
     Command { name: "diff", arguments: "[RUN]", about: "print a run's changes", run: saved::diff },
     Command { name: "show", arguments: "[RUN]", about: "print a run's transcript", run: saved::show },
-    Command { name: "apply", arguments: "[RUN]", about: "write a run's changes; with --test, only if it passes", run: saved::apply },
+    Command { name: "apply", arguments: "[RUN]", about: "write them; with --test, only if it passes", run: saved::apply },
     Command { name: "undo", arguments: "[RUN]", about: "take them back", run: saved::undo },
     Command { name: "prompt-history", arguments: "", about: "list the runs", run: saved::history },
     Command { name: "stats", arguments: "", about: "add up outcomes, tokens and cost", run: saved::stats },

@@ -35,7 +35,10 @@ pub fn run(Invocation { words, settings, ui, choices }: Invocation) -> Result<u8
             misuse!("there are two prompts; give one, in quotes if it has spaces")
         }
         (Some(prompt), _) => prompt.clone(),
-        (None, Some(path)) => text_file(path)?,
+        (None, Some(path)) => match text_file(path)? {
+            text if text.trim().is_empty() => misuse!("--prompt-file {path} is empty, so there is no task"),
+            text => text,
+        },
         (None, None) if settings.continue_run.is_some() => prompt!("go_on").to_owned(),
         (None, None) if only_shows => String::new(),
         (None, None) => {

@@ -137,9 +137,10 @@ impl Sandbox {
         }
         let mut writable: Vec<&Path> = ["/dev", "/dev/shm"].map(Path::new).to_vec();
         writable.extend(self.emptied.iter().map(PathBuf::as_path));
+        // Not the default mode, which is sticky: there, `> /dev/null` is denied to all but the device's owner.
         for folder in &writable {
             fs::create_dir_all(folder)
-                .and_then(|()| mount(none, folder, "tmpfs", 0, ""))
+                .and_then(|()| mount(none, folder, "tmpfs", 0, "mode=755"))
                 .cannot("empty", folder.display())?;
         }
         furnish_dev(&devices).cannot("build", "a private /dev")?;

@@ -73,7 +73,11 @@ pub fn message_text(message: &Message) -> String {
 }
 
 pub fn transcript_end(summary: &Summary) -> String {
-    let error = summary.error.as_ref().map_or(String::new(), |error| format!(": {error}"));
+    let error = summary
+        .error
+        .as_ref()
+        .filter(|error| **error != summary.status.name())
+        .map_or(String::new(), |error| format!(": {error}"));
     let test = summary.test.map_or("", |test| if test.passed { ", test passed" } else { ", test failed" });
     let applied = if summary.applied { "applied" } else { "not applied" };
     let model = or_unknown(summary.model.clone());

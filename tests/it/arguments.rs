@@ -36,6 +36,7 @@ fn wrong_usage_sends_nothing_and_names_the_next_step() {
         (&["do it", "--extra-body", r#"{"messages":[]}"#], "messages"),
         (&["do it", "--extra-body", r#"{"provider":{"zdr":false}}"#], "privacy"),
         (&["do it", "--file", "absent.txt"], "absent.txt"),
+        (&["--prompt-file", "/dev/null"], "is empty"),
         (&["--prompt-file", "/dev/zero"], "over the limit of 1 MiB"),
         (&["apply", "--dry-run"], "kodr diff"),
     ] {
@@ -134,7 +135,7 @@ fn the_help_is_short_and_every_topic_prints() {
     let project = Project::new(&[]);
     let help = project.kodr(&["--help"]).ok().stdout;
     assert!(help.lines().count() <= 80 && help.lines().nth(2) == Some("Examples:"));
-    assert_eq!(help.lines().find(|line| line.len() > 84), None);
+    assert_eq!(help.lines().find(|line| line.len() > 80), None);
     for (topic, text) in kodr::cli::help::TOPICS {
         assert_eq!(project.kodr(&["help", topic]).ok().stdout, text);
     }

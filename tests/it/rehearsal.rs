@@ -92,7 +92,7 @@ fn writes_anywhere_seem_to_work_or_fail_and_nothing_real_changes() {
         let before = snapshot(&project.outside);
         let unique = format!("kodr-test-{}", project.outside.file_name().unwrap().display());
         let writes = format!(
-            "echo x > .git/HEAD && echo x > ~/.cache/old && echo x > /tmp/{unique} && echo x > /dev/shm/{unique} && touch .kodr/planted"
+            "echo x > /dev/null && echo x > .git/HEAD && echo x > ~/.cache/old && echo x > /tmp/{unique} && echo x > /dev/shm/{unique} && touch .kodr/planted"
         );
         let results = rehearse(
             &project,
