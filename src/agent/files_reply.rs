@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::counted;
+use crate::tools::Offer;
 use crate::tools::json::{self, Json};
 
 /// Holds the model to the format, on servers that can. It is kept as text, since the order of its keys matters.
@@ -30,7 +31,7 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
     let mut errors = Vec::new();
     for file in files {
         let mut call = Call { id: String::new(), name: "write_file".to_owned(), arguments: file.encoded() };
-        errors.extend(agent.run_tool(Prepared::new(&mut call, None))?.err());
+        errors.extend(agent.run_tool(Prepared::new(&mut call, &Offer::writing_only()))?.err());
     }
     if !errors.is_empty() {
         return Ok(Turn::Unfinished(Fault::Files(format!(

@@ -73,7 +73,10 @@ fn overview() -> String {
             );
         }
     }
-    format!("{text}\nEach flag is also KODR_<FLAG> and a key of the config file. The manual:\n{}\n", topic_names())
+    format!(
+        "{text}\nEach flag is also KODR_<FLAG> and a key of the config file. Topics: {}\n",
+        topic_names().replacen(' ', "\n", 1)
+    )
 }
 
 pub fn completions(Invocation { words, ui, .. }: Invocation) -> Result<u8> {

@@ -38,14 +38,14 @@ pub struct Packer<'a> {
 impl Packer<'_> {
     /// Packs what the user asked for. Each gets an equal share of the room, and leaves what it does not need to the rest.
     pub fn pack_requested(&mut self, mut requested: Vec<(usize, Option<&Attachment>)>) {
-        let size = |(index, attachment): &(usize, Option<&Attachment>)| match attachment {
-            Some(attachment) => attachment.bytes.len() as u64,
-            None => self
-                .workspace
-                .open(&self.workspace.resolve(&self.entries[*index].path).unwrap_or_default())
-                .map_or(0, |(_, size)| size),
+        let workspace = &*self.workspace;
+        let size_of = |path: &str| {
+            Some(workspace.open(&workspace.resolve(path).ok().filter(|path| workspace.is_file(path))?).ok()?.1)
         };
-        requested.sort_by_cached_key(|request| (request.1.is_none(), size(request)));
+        requested.sort_by_cached_key(|(index, attachment)| match attachment {
+            Some(attachment) => (false, Some(attachment.bytes.len() as u64)),
+            None => (true, size_of(&self.entries[*index].path)),
+        });
         let mut buffer = Vec::new();
         for (position, (index, attachment)) in requested.iter().enumerate() {
             let peers =

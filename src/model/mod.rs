@@ -154,7 +154,7 @@ fn check_budget(settings: &Settings, record: &Record) -> Result<()> {
             format!("stopped by --max-tokens {limit}: {how}{} are spent", thousands(record.tokens_spent))
         }
         (_, Some(limit), Some(cost)) if cost >= limit => format!("stopped by --max-cost {limit}: ${cost:.4} is spent"),
-        (_, Some(_), None) if record.tokens_spent > 0 => {
+        (_, Some(_), None) if record.summary.turns > 0 => {
             "stopped, because the server reports no cost and so --max-cost cannot be kept; use --max-tokens".to_owned()
         }
         _ => return Ok(()),

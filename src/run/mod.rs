@@ -118,9 +118,9 @@ fn pipeline(
 fn phases(agent: &mut Agent) -> Result<()> {
     let settings = agent.settings;
     agent.record.enter_phase("build")?;
-    agent.record.summary.response = Some(agent.work()?);
-    if let Some(command) = &settings.test {
-        verify::verify_and_heal(agent, command)?;
+    match &settings.test {
+        Some(command) => verify::build_verify_and_heal(agent, command)?,
+        None => agent.record.summary.response = Some(agent.work()?),
     }
     if settings.review || settings.review_model.is_some() {
         optional_phase(agent, "review", review::review)?;

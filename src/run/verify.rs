@@ -1,7 +1,7 @@
 //! Verify and heal. The test always runs once the model stops, and only its exit code says whether the work passed.
 
 use crate::agent::Agent;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::event::Event;
 use crate::message::{Message, Role};
 use crate::prompt;
@@ -13,37 +13,40 @@ const SIGNS_OF_FAILURE: [&str; 8] =
 const SIGNS_OF_SUCCESS: [&str; 5] = ["... ok", "passed", "--- pass", "✓", "✔"];
 const LINES_AFTER_SIGN: usize = 8;
 
-pub fn verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
+pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
     let mut heal_turns = 0;
     loop {
-        agent.record.enter_phase("test")?;
-        agent.record.summary.test = Some(TestOutcome { passed: false, heal_turns });
-        let finished = agent
-            .toolbox
-            .run_test(command)
-            .map_err(|error| Error { message: format!("the test did not run: {error}"), ..error })?;
-        let passed = finished.succeeded();
-        let output = format!(
-            "{}\n[{}]",
-            what_matters(finished.output.trim(), agent.toolbox.room.at_most(6000)),
-            finished.verdict()
-        );
-        agent.record.emit(&Event::Test { command, passed, output: output.trim_start() })?;
-        agent.record.summary.test = Some(TestOutcome { passed, heal_turns });
-        if passed || heal_turns == agent.settings.heal_turns {
-            return Ok(());
-        }
-
-        heal_turns += 1;
-        agent.record.summary.test = Some(TestOutcome { passed, heal_turns });
-        agent.record.enter_phase("heal")?;
         let before = agent.toolbox.progress();
-        agent.add(Message::new(Role::User, format!("{}\n$ {command}\n{output}", prompt!("heal"))))?;
-        agent.record.summary.response = Some(agent.work()?);
-        if agent.toolbox.progress() == before {
-            return agent.record.notice("the model changed nothing in this round, so healing stops");
+        let worked = agent.work().map(|answer| agent.record.summary.response = Some(answer));
+        // What a stuck model or a spent budget leaves behind is tested too.
+        if worked.as_ref().is_err_and(|error| !matches!(error.kind, Kind::Budget | Kind::Stuck)) {
+            return worked;
         }
+        if heal_turns > 0 && agent.toolbox.progress() == before {
+            return agent.record.notice("the model changed nothing in this round, so healing stops").and(worked);
+        }
+        let failure = verify(agent, command, heal_turns)?;
+        let Some(output) = failure.filter(|_| worked.is_ok() && heal_turns < agent.settings.heal_turns) else {
+            return worked;
+        };
+        heal_turns += 1;
+        agent.record.summary.test = Some(TestOutcome { passed: false, heal_turns });
+        agent.record.enter_phase("heal")?;
+        agent.add(Message::new(Role::User, format!("{}\n$ {command}\n{output}", prompt!("heal"))))?;
     }
+}
+
+/// Returns the output if the test failed.
+fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<String>> {
+    agent.record.enter_phase("test")?;
+    let not_run = |error: Error| Error { message: format!("the test did not run: {error}"), ..error };
+    let finished = agent.toolbox.run_test(command).map_err(not_run)?;
+    let passed = finished.succeeded();
+    let output =
+        format!("{}\n[{}]", what_matters(finished.output.trim(), agent.toolbox.room.at_most(6000)), finished.verdict());
+    agent.record.emit(&Event::Test { command, passed, output: output.trim_start() })?;
+    agent.record.summary.test = Some(TestOutcome { passed, heal_turns });
+    Ok((!passed).then_some(output))
 }
 
 /// The first failures with the lines that explain them, and the closing summary.

@@ -65,7 +65,6 @@ pub fn named(name: &str) -> Option<&'static Tool> {
 }
 
 /// The tools of one conversation.
-#[derive(Default)]
 pub struct Offer(Vec<&'static Tool>);
 
 impl Offer {
@@ -79,6 +78,11 @@ impl Offer {
 
     pub fn read_only(settings: &Settings) -> Offer {
         Offer::of(settings, |access| access == Access::Read)
+    }
+
+    /// For the files of a `--no-tools` reply.
+    pub fn writing_only() -> Offer {
+        Offer(vec![&write_file::TOOL])
     }
 
     fn of(settings: &Settings, allows: impl Fn(Access) -> bool) -> Offer {

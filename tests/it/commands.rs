@@ -121,6 +121,13 @@ fn a_failing_test_decides_the_outcome_whatever_the_model_claims() {
 }
 
 #[test]
+fn the_work_of_a_spent_budget_is_tested_too() {
+    let arguments = ["fix it", "--yes", "--test", "test -e a", "--max-turns", "1", "--json"];
+    let summary = Project::new(&[]).run(&Server::script([write("a", "a")]), &arguments).exits(1).json();
+    assert_eq!(json!([summary["status"], summary["test"]["passed"]]), json!(["budget", true]));
+}
+
+#[test]
 fn a_long_failure_is_cut_to_the_part_that_matters() {
     let server = Server::new(|_| say("Done."));
     let test = "seq 60000; echo 'AssertionError: 4 is not' 5; seq 60000; echo one failed; false";

@@ -38,12 +38,12 @@ fn what_is_skipped_listed_and_packed() {
     let project = Project::new(&names.map(|name| (name, "*.log\n")));
     project.write("image.png", b"\x89PNG\0\0");
     project.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n");
-    project.shell("mkfifo pipe && ln -s . loop && ln -s .env link && ln .env hard").ok();
+    project.shell("mkfifo pipe && ln -s pipe to-pipe && ln -s . loop && ln -s .env link && ln .env hard").ok();
     let expected = "skipped .env,listed .env.example,skipped .git/,listed .gitignore,listed Cargo.lock,skipped a.log,skipped deploy,skipped dist/,\
-        skipped hard,skipped id_RSA,skipped image.png,listed link,listed loop,skipped node_modules/,skipped pipe,packed src/a.rs,skipped target/,skipped venv/";
+        skipped hard,skipped id_RSA,skipped image.png,listed link,listed loop,skipped node_modules/,skipped pipe,packed src/a.rs,skipped target/,listed to-pipe,skipped venv/";
     assert_eq!(states(&project, &[]).join(","), expected);
-    let named =
-        states(&project, &["see .env, link, hard, deploy, dist/x.js, `Cargo.lock` and .env.example."]).join(",");
+    let named = states(&project, &["see to-pipe, .env, link, hard, deploy, dist/x.js, `Cargo.lock` and .env.example."])
+        .join(",");
     assert_has(
         &named,
         &[

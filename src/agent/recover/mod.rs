@@ -58,7 +58,7 @@ pub struct Prepared {
 
 impl Prepared {
     /// Repairs `call` in place, so that the history holds a clean name and valid JSON whatever was sent.
-    pub fn new(call: &mut Call, offer: Option<&Offer>) -> Prepared {
+    pub fn new(call: &mut Call, offer: &Offer) -> Prepared {
         let sent_name = call.name.clone();
         if tools::named(&call.name).is_none() {
             markup::repair_name(call);
@@ -72,9 +72,7 @@ impl Prepared {
         }
         let mut is_repaired = call.name != sent_name;
         let fingerprint = fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
-        let found =
-            tool.filter(|_| offer.is_none()).map_or_else(|| offer.unwrap_or(&Offer::default()).find(&call.name), Ok);
-        let checked = found.and_then(|tool| {
+        let checked = offer.find(&call.name).and_then(|tool| {
             let (arguments, repaired) = Arguments::read(tool, &call.arguments)?;
             if let Some(repaired) = repaired {
                 is_repaired |= !std::mem::replace(&mut call.arguments, repaired).is_empty();
@@ -105,7 +103,7 @@ pub fn prepare(message: &mut Message, offer: &Offer, history: &[Message]) -> Vec
             call.id = format!("c{:08x}", seed >> 32); // Mistral's template demands exactly nine letters and digits.
         }
         used.insert(call.id.clone());
-        prepared.push(Prepared::new(call, Some(offer)));
+        prepared.push(Prepared::new(call, offer));
     }
     prepared
 }
