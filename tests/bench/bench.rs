@@ -2,6 +2,7 @@
 //! `cargo bench -- replay REPOSITORY…` measures the packer on real commits instead.
 //! `KODR_UNDER_TEST` names another binary, such as the static one. GNU time must be installed.
 
+mod growth;
 mod replay;
 #[allow(dead_code, unused_imports)] // Shared with the tests, which use the rest.
 #[path = "../it/support/mod.rs"]
@@ -12,7 +13,7 @@ use support::*;
 
 type Scenario = (&'static str, fn());
 
-const SCENARIOS: [Scenario; 11] = [
+const SCENARIOS: [Scenario; 12] = [
     ("turn", turns),
     ("stream", streams),
     ("workspace", workspaces),
@@ -24,6 +25,7 @@ const SCENARIOS: [Scenario; 11] = [
     ("command", commands),
     ("rehearsal", rehearsals),
     ("limit", limits),
+    ("growth", growth::growth),
 ];
 
 fn main() {
