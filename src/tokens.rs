@@ -61,6 +61,14 @@ pub struct Room {
 }
 
 impl Room {
+    pub fn of_bytes(bytes: usize) -> Room {
+        Room { bytes, tokens: usize::MAX }
+    }
+
+    pub fn of_tokens(tokens: usize) -> Room {
+        Room { bytes: usize::MAX, tokens }
+    }
+
     pub fn holds(self, text: &str) -> bool {
         text.len() <= self.bytes && estimate(text) <= self.tokens
     }

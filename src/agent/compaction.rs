@@ -3,11 +3,11 @@
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 
 use super::Agent;
+use super::question::transcript;
 use crate::error::{Kind, Result};
 use crate::event::Event;
-use crate::message::{Message, Reasoning, Role};
-use crate::model::ReplyShape;
-use crate::model::conversation::{Conversation, tokens_of};
+use crate::message::{Call, Message, Reasoning, Role};
+use crate::model::conversation::tokens_of;
 use crate::prompt;
 use crate::text::brief;
 use crate::tokens::Room;
@@ -26,37 +26,27 @@ impl Agent<'_> {
         let [system, opening, turns @ ..] = self.conversation.messages() else { return Ok(false) };
         let (system, original_size) = (system.clone(), self.size(self.conversation.messages()));
         let mut summary = self.summary_in(opening);
-        let fixed =
-            self.conversation.scaled(self.conversation.tool_tokens()) + self.size(&[system.clone(), self.opening("")]);
-        let free = limit.saturating_sub(fixed);
+        let room_after = |agent: &Agent, start: &[Message]| {
+            limit.saturating_sub(agent.conversation.scaled(agent.conversation.tool_tokens()) + agent.size(start))
+        };
+        let free = room_after(self, &[system.clone(), self.opening("")]);
 
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
         let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) = (old.iter().map(thin).collect(), latest.to_vec());
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
         if self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY) && self.size(&thinned) + kept_size > free / 2 {
-            let transcript = transcript(&summary, old);
+            let transcript = format!("{summary}\n{}", transcript(old));
             summary = self.summarise(&transcript, (free / 6).min(1000))?;
             thinned.clear();
         }
         let mut messages = [vec![system, self.opening(&summary)], thinned].concat();
-        let room =
-            limit.saturating_sub(self.conversation.scaled(self.conversation.tool_tokens()) + self.size(&messages));
-        let was_cut = self.cut_to_fit(&mut latest, room);
-
-        let is_in_view = |path: &str| {
-            !was_cut
-                && latest.iter().flat_map(|message| &message.calls).any(|call| {
-                    call.arguments.contains(&format!(":{}", Value::from(path)))
-                        || call.arguments.contains(&format!(": {}", Value::from(path)))
-                })
-        };
-        let mut seen = self.toolbox.workspace.seen.clone();
-        seen.forget_unless(is_in_view);
+        let was_cut = self.cut_to_fit(&mut latest, room_after(self, &messages));
+        let in_view = if was_cut { Vec::new() } else { paths_in_calls(&latest) };
         messages.append(&mut latest);
         if self.size(&messages) >= original_size {
             return Ok(false);
         }
-        self.toolbox.workspace.seen = seen;
+        self.toolbox.workspace.seen.files.retain(|path, _| in_view.contains(path));
         self.replace_history(messages)?;
         self.record.summary.compactions += 1;
         self.record.emit(&Event::Compaction { tokens_before, tokens_after: self.conversation.tokens() })?;
@@ -72,7 +62,7 @@ impl Agent<'_> {
         let mut text = self.tasks_text();
         let changed = self.toolbox.workspace.draft.files();
         if !changed.is_empty() {
-            let room = Room { bytes: usize::MAX, tokens: self.model.window / 3 };
+            let room = Room::of_tokens(self.model.window / 3);
             text += &format!("\nFiles changed so far: {}", room.ends(&changed.join(", ")));
         }
         Message::new(Role::User, if summary.is_empty() { text } else { text + SUMMARY_HEADING + summary })
@@ -81,7 +71,7 @@ impl Agent<'_> {
     /// The current task whole, and as many of the earlier ones as fit a tenth of the window, the first of them first.
     fn tasks_text(&self) -> String {
         let (current, earlier) = self.tasks.split_last().map_or(("", &[][..]), |(last, rest)| (last, rest));
-        let mut room = Room { bytes: usize::MAX, tokens: self.model.window / 10 };
+        let mut room = Room::of_tokens(self.model.window / 10);
         let mut kept: Vec<usize> = (0..earlier.len()).take(1).chain((1..earlier.len()).rev()).collect();
         kept.retain(|index| room.take(&earlier[*index]) || *index == 0);
         kept.sort_unstable();
@@ -110,13 +100,13 @@ impl Agent<'_> {
 
     fn summarise(&mut self, transcript: &str, tokens: usize) -> Result<String> {
         let limit = self.model.prompt_limit(self.settings).min(self.conversation.tokens());
-        let room = Room { bytes: usize::MAX, tokens: (limit * 2 / 3) * 1000 / self.conversation.scaled(1000) };
+        let room = Room::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
         let text =
             room.ends(&format!("{}\n\n{transcript}", self.tasks.last().map_or(String::new(), |task| brief(task, 600))));
         let phase = self.record.enter_phase("compaction")?;
         let outcome = self.ask_once(prompt!("summarise"), &text, Some(tokens.max(256)));
         self.record.enter_phase(phase)?;
-        let room = Room { bytes: usize::MAX, tokens };
+        let room = Room::of_tokens(tokens);
         match outcome {
             Ok(summary) if !summary.is_empty() => return Ok(room.head(&summary).to_owned()),
             Err(error) if matches!(error.kind, Kind::Interrupted | Kind::Budget) => return Err(error),
@@ -126,20 +116,6 @@ impl Agent<'_> {
             }
         }
         Ok(room.ends(transcript))
-    }
-
-    /// A single question outside the conversation, without tools.
-    pub fn ask_once(&mut self, instructions: &str, text: &str, max_tokens: Option<usize>) -> Result<String> {
-        let messages = vec![Message::new(Role::System, instructions), Message::new(Role::User, text)];
-        let mut conversation = Conversation::new(self.model.dialect, None, messages);
-        let reply = self.model.call(
-            &mut conversation,
-            ReplyShape { max_tokens, format: None },
-            &mut |_| true,
-            self.settings,
-            self.record,
-        )?;
-        Ok(reply.message.content.trim().to_owned())
     }
 
     /// The last resort, for a latest turn that alone is too large. Returns whether anything was cut.
@@ -155,11 +131,16 @@ impl Agent<'_> {
         while self.size(latest) > room && share > 16 {
             share = share * 2 / 3;
             for message in latest.iter_mut().filter(|message| message.role != Role::Assistant) {
-                message.content = Room { bytes: usize::MAX, tokens: share }.ends(&message.content);
+                message.content = Room::of_tokens(share).ends(&message.content);
             }
         }
         true
     }
+}
+
+fn paths_in_calls(turns: &[Message]) -> Vec<String> {
+    let path = |call: &Call| Some(serde_json::from_str::<Value>(&call.arguments).ok()?["path"].as_str()?.to_owned());
+    turns.iter().flat_map(|message| &message.calls).filter_map(path).collect()
 }
 
 /// The message without its bulk: long results, file contents in arguments, and reasoning.
@@ -167,7 +148,7 @@ fn thin(message: &Message) -> Message {
     let content = match message.role {
         _ if message.content.len() <= SHORT_BYTES => message.content.clone(),
         Role::Tool => prompt!("dropped").to_owned(),
-        _ => Room { bytes: 4 * SHORT_BYTES, tokens: usize::MAX }.ends(&message.content),
+        _ => Room::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
     let mut calls = message.calls.clone();
     for call in calls.iter_mut().filter(|call| call.arguments.len() > SHORT_BYTES) {
@@ -177,14 +158,4 @@ fn thin(message: &Message) -> Message {
         call.arguments = Value::Object(arguments).to_string();
     }
     Message { role: message.role, content, calls, call_id: message.call_id.clone(), reasoning: Reasoning::default() }
-}
-
-/// The turns as plain text, with each piece kept short.
-pub fn transcript(earlier_summary: &str, turns: &[Message]) -> String {
-    let describe = |message: &Message| {
-        let calls: String =
-            message.calls.iter().map(|call| format!(" [{} {}]", call.name, brief(&call.arguments, 200))).collect();
-        format!("{:?}: {}{calls}\n", message.role, Room { bytes: 600, tokens: usize::MAX }.ends(&message.content))
-    };
-    format!("{earlier_summary}\n{}", turns.iter().map(describe).collect::<String>())
 }

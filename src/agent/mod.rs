@@ -1,10 +1,11 @@
 //! The agent loop: ask the model, run the tools that it calls, and go round again until it answers.
 //! The conversation only grows, except in compaction, and is always one that any chat template accepts.
 
-pub mod compaction;
+mod compaction;
 mod files_reply;
 mod guard;
 pub mod history;
+pub mod question;
 pub mod recover;
 mod turn;
 mod watcher;
@@ -57,6 +58,7 @@ impl Agent<'_> {
         }
     }
 
+    /// Runs the calls of one reply in order, and answers each.
     fn act(&mut self, calls: Vec<Prepared>, guard: &mut Guard) -> Result<()> {
         let count = calls.len();
         for (position, call) in (1..).zip(calls) {

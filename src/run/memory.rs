@@ -2,7 +2,7 @@
 //! reach .kodr/MEMORY.md only as the user accepts them.
 
 use crate::agent::Agent;
-use crate::agent::compaction::transcript;
+use crate::agent::question::transcript;
 use crate::context::MAX_MEMORY_BYTES;
 use crate::error::Result;
 use crate::text::brief;
@@ -24,7 +24,7 @@ pub fn propose(agent: &mut Agent) -> Result<()> {
     let work = format!(
         "{}\n{}",
         agent.tasks.join("\n"),
-        transcript("", agent.conversation.messages().get(2..).unwrap_or_default())
+        transcript(agent.conversation.messages().get(2..).unwrap_or_default())
     );
     let already = if kept.is_empty() { "(none)" } else { crate::text::tail(&kept, MAX_MEMORY_BYTES) };
     let reply = agent.ask_once(

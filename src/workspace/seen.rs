@@ -58,12 +58,6 @@ impl Seen {
         self.files.values_mut().for_each(|sight| sight.is_on_its_way = false);
     }
 
-    /// For files whose text has left the conversation.
-    pub fn forget_unless(&mut self, is_kept: impl Fn(&str) -> bool) {
-        self.files.retain(|path, _| is_kept(path));
-        self.mark_all_unsaved();
-    }
-
     pub fn mark_all_unsaved(&mut self) {
         self.unsaved = self.files.keys().cloned().collect();
     }
