@@ -4,6 +4,7 @@
 use super::recover::{LOOKAHEAD, OPENING_BYTES, opens_call};
 use crate::event::{Event, Front};
 use crate::model::reply::Reply;
+use crate::os::find;
 use crate::text::tail;
 
 /// Text is a loop if one of these spans at its end is a single piece, four or more times over.
@@ -84,7 +85,9 @@ impl Watcher {
 fn repeats(text: &str, checked: usize, spans: &[usize]) -> bool {
     spans.iter().any(|&span| {
         let is_due = text.len() >= span && text.len() / (span / 2) > checked / (span / 2);
-        is_due && shortest_period(&text.as_bytes()[text.len() - span..]) <= span / 4
+        let Some(end) = is_due.then(|| &text.as_bytes()[text.len() - span..]) else { return false };
+        // A loop's last words have been said before, which is far cheaper to rule out than a period.
+        find(&end[..span - 1], &end[span - 32..]).is_some() && shortest_period(end) <= span / 4
     })
 }
 

@@ -25,8 +25,9 @@ pub struct Chunk<'a> {
 struct Choice<'a> {
     #[serde(borrow)]
     delta: Option<Delta<'a>>,
+    /// Boxed, so that the many chunks of a stream, which have none, stay small.
     #[serde(borrow)]
-    message: Option<Delta<'a>>,
+    message: Option<Box<Delta<'a>>>,
     finish_reason: Option<String>,
     error: Option<Box<RawValue>>,
 }
@@ -91,7 +92,7 @@ impl Reply {
             self.finish_reason = choice.finish_reason;
         }
         let is_whole = choice.delta.is_none();
-        let Some(delta) = choice.delta.or(choice.message) else { return };
+        let Some(delta) = choice.delta.or(choice.message.map(|whole| *whole)) else { return };
         let thoughts =
             [(delta.reasoning_content, ReasoningForm::ReasoningContent), (delta.reasoning, ReasoningForm::Reasoning)];
         // A server that fills both fields puts the same text in them.
