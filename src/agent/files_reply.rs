@@ -10,6 +10,7 @@ use crate::prompt;
 use crate::text::counted;
 use crate::tools::Offer;
 use crate::tools::json::{self, Json};
+use std::collections::BTreeSet;
 
 /// Holds the model to the format, on servers that can. It is kept as text, since the order of its keys matters.
 pub const RESPONSE_FORMAT: &str = include_str!("../prompts/files_format.json");
@@ -40,10 +41,11 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
             errors.join("\n")
         ))));
     }
+    let paths: BTreeSet<&str> = files.iter().filter_map(|file| file.get(&["path"])?.text()).collect();
     let outcome = if files.is_empty() {
         "No change: the model gave no files.".to_owned()
     } else {
-        format!("The model gave {}.", counted(files.len(), "file"))
+        format!("The model gave {}.", counted(paths.len().max(1), "file"))
     };
     let answer = reply.get(&["answer"]).and_then(Json::text).filter(|answer| !answer.trim().is_empty());
     // The outcome is always stated, since a model may claim a change that it did not make.
@@ -67,9 +69,7 @@ fn files_object(mut rest: &str) -> Option<Json> {
         }
     }
     // A model may quote the format before or after it uses it.
-    found.retain(|object| {
-        !["\"path\":\"...\"", "\"path\":\"relative/path\""].iter().any(|example| object.encoded().contains(example))
-    });
+    found.retain(|object| !object.encoded().contains(r#""path":"...""#));
     found.dedup();
     found.pop().filter(|_| found.is_empty())
 }

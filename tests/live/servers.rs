@@ -70,9 +70,7 @@ fn both_servers_make_a_real_tool_call() {
 #[ignore = "needs a real server"]
 fn llama_server_takes_no_tools_and_caches_a_continued_run() {
     let (live, project) = (Live::start("llama", "4096"), Project::new(&[]));
-    let first =
-        live.kodr(&project, "generic", &["Write hello.txt containing hello", "--no-tools", "--json"]).ok().json();
-    assert_ne!(first["files"], json!([]));
+    live.kodr(&project, "generic", &["Write hello.txt containing hello", "--no-tools"]).says(&["> write_file"]);
     live.kodr(&project, "generic", &["Read README.md", "--max-turns", "1"]);
     let sent_before = project.summary()["usage"]["prompt_tokens"].as_u64();
     let continued = live.kodr(&project, "generic", &["-c", "Read notes.md", "--max-turns", "1", "--json"]).json();
