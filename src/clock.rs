@@ -27,6 +27,11 @@ pub fn stamp() -> String {
     format!("{year}{month:02}{:02}-{hour:02}{minute:02}{second:02}-{:06}", day + 1, now % 1_000_000)
 }
 
+/// A file name that no other process, and no other moment, makes.
+pub fn unique_name(prefix: &str) -> String {
+    format!("{prefix}-{}-{}", stamp(), std::process::id())
+}
+
 pub fn is_stamp(word: &str) -> bool {
     word.split('-').map(str::len).eq([8, 6, 6]) && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
 }

@@ -210,20 +210,15 @@ impl Chat {
 
     fn edit(&mut self, _: &str) -> Result<()> {
         let editor = variable("EDITOR").or_else(|| variable("VISUAL")).unwrap_or("vi".to_owned());
-        let path =
-            std::env::temp_dir().join(format!("kodr-message-{}-{}.md", std::process::id(), crate::clock::stamp()));
+        let path = std::env::temp_dir().join(crate::clock::unique_name("kodr-message") + ".md");
         std::fs::OpenOptions::new()
             .write(true)
             .create_new(true)
             .mode(0o600)
             .open(&path)
             .cannot("create", path.display())?;
-        // The editor is the user's own program: it gets the terminal, and all of the environment but the keys.
-        let mut command = std::process::Command::new("/bin/sh");
+        let mut command = crate::process::trusted("/bin/sh");
         command.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&path);
-        for name in crate::keys::VARIABLES {
-            command.env_remove(name);
-        }
         let text = command.status().cannot("start", &editor).and_then(|status| {
             if status.success() {
                 text_file(&path.to_string_lossy())

@@ -102,7 +102,7 @@ fn look_for_local_servers(settings: &Settings, ui: &'static Ui) {
 
 /// In a temporary folder, so that the doctor leaves the workspace alone.
 fn try_rehearsal(settings: &Settings, ui: &'static Ui) -> Result<()> {
-    let root = std::env::temp_dir().join(format!("kodr-doctor-{}-{}", std::process::id(), crate::clock::stamp()));
+    let root = std::env::temp_dir().join(crate::clock::unique_name("kodr-doctor"));
     let store = root.join(".kodr");
     let real_root =
         std::fs::create_dir_all(&store).and_then(|()| root.canonicalize()).cannot("create", store.display())?;

@@ -1,4 +1,4 @@
-//! Child processes. A child has no input, a short list of environment variables, a deadline and bounded output, and
+//! Child processes. A child has no input, no API key, a deadline and bounded output, and
 //! its whole process group is gone when `run` returns.
 
 #[cfg(target_os = "linux")]
@@ -60,19 +60,24 @@ impl Finished {
     }
 }
 
-pub fn program(name: &str, settings: &Settings) -> Command {
+/// The user's own program, such as an editor. It gets all of the environment but the keys.
+pub fn trusted(name: &str) -> Command {
     let mut command = Command::new(name);
+    for variable in keys::VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+/// A script that a model may have written, or may have changed the code of. It gets only the allowed variables.
+pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", "--", script]).current_dir(folder);
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.
     command.env_clear().envs([("TERM", "dumb"), ("NO_COLOR", "1"), ("PYTHONDONTWRITEBYTECODE", "1")]);
     for name in ALLOWED_VARIABLES.split(' ').chain(settings.env.iter().map(String::as_str)) {
         command.envs(std::env::var_os(name).map(|value| (name, value)));
     }
-    command
-}
-
-pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
-    let mut command = program("/bin/sh", settings);
-    command.args(["-c", "--", script]).current_dir(folder);
     command
 }
 

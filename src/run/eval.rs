@@ -101,7 +101,7 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn try_task(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
-    let temporary = std::env::temp_dir().join(format!("kodr-eval-{}-{}", std::process::id(), clock::stamp()));
+    let temporary = std::env::temp_dir().join(clock::unique_name("kodr-eval"));
     let prepare = || fs::DirBuilder::new().mode(0o700).create(&temporary).and_then(|()| temporary.canonicalize());
     let cwd = prepare().cannot("create", temporary.display())?;
     let trial = attempt(task, given, &Settings { cwd, ..settings.clone() }, model, Box::leak(Box::new(Muted(front))));

@@ -46,7 +46,7 @@ impl Rehearsal {
             let mut hidden = secret_files;
             hidden.extend(variable("HOME").into_iter().flat_map(|home| secrets::in_folder(Path::new(&home)).0));
             hidden.push(store.to_owned());
-            let scratch = store.join(format!("rehearsal-{}-{}", crate::clock::stamp(), std::process::id()));
+            let scratch = store.join(crate::clock::unique_name("rehearsal"));
             let sandbox = Sandbox::new(root, &scratch, hidden)?;
             let rehearsal = Rehearsal {
                 sandbox,
@@ -107,8 +107,7 @@ impl Rehearsal {
                 fs::symlink_metadata(upper.join(&path)).is_ok_and(|found| found.is_file() || found.is_symlink());
             let next = if is_there { disk::read(&upper, &path)? } else { None };
             let current = workspace.read(&path)?;
-            let [old_mode, new_mode] = [&current, &next].map(|side| side.as_ref().map(File::git_mode));
-            if disk::same_contents(&current, &next) && old_mode == new_mode {
+            if looks_the_same(&current, &next) {
                 continue;
             }
             bytes += next.as_ref().map_or(0, |file| file.bytes.len());
@@ -185,11 +184,15 @@ fn secret_files(root: &Path) -> Vec<PathBuf> {
     found
 }
 
+/// Of the permissions, only the executable bit can be shown in a diff, so only that counts.
+fn looks_the_same(first: &Option<File>, second: &Option<File>) -> bool {
+    disk::same_contents(first, second) && first.as_ref().map(File::git_mode) == second.as_ref().map(File::git_mode)
+}
+
 /// Inside the sandbox. An unchanged file is left alone, so that its time stamp triggers no rebuild.
 fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
     let current = disk::read(root, path).unwrap_or(None);
-    let modes = [&current, wanted].map(|side| side.as_ref().map(File::git_mode));
-    if disk::same_contents(&current, wanted) && modes[0] == modes[1] {
+    if looks_the_same(&current, wanted) {
         return Ok(());
     }
     let full = root.join(path);

@@ -117,7 +117,7 @@ fn lms(
     if name.starts_with('-') {
         misuse!("{name} is not a model's id; `kodr models` lists them");
     }
-    let mut command = process::program("lms", settings);
+    let mut command = process::trusted("lms");
     command.args([verb, name]).args((verb == "load").then_some("-y"));
     command.args(window.into_iter().flat_map(|window| ["--context-length".to_owned(), window.to_string()]));
     if !http::is_loopback(&server.uri) {
