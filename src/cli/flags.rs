@@ -73,7 +73,7 @@ pub const GROUPS: [(&str, &[Flag]); 6] = [
         flag("allow-fetch", "", "", "let the model fetch public web pages", set!(allow_fetch = |v| switch(v)?)),
     ]),
     ("Model", &[
-        flag("provider", "NAME", "lmstudio", "or ollama, openrouter, generic", set!(provider = |v| providers::named(&v.trim().to_lowercase()).map_err(|e| e.message)?.name.into())),
+        flag("provider", "NAME", "lmstudio", "also: ollama, openrouter, generic", set!(provider = |v| providers::named(&v.trim().to_lowercase()).map_err(|e| e.message)?.name.into())),
         flag("base-url", "URL", "", "the server, usually ending in /v1", set!(base_url = |v| Some(v.trim().into()))),
         flag("model", "ID", "", "without it, the model that is loaded", set!(model = |v| Some(filled(v.trim())?))),
         flag("context-window", "N", "", "in tokens; without it, the server is asked", set!(context_window = |v| Some(size(1, v)?))),
@@ -95,8 +95,8 @@ pub const GROUPS: [(&str, &[Flag]); 6] = [
         flag("show-files", "", "", "list what would be sent, and why", set!(show_files = |v| switch(v)?)),
         flag("show-context", "", "", "print what would be sent", set!(show_context = |v| switch(v)?)),
         flag("no-agents-md", "", "", "leave out AGENTS.md", set!(no_agents_md = |v| switch(v)?)),
-        flag("max-file-bytes", "N", "20480", "packed of one file", set!(max_file_bytes = |v| size(0, v)?)),
-        flag("max-context-bytes", "N", "81920", "packed in all", set!(max_context_bytes = |v| size(0, v)?)),
+        flag("max-file-bytes", "N", "20480", "the most sent of one file", set!(max_file_bytes = |v| size(0, v)?)),
+        flag("max-context-bytes", "N", "81920", "the most sent in all", set!(max_context_bytes = |v| size(0, v)?)),
     ]),
     ("Limits", &[
         flag("max-turns", "N", "50", "model turns in the run", set!(max_turns = |v| at_least(1, v)?)),

@@ -64,7 +64,11 @@ pub fn show(call: Invocation) -> Result<u8> {
     call.print_summary_if_asked(&store, &id)
 }
 
-pub fn apply(call: Invocation) -> Result<u8> {
+pub fn apply(mut call: Invocation) -> Result<u8> {
+    // A standing test is set for sandboxed runs. Here it would run for real, so it must be asked for.
+    if !call.choices.iter().any(|choice| choice.flag.name == "test" && choice.source == Source::CommandLine) {
+        call.settings.test = None;
+    }
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
     let applied = changes::apply(&store, &id, &call.settings, call.ui);

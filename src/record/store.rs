@@ -2,13 +2,16 @@
 
 use super::summary::{FORMAT, Summary};
 use crate::error::{Cannot, Result};
+use crate::text::{decode, read_bounded};
 use crate::workspace::disk;
 use crate::workspace::draft::{Draft, State};
 use crate::{clock, fail, misuse};
 use std::fs::{self, DirBuilder, Permissions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+const TEST_FAILURE: &str = "test-failure.txt";
 
 pub struct Store {
     pub folder: PathBuf,
@@ -39,7 +42,7 @@ impl Store {
             }
             match fs::File::create_new(store.folder.join(".gitignore")) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-                created => io::Write::write_all(&mut created?, b"*\n"),
+                created => created?.write_all(b"*\n"),
             }
         };
         prepare().cannot("create", store.folder.display())?;
@@ -124,7 +127,20 @@ impl Store {
         }
     }
 
+    /// What the run's last test printed, if it failed. A continued run tells the model.
+    pub fn test_failure(&self, id: &str) -> Option<String> {
+        let file = disk::open_plain(&self.run_folder(id).join(TEST_FAILURE)).ok()?;
+        Some(decode(&read_bounded(file, 16 * 1024).ok()??).into_owned())
+    }
+
     pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
         disk::replace(&self.run_folder(id).join("summary.json"), &|file| super::write_json_line(file, summary))
     }
+}
+
+/// `None` for a test that passed.
+pub fn save_test_failure(run_folder: &Path, failure: Option<&str>) -> Result<()> {
+    let path = run_folder.join(TEST_FAILURE);
+    let _ = fs::remove_file(&path);
+    failure.map_or(Ok(()), |text| disk::replace(&path, &|mut file| file.write_all(text.as_bytes())))
 }

@@ -52,6 +52,8 @@ pub struct Summary {
     pub response: Option<String>,
     pub error: Option<String>,
     pub review: Option<String>,
+    /// Why the review or the memory step did not finish.
+    pub unfinished: Vec<String>,
     pub continues: Option<String>,
     /// Files that real commands changed. They are not in the diff, unless kodr wrote them too.
     pub changed_by_commands: Vec<String>,

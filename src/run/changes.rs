@@ -2,10 +2,12 @@
 
 use crate::error::Result;
 use crate::event::{Event, Front};
+use crate::process::Finished;
 use crate::record::incident;
 use crate::record::store::Store;
 use crate::settings::Settings;
-use crate::text::{counted, some_of, tail};
+use crate::text::{counted, some_of};
+use crate::tokens::Room;
 use crate::workspace::Workspace;
 use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::{Draft, State};
@@ -20,13 +22,17 @@ pub fn apply(store: &Store, id: &str, settings: &Settings, front: Front) -> Resu
     });
     let Some(command) = &settings.test else { return Ok(()) };
     let finished =
-        process::run(process::shell(command, &settings.cwd, settings), process::Limits::for_command(settings), front);
-    if let Ok(finished) = &finished {
-        let output = format!("{}\n[{}]", tail(finished.output.trim(), 6000), finished.verdict());
-        front.event(&Event::Test { command, passed: finished.succeeded(), output: output.trim_start() });
-        if finished.succeeded() {
-            return Ok(());
-        }
+        process::run(process::shell(command, &settings.cwd, settings), process::Limits::for_test(settings), front);
+    let emit = |event: &Event| {
+        front.event(event);
+        Ok(())
+    };
+    let report = |finished: Finished| {
+        super::verify::report(command, &finished, Room::of_bytes(usize::MAX), &store.run_folder(id), &emit)
+    };
+    let finished = finished.and_then(report);
+    if let Ok(None) = finished {
+        return Ok(());
     }
     if written == 0 {
         return finished.and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));

@@ -136,7 +136,9 @@ fn optional_phase(agent: &mut Agent, phase: &'static str, work: fn(&mut Agent) -
     agent.record.enter_phase(phase)?;
     match work(agent) {
         Err(error) if error.kind != Kind::Interrupted => {
-            agent.record.notice(&format!("the {phase} step did not finish: {error}"))
+            let reason = format!("the {phase} step did not finish: {error}");
+            agent.record.summary.unfinished.push(reason.clone());
+            agent.record.notice(&reason)
         }
         other => other,
     }

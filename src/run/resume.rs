@@ -57,6 +57,9 @@ impl Earlier {
             fail!("run {id} ended before its first request, so there is nothing to continue; start it again");
         }
         earlier.take_over(Draft::load(&folder)?, &id, &settings.cwd, front)?;
+        earlier
+            .news
+            .extend(store.test_failure(&id).map(|output| format!("{}\n{output}", crate::prompt!("last_failure"))));
         earlier.id = Some(id);
         Ok(earlier)
     }

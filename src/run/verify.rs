@@ -4,9 +4,12 @@ use crate::agent::Agent;
 use crate::error::{Error, Kind, Result};
 use crate::event::Event;
 use crate::message::{Message, Role};
+use crate::process::Finished;
 use crate::prompt;
+use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
 use crate::tokens::Room;
+use std::path::Path;
 
 const SIGNS_OF_FAILURE: [&str; 8] =
     ["error", "fail", "panicked", "assert", "expected", "traceback", "exception", "not ok"];
@@ -23,7 +26,8 @@ pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
             return worked;
         }
         if heal_turns > 0 && agent.toolbox.progress() == before {
-            return agent.record.notice("the model changed nothing in this round, so healing stops").and(worked);
+            return worked
+                .and_then(|()| agent.record.notice("the model changed nothing in this round, so healing stops"));
         }
         let failure = verify(agent, command, heal_turns)?;
         let Some(output) = failure.filter(|_| worked.is_ok() && heal_turns < agent.settings.heal_turns) else {
@@ -32,7 +36,7 @@ pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
         heal_turns += 1;
         agent.record.summary.test = Some(TestOutcome { passed: false, heal_turns });
         agent.record.enter_phase("heal")?;
-        agent.add(Message::new(Role::User, format!("{}\n$ {command}\n{output}", prompt!("heal"))))?;
+        agent.add(Message::new(Role::User, format!("{}\n{output}", prompt!("heal"))))?;
     }
 }
 
@@ -41,12 +45,24 @@ fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<St
     agent.record.enter_phase("test")?;
     let not_run = |error: Error| Error { message: format!("the test did not run: {error}"), ..error };
     let finished = agent.toolbox.run_test(command).map_err(not_run)?;
-    let passed = finished.succeeded();
-    let output =
-        format!("{}\n[{}]", what_matters(finished.output.trim(), agent.toolbox.room.at_most(6000)), finished.verdict());
-    agent.record.emit(&Event::Test { command, passed, output: output.trim_start() })?;
-    agent.record.summary.test = Some(TestOutcome { passed, heal_turns });
-    Ok((!passed).then_some(output))
+    let failure =
+        report(command, &finished, agent.toolbox.room, &agent.record.folder, &|event| agent.record.emit(event))?;
+    agent.record.summary.test = Some(TestOutcome { passed: failure.is_none(), heal_turns });
+    Ok(failure)
+}
+
+/// Tells the user how a test went. A failure is saved in the run's folder, and returned in words for the model.
+pub fn report(
+    command: &str,
+    finished: &Finished,
+    room: Room,
+    folder: &Path,
+    emit: &dyn Fn(&Event) -> Result<()>,
+) -> Result<Option<String>> {
+    let output = format!("{}\n[{}]", what_matters(finished.output.trim(), room.at_most(6000)), finished.verdict());
+    emit(&Event::Test { command, passed: finished.succeeded(), output: output.trim_start() })?;
+    let failure = (!finished.succeeded()).then(|| format!("$ {command}\n{output}"));
+    save_test_failure(folder, failure.as_deref()).map(|()| failure)
 }
 
 /// The first failures with the lines that explain them, and the closing summary.

@@ -79,7 +79,10 @@ impl Toolbox {
     pub fn run_test(&mut self, script: &str) -> Result<Finished> {
         let (mut finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
         if let Shell::Rehearsed(rehearsal) = &mut self.shell {
-            rehearsal.discard_changes(&self.workspace);
+            let changed = rehearsal.discard_changes(&self.workspace);
+            if !changed.is_empty() {
+                self.front.notice(&format!("the test itself changed {}; that is not in the diff", some_of(&changed)));
+            }
             if !finished.succeeded() && !rehearsal.secrets().is_empty() {
                 finished.output += &format!(
                     "\n[In this rehearsal, these secret files read as empty: {}]",

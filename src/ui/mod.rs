@@ -131,9 +131,8 @@ impl Ui {
         }
         match &outcome.error {
             Some(error) => self.error(error),
-            None if outcome.exit_code() != 0 => {
-                self.error(&Error::failed("the test does not pass; --continue works on it further"))
-            }
+            None if outcome.exit_code() != 0 => self
+                .error(&Error::failed("the test does not pass; --continue, with the same --test, works on it further")),
             None => {}
         }
         self.say(&render::bill(

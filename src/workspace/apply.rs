@@ -130,7 +130,7 @@ fn plan(workspace: &Workspace, direction: Direction) -> Result<Vec<Move>> {
     let names = some_of(&conflicts);
     match direction {
         Direction::Apply => fail!(
-            "nothing was written: {names} changed since the run read it. Put that back, or have the work redone with --continue"
+            "nothing was written: {names} changed since the run read it. Put that back (`kodr undo`, if another run did it), or have the work redone with --continue"
         ),
         _ => fail!(
             "nothing was undone: {names} changed after kodr wrote it, and that edit would be lost. `kodr diff` shows what to revert by hand"

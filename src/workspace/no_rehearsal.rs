@@ -27,7 +27,9 @@ impl Rehearsal {
         match *self {}
     }
 
-    pub fn discard_changes(&mut self, _: &Workspace) {}
+    pub fn discard_changes(&mut self, _: &Workspace) -> Vec<String> {
+        match *self {}
+    }
 
     pub fn keep_changes(&mut self, _: &mut Workspace) -> Result<Vec<String>> {
         match *self {}

@@ -91,21 +91,31 @@ impl Rehearsal {
         &self.left_out
     }
 
-    /// After a test: what it left behind is put right before the next command.
-    pub fn discard_changes(&mut self, workspace: &Workspace) {
-        self.survey(workspace);
+    /// After a test: what it left behind is put right before the next command. Returns the user's files that it changed.
+    pub fn discard_changes(&mut self, workspace: &Workspace) -> Vec<String> {
+        let (paths, _) = self.survey(workspace);
+        let is_changed = |path: &String| {
+            let current = workspace.read(path).ok();
+            current
+                .zip(self.as_left(workspace, path).ok())
+                .is_some_and(|(current, left)| !looks_the_same(&current, &left))
+        };
+        paths.into_iter().filter(|path| workspace.is_file(path)).filter(is_changed).collect()
+    }
+
+    /// A surveyed path as the last command left it. What is no file in the upper folder is a whiteout, or under one.
+    fn as_left(&self, workspace: &Workspace, path: &str) -> Result<Option<File>> {
+        let upper = self.sandbox.upper(&workspace.root);
+        let is_there = upper.join(path).symlink_metadata().is_ok_and(|found| found.is_file() || found.is_symlink());
+        if is_there { disk::read(&upper, path) } else { Ok(None) }
     }
 
     /// After the model's command: what it changed joins the draft. Returns those paths.
     pub fn keep_changes(&mut self, workspace: &mut Workspace) -> Result<Vec<String>> {
-        let upper = self.sandbox.upper(&workspace.root);
         let (paths, removed_folders) = self.survey(workspace);
         let (mut changes, mut bytes) = (Vec::new(), 0);
         for path in paths {
-            // What is not a file in the upper folder is a whiteout, or lies under one.
-            let is_there =
-                fs::symlink_metadata(upper.join(&path)).is_ok_and(|found| found.is_file() || found.is_symlink());
-            let next = if is_there { disk::read(&upper, &path)? } else { None };
+            let next = self.as_left(workspace, &path)?;
             let current = workspace.read(&path)?;
             if looks_the_same(&current, &next) {
                 continue;

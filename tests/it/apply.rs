@@ -96,11 +96,22 @@ fn an_edit_made_while_the_test_runs_is_not_taken_for_kodrs() {
 fn apply_with_a_test_undoes_if_it_fails() {
     let project = Project::new(&[("a", "old\n")]);
     draft(&project, [write("a", "new\n")], &[]);
-    project.kodr(&["apply", "--test", "cat a; false"]).exits(1).says(&["new", "was undone"]);
+    project.kodr(&["apply", "--test", "cat a; echo $((6 * 7)); false"]).exits(1).says(&["new", "was undone"]);
     assert_eq!(project.read("a"), "old\n");
-    project.run(&Server::script([say("Done.")]), &["--continue"]).ok().prints(&["-old\n+new"]);
+    let server = Server::script([say("Done.")]);
+    project.run(&server, &["--continue"]).ok().prints(&["-old\n+new"]);
+    assert_has(server.last_chat().last(), &["The last test run failed", "new\n42"]);
     project.kodr(&["apply", "--test", "grep new a"]).ok();
     assert_eq!(project.read("a"), "new\n");
+}
+
+#[test]
+fn a_standing_test_setting_is_not_run_for_real_by_apply() {
+    let project = Project::new(&[]);
+    draft(&project, [write("a", "a")], &[]);
+    let project = project.with_env("KODR_TEST", "touch ran");
+    project.kodr(&["apply"]).ok();
+    assert!(project.has("a") && !project.has("ran"));
 }
 
 #[test]

@@ -140,10 +140,15 @@ fn lmstudio_with_lms(loaded: &str, mut replies: Vec<Reply>) -> (Project, Server)
 #[test]
 fn lmstudio_loads_a_named_model_and_unloads_no_other() {
     let (project, server) = lmstudio_with_lms("big", vec![say("Hi")]);
-    kodr(&project, "lmstudio", &server, &["say hi", "--model", "smol"]).ok().says(&["131,072"]);
+    kodr(&project, "lmstudio", &server, &["say hi", "--model", "smol", "--context-window", "4096"])
+        .ok()
+        .says(&["131,072"]);
+    kodr(&project, "lmstudio", &server, &["models", "load", "big", "--context-window", "9000"])
+        .exits(1)
+        .says(&["another window"]);
     kodr(&project, "lmstudio", &server, &["models", "load", "big"]).ok();
     kodr(&project, "lmstudio", &server, &["models", "unload", "smol"]).ok();
-    assert_eq!(project.read("../home/lms.log"), "load smol -y\nunload smol\n");
+    assert_eq!(project.read("../home/lms.log"), "load smol -y --context-length 4096\nunload smol\n");
 }
 
 #[test]
@@ -153,6 +158,7 @@ fn lmstudio_restores_the_users_model_even_after_a_failed_review() {
         .ok()
         .prints(&["+++ a.txt"])
         .says(&["the review step did not finish"]);
+    assert_has(&project.summary()["unfinished"].to_string(), &["review", "403"]);
     assert_eq!(
         project.read("../home/lms.log"),
         "unload smol\nload big -y\nunload big\nload smol -y --context-length 4096\n"

@@ -174,7 +174,11 @@ fn what_the_test_leaves_behind_does_not_join_the_draft() {
         let server = Server::script([say("Done."), command("cat a b; ls"), write("fixed", ""), say("Healed.")]);
         let test = "test -e fixed && exit; echo junk > a; rm b; touch report; false";
         assert_eq!(
-            project.run(&server, &["do it", "--rehearse", "--test", test, "--json"]).ok().json()["files"],
+            project
+                .run(&server, &["do it", "--rehearse", "--test", test, "--json"])
+                .ok()
+                .says(&["the test itself changed a, b;"])
+                .json()["files"],
             json!(["fixed"])
         );
         assert_eq!(server.chats()[2].last(), "a\nb\na\nb\n[exit code 0]");

@@ -17,7 +17,7 @@ pub const PROVIDER: Provider = Provider {
     context_probing: true,
     auto_detect_model: true,
     reasoning: false,
-    raising_the_window: "To raise it, unload the model and run `lms load MODEL --context-length 32768`",
+    raising_the_window: "To raise it, run `kodr models unload MODEL`, then `lms load MODEL --context-length 32768`",
     assumed_window: 4096,
     list,
     prepare,
@@ -51,7 +51,7 @@ fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Optio
     let (server, name) = (&model.server, model.name.as_str());
     let mut found = find(server, name)?;
     if found.as_ref().is_some_and(|found| found.loaded == Some(false)) {
-        if let Err(error) = lms(server, "load", name, None, settings, front) {
+        if let Err(error) = lms(server, "load", name, settings.context_window, settings, front) {
             front.notice(&format!("{error}; leaving it to LM Studio to load {name}"));
         }
         found = find(server, name)?;
@@ -68,8 +68,12 @@ fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Optio
 
 /// For `kodr models load` and `unload`.
 pub fn set_loaded(server: &Server, name: &str, loaded: bool, settings: &Settings, front: Front) -> Result<()> {
-    if loaded && find(server, name)?.is_some_and(|found| found.loaded == Some(true)) {
-        return Ok(()); // `lms` would load a second copy.
+    // `lms` would load a second copy.
+    if loaded && let Some(Listed { loaded: Some(true), window, .. }) = find(server, name)? {
+        if settings.context_window.is_some_and(|wanted| Some(wanted) != window) {
+            fail!("{name} is already loaded with another window; first run `kodr models unload {name}`");
+        }
+        return Ok(());
     }
     lms(
         server,
