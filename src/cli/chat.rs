@@ -159,12 +159,7 @@ impl Chat {
     }
 
     fn apply(&mut self, _: &str) -> Result<()> {
-        changes::apply(
-            &self.store()?,
-            &self.latest_changes()?,
-            &Settings { test: None, ..self.settings.clone() },
-            self.ui,
-        )
+        changes::apply(&self.store()?, &self.latest_changes()?, None, &self.settings, self.ui)
     }
 
     fn undo(&mut self, _: &str) -> Result<()> {

@@ -34,6 +34,10 @@ impl Choice {
         }
     }
 
+    pub fn is_on_command_line(&self) -> bool {
+        self.source == Source::CommandLine
+    }
+
     fn is_on(&self) -> bool {
         super::values::switch(&self.value).unwrap_or(true)
     }
@@ -64,8 +68,7 @@ pub fn resolve(command_line: Vec<Choice>, default_mode: Mode) -> Result<(Setting
             misuse!("{}: \"{}\" will not do: {expected}", choice.origin(), brief(&choice.value, 60));
         }
     }
-    let is_misplaced =
-        |choice: &&Choice| choice.flag.name.starts_with("openrouter") && choice.source == Source::CommandLine;
+    let is_misplaced = |choice: &&Choice| choice.flag.name.starts_with("openrouter") && choice.is_on_command_line();
     if let Some(choice) = choices.iter().find(is_misplaced).filter(|_| settings.provider != "openrouter") {
         misuse!("{} works only with --provider openrouter", choice.origin());
     }

@@ -17,8 +17,7 @@ use crate::{misuse, os, prompt};
 
 pub fn run(Invocation { words, settings, ui, choices }: Invocation) -> Result<u8> {
     let only_shows = settings.show_files || settings.show_context;
-    let has_prompt_flag =
-        choices.iter().any(|c| c.flag.name.starts_with("prompt") && c.source == super::layers::Source::CommandLine);
+    let has_prompt_flag = choices.iter().any(|c| c.flag.name.starts_with("prompt") && c.is_on_command_line());
     if settings
         .files
         .iter()
@@ -132,7 +131,7 @@ fn offer_to_apply(outcome: &Outcome, settings: &Settings, ui: &'static Ui) -> Re
         return Ok(());
     }
     if ui.is_attended() && !os::interrupted() && ui::is_yes(&ui.ask("Apply this diff? [y/N] ")?) {
-        return changes::apply(&Store::open(&settings.cwd)?, id, &Settings { test: None, ..settings.clone() }, ui);
+        return changes::apply(&Store::open(&settings.cwd)?, id, None, settings, ui);
     }
     let elsewhere = std::env::current_dir().is_ok_and(|here| here != settings.cwd);
     let cwd = if elsewhere {

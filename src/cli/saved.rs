@@ -1,7 +1,6 @@
 //! The commands on saved runs. None of them calls a model.
 
 use super::Invocation;
-use super::layers::Source;
 use crate::error::Result;
 use crate::event::Frontend;
 use crate::record::store::Store;
@@ -25,7 +24,7 @@ impl Invocation {
     /// These commands write for real, so a flag that promises otherwise must not be passed over.
     fn prepare_to_write(&self) -> Result<Store> {
         let promises = |name: &str| ["dry-run", "rehearse", "ask"].contains(&name);
-        if let Some(choice) = self.choices.iter().find(|c| c.source == Source::CommandLine && promises(c.flag.name)) {
+        if let Some(choice) = self.choices.iter().find(|c| c.is_on_command_line() && promises(c.flag.name)) {
             misuse!("apply and undo write for real, and take no {}; `kodr diff` shows the changes", choice.origin());
         }
         os::catch_signals();
@@ -64,14 +63,13 @@ pub fn show(call: Invocation) -> Result<u8> {
     call.print_summary_if_asked(&store, &id)
 }
 
-pub fn apply(mut call: Invocation) -> Result<u8> {
+pub fn apply(call: Invocation) -> Result<u8> {
     // A standing test is set for sandboxed runs. Here it would run for real, so it must be asked for.
-    if !call.choices.iter().any(|choice| choice.flag.name == "test" && choice.source == Source::CommandLine) {
-        call.settings.test = None;
-    }
+    let is_asked_for = call.choices.iter().any(|choice| choice.flag.name == "test" && choice.is_on_command_line());
+    let test = call.settings.test.as_deref().filter(|_| is_asked_for);
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
-    let applied = changes::apply(&store, &id, &call.settings, call.ui);
+    let applied = changes::apply(&store, &id, test, &call.settings, call.ui);
     applied.and(call.print_summary_if_asked(&store, &id))
 }
 

@@ -22,10 +22,10 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
     let starts: Vec<usize> = std::iter::successors(Some(0), next_start).collect();
     let block = |index: usize| &text[starts[index]..starts[index + 1]];
     let scores = spread(own_scores(bytes, &starts, terms, rarities));
-    let mut order: Vec<usize> = (0..scores.len()).collect();
     if scores.iter().all(|score| *score == 0.0) {
         return None;
     }
+    let mut order: Vec<usize> = (0..scores.len()).collect();
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     let mut is_chosen = vec![false; scores.len()];
     for index in order {

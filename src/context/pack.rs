@@ -69,7 +69,9 @@ impl Packer<'_> {
         let fits = self.all_fit(&candidates, &mut buffer);
         let ranked = if fits { Vec::new() } else { self.rank(&mut buffer) };
         for index in candidates {
-            if !ranked.is_empty() && self.entries[index].state == State::Listed {
+            if self.entries[index].state != State::Listed {
+                continue; // Reading it has shown that it is no text.
+            } else if !ranked.is_empty() {
                 self.entries[index].reason = "no match with the prompt".into();
             } else if (fits || self.has_room())
                 && let Some(size) = self.load(index, &mut buffer)

@@ -74,7 +74,6 @@ impl<'a> Ranking<'a> {
         let (mut in_name, mut in_folder, mut defined) = (0, 0, 0);
         self.terms.scan(text, &mut |term, at| {
             counts[term] = counts[term].saturating_add(1);
-
             if defined & 1 << term == 0 && counts[term] < 50 && is_in_definition(text, at) {
                 defined |= 1 << term;
             }

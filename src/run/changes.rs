@@ -13,14 +13,15 @@ use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::{Draft, State};
 use crate::{fail, process};
 
-pub fn apply(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
+/// With `test`, which runs for real, the changes stay only if it passes.
+pub fn apply(store: &Store, id: &str, test: Option<&str>, settings: &Settings, front: Front) -> Result<()> {
     let mut workspace = load(store, id, settings)?;
     let written = shift(store, id, &mut workspace, Direction::Apply)?;
     front.notice(&match written {
         0 => format!("run {id} is already applied"),
         _ => format!("applied run {id}: {}. `kodr undo` takes it back", names(&workspace)),
     });
-    let Some(command) = &settings.test else { return Ok(()) };
+    let Some(command) = test else { return Ok(()) };
     let finished =
         process::run(process::shell(command, &settings.cwd, settings), process::Limits::for_test(settings), front);
     let emit = |event: &Event| {

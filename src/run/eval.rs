@@ -113,7 +113,7 @@ fn attempt(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Mo
     copy_tree(&task.join("workspace"), &settings.cwd).cannot("copy", task.display())?;
     let summary = execute(Job::Task(given), settings, model, front)?.summary;
     if !summary.applied && !summary.files.is_empty() {
-        changes::apply(&Store::open(&settings.cwd)?, &summary.id, &Settings { test: None, ..settings.clone() }, front)?;
+        changes::apply(&Store::open(&settings.cwd)?, &summary.id, None, settings, front)?;
     }
     let mut check = process::shell("sh \"$CHECK/check.sh\"", &settings.cwd, settings);
     check.env("CHECK", task.join("check"));

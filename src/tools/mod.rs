@@ -108,11 +108,11 @@ impl Offer {
     }
 
     pub fn find(&self, name: &str) -> Result<&'static Tool> {
-        let names = self.0.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
-        match self.0.iter().find(|tool| tool.name == name) {
-            Some(tool) => Ok(tool),
-            None => fail!("there is no tool {} in this run. The tools are {names}", brief(name, 60)),
+        if let Some(tool) = self.0.iter().find(|tool| tool.name == name) {
+            return Ok(tool);
         }
+        let names = self.0.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
+        fail!("there is no tool {} in this run. The tools are {names}", brief(name, 60))
     }
 }
 

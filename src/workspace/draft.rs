@@ -82,10 +82,10 @@ impl Draft {
         };
         for line in BufReader::new(log).split(b'\n') {
             let line = line.cannot("read", path.display())?;
-            let is_torn = serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_err_and(|error| error.is_eof());
+            let is_torn = || serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_err_and(|error| error.is_eof());
             match serde_json::from_slice(&line) {
                 Ok(entry) => draft.replay(entry),
-                Err(_) if is_torn => {} // Torn by a crash: what it announced never happened.
+                Err(_) if is_torn() => {} // Torn by a crash: what it announced never happened.
                 Err(error) => fail!("{} is damaged: {error}", path.display()),
             }
         }

@@ -79,6 +79,7 @@ impl Prepared {
             }
             Ok((tool, arguments))
         });
+        // The lenient parser goes first, because only it bounds the number of values.
         if checked.is_err() && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments)) {
             call.arguments = "{}".to_owned();
         }
