@@ -27,6 +27,7 @@ impl Agent<'_> {
         let wants_files = !self.settings.tools && !self.is_aside;
         let mut watcher = Watcher::new(self.record.front, !self.is_aside, !wants_files);
         let Reply { mut message, finish_reason, .. } = self.call_model(wants_files, &mut watcher)?;
+        watcher.note_end(&message.content);
         let turn = match finish_reason.as_deref() {
             // No call runs from a reply that was cut, not even one that looks whole.
             Some("length" | "max_tokens") => Turn::Unfinished(Fault::Cut),
@@ -35,8 +36,8 @@ impl Agent<'_> {
             _ => self.interpret(&mut message),
         };
         match &turn {
-            Turn::Answer(answer) => watcher.finish_answer(answer),
-            Turn::Calls(_) => watcher.finish_remark(&message.content),
+            Turn::Answer(answer) => watcher.show_rest(answer),
+            Turn::Calls(_) => watcher.show_rest(&message.content),
             Turn::Unfinished(_) => {
                 let kept = head(message.content.trim(), KEPT_OF_FAULT);
                 message = Message::new(message.role, if kept.is_empty() { prompt!("stopped") } else { kept });

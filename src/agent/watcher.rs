@@ -5,7 +5,6 @@ use super::recover::{LOOKAHEAD, OPENING_BYTES, opens_call};
 use crate::event::{Event, Front};
 use crate::model::reply::Reply;
 use crate::os::find;
-use crate::text::tail;
 
 /// Text is a loop if one of these spans at its end is a single piece, four or more times over.
 const SPANS: [usize; 2] = [3 * 1024, 16 * 1024];
@@ -70,15 +69,14 @@ impl Watcher {
         self.shown += text.len();
     }
 
-    /// What was held back of an answer. It is counted from the end, since a thought may have been taken off the front.
-    pub fn finish_answer(&mut self, answer: &str) {
-        let held = self.checked[0].saturating_sub(self.shown);
-        self.show(if self.shown == 0 { answer } else { tail(answer, held) });
+    /// `text` is the reply's text once it has ended, when a thought may have been taken off its front.
+    pub fn note_end(&mut self, text: &str) {
+        self.shown = self.shown.saturating_sub(self.checked[0].saturating_sub(text.len()));
     }
 
-    /// What was held back of the words around a reply's calls.
-    pub fn finish_remark(&mut self, remark: &str) {
-        self.show(remark.get(self.shown..).unwrap_or_default());
+    /// Shows what was held back of `prose`, which is the text without its calls and template tokens.
+    pub fn show_rest(&mut self, prose: &str) {
+        self.show(prose.get(self.shown..).unwrap_or_default());
     }
 }
 

@@ -12,10 +12,13 @@ use std::path::{Path, PathBuf};
 pub fn in_folder(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let (mut secrets, mut folders) = (Vec::new(), Vec::new());
     for (name, kind) in list(folder).unwrap_or_default() {
-        if names::is_secret(&name) || (kind == Kind::File && names::may_hold_key(&name) && holds_key(folder, &name)) {
-            secrets.push(folder.join(name));
+        let path = folder.join(&name);
+        if names::is_secret(&path.to_string_lossy())
+            || (kind == Kind::File && names::may_hold_key(&name) && holds_key(folder, &name))
+        {
+            secrets.push(path);
         } else if kind == Kind::Folder && !names::is_internal(&name) && !names::is_dependency_folder(&name) {
-            folders.push(folder.join(name));
+            folders.push(path);
         }
     }
     (secrets, folders)

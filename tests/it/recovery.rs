@@ -226,6 +226,19 @@ fn an_answer_that_only_looks_like_markup_is_shown_whole() {
 }
 
 #[test]
+fn a_streamed_answer_is_shown_once_whatever_is_taken_off_its_ends() {
+    for (text, shown) in [
+        ("Hello world<|im_end|>", "Hello world\n"),
+        ("\nUse a[0] here<|im_end|>", "\nUse a[0] here\n"),
+        ("Hm [so]\n</think>\n\nSeven.", "Hm Seven.\n"),
+    ] {
+        let server = Server::script([deltas(text.chars().map(|c| json!({"content": c})).collect())]);
+        let live = Project::new(&[]).run(&server, &["do it"]).ok().stderr;
+        assert_eq!(live.split("Tokens:").next(), Some(shown));
+    }
+}
+
+#[test]
 fn a_loop_is_nudged_once_and_then_stopped() {
     let babble = deltas(vec![json!({"content": "I will check the file again. "}); 400]);
     for (cycle, requests) in [

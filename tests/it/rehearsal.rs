@@ -113,8 +113,14 @@ fn writes_anywhere_seem_to_work_or_fail_and_nothing_real_changes() {
 
 #[test]
 fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
-    let secrets =
-        [".env", "ignored/deep/server.key", "../home/.ssh/config", "../home/.netrc", "../home/.config/gh/hosts.yml"];
+    let secrets = [
+        ".env",
+        ".docker/config.json",
+        "ignored/deep/server.key",
+        "../home/.ssh/config",
+        "../home/.netrc",
+        "../home/.config/gh/hosts.yml",
+    ];
     for project in projects(&[&secrets.map(|path| (path, "hunter2\n"))[..], &[(".gitignore", "ignored\n")]].concat()) {
         let project = project.with_env("KODR_API_KEY", "hunter2");
         project.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n");

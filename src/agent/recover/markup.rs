@@ -331,8 +331,8 @@ pub fn repair_name(call: &mut Call) {
 pub fn without_framing(text: &str) -> Option<&str> {
     const OPENINGS: [&str; 2] = ["<|start|>assistant<|channel|>final<|message|>", "<|channel|>final<|message|>"];
     const CLOSINGS: [&str; 6] = ["<|return|>", "<|end|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|endoftext|>"];
-    let whole = text.trim();
-    let inner = OPENINGS.iter().find_map(|opening| whole.strip_prefix(opening)).unwrap_or(whole);
+    let whole = text.trim_end();
+    let inner = OPENINGS.iter().find_map(|opening| whole.trim_start().strip_prefix(opening)).unwrap_or(whole);
     let inner = CLOSINGS.iter().find_map(|closing| inner.strip_suffix(closing)).unwrap_or(inner);
-    if whole == "</think>" { Some("") } else { (inner.len() < whole.len()).then_some(inner) }
+    if whole.trim_start() == "</think>" { Some("") } else { (inner.len() < whole.len()).then_some(inner) }
 }
