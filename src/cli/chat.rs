@@ -38,18 +38,13 @@ struct Chat {
     ui: &'static Ui,
 }
 
-pub fn chat(Invocation { mut settings, ui, words, .. }: Invocation) -> Result<u8> {
+pub fn chat(invocation: Invocation) -> Result<u8> {
+    let mut first = super::run::given_prompt(&invocation)?;
+    let Invocation { mut settings, ui, .. } = invocation;
     providers::check(&settings, ui)?;
     let store = Store::open(&settings.cwd)?;
     // "last" is pinned now, so that a run in another terminal cannot slip into this conversation.
     settings.continue_run = settings.continue_run.as_deref().map(|name| resume::find(&store, name)).transpose()?;
-    let mut first = settings
-        .prompt_file
-        .as_deref()
-        .map(text_file)
-        .transpose()?
-        .or(settings.prompt.take())
-        .or(words.into_iter().next());
     ui.say(&match &settings.continue_run {
         Some(id) => format!("kodr chat, continuing run {id}. /help lists the commands; Ctrl-D leaves."),
         None => "kodr chat. /help lists the commands; Ctrl-D leaves.".to_owned(),

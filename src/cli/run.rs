@@ -15,34 +15,15 @@ use crate::ui::{self, Ui, reports};
 use crate::workspace::Workspace;
 use crate::{misuse, os, prompt};
 
-pub fn run(Invocation { words, settings, ui, choices }: Invocation) -> Result<u8> {
+pub fn run(invocation: Invocation) -> Result<u8> {
+    let prompt = given_prompt(&invocation)?;
+    let Invocation { settings, ui, .. } = invocation;
     let only_shows = settings.show_files || settings.show_context;
-    let has_prompt_flag = choices.iter().any(|c| c.flag.name.starts_with("prompt") && c.is_on_command_line());
-    if settings
-        .files
-        .iter()
-        .chain(&settings.prompt_file)
-        .chain(&settings.system_prompt_file)
-        .filter(|path| *path == "-")
-        .count()
-        > 1
-    {
-        misuse!("standard input can be read only once; give - to just one flag");
-    }
-    let prompt = match (words.first().or(settings.prompt.as_ref()), &settings.prompt_file) {
-        _ if has_prompt_flag && !words.is_empty() => {
-            misuse!("there are two prompts; give one, in quotes if it has spaces")
-        }
-        (Some(prompt), _) => prompt.clone(),
-        (None, Some(path)) => match text_file(path)? {
-            text if text.trim().is_empty() => misuse!("--prompt-file {path} is empty, so there is no task"),
-            text => text,
-        },
-        (None, None) if settings.continue_run.is_some() => prompt!("go_on").to_owned(),
-        (None, None) if only_shows => String::new(),
-        (None, None) => {
-            misuse!("there is no task. Give one, as in: kodr \"fix the failing test\". `kodr --help` says more")
-        }
+    let prompt = match prompt {
+        Some(prompt) => prompt,
+        None if settings.continue_run.is_some() => prompt!("go_on").to_owned(),
+        None if only_shows => String::new(),
+        None => misuse!("there is no task. Give one, as in: kodr \"fix the failing test\". `kodr --help` says more"),
     };
     let task = task(prompt, &settings)?;
     if only_shows {
@@ -56,6 +37,24 @@ pub fn run(Invocation { words, settings, ui, choices }: Invocation) -> Result<u8
     ui.conclude(&outcome, true);
     offer_to_apply(&outcome, &settings, ui)?;
     Ok(outcome.exit_code())
+}
+
+pub fn given_prompt(Invocation { words, settings, choices, .. }: &Invocation) -> Result<Option<String>> {
+    let has_prompt_flag = choices.iter().any(|c| c.flag.name.starts_with("prompt") && c.is_on_command_line());
+    let inputs = settings.files.iter().chain(&settings.prompt_file).chain(&settings.system_prompt_file);
+    if inputs.filter(|path| *path == "-").count() > 1 {
+        misuse!("standard input can be read only once; give - to just one flag");
+    }
+    if has_prompt_flag && !words.is_empty() {
+        misuse!("there are two prompts; give one, in quotes if it has spaces");
+    }
+    match (words.first().or(settings.prompt.as_ref()), &settings.prompt_file) {
+        (None, Some(path)) => match text_file(path)? {
+            text if text.trim().is_empty() => misuse!("--prompt-file {path} is empty, so there is no task"),
+            text => Ok(Some(text)),
+        },
+        (prompt, _) => Ok(prompt.cloned()),
+    }
 }
 
 pub fn task(prompt: String, settings: &Settings) -> Result<Task> {

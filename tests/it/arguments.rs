@@ -37,6 +37,8 @@ fn wrong_usage_sends_nothing_and_names_the_next_step() {
         (&["do it", "--extra-body", r#"{"provider":{"zdr":false}}"#], "privacy"),
         (&["do it", "--file", "absent.txt"], "absent.txt"),
         (&["--prompt-file", "/dev/null"], "is empty"),
+        (&["chat", "--prompt-file", "/dev/null"], "is empty"),
+        (&["chat", "one", "--prompt", "two"], "two prompts"),
         (&["--prompt-file", "/dev/zero"], "over the limit of 1 MiB"),
         (&["apply", "--dry-run"], "kodr diff"),
     ] {
