@@ -3,7 +3,9 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub fn microseconds() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_micros() as u64)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |elapsed| elapsed.as_micros() as u64)
 }
 
 /// The moment in UTC, as `20270102-154717-123456`, which sorts by time.
@@ -24,7 +26,11 @@ pub fn stamp() -> String {
         (year, month) = (year + month / 12, month % 12 + 1);
     }
     let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-    format!("{year}{month:02}{:02}-{hour:02}{minute:02}{second:02}-{:06}", day + 1, now % 1_000_000)
+    format!(
+        "{year}{month:02}{:02}-{hour:02}{minute:02}{second:02}-{:06}",
+        day + 1,
+        now % 1_000_000
+    )
 }
 
 /// A file name that no other process, and no other moment, makes.
@@ -33,5 +39,8 @@ pub fn unique_name(prefix: &str) -> String {
 }
 
 pub fn is_stamp(word: &str) -> bool {
-    word.split('-').map(str::len).eq([8, 6, 6]) && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+    word.split('-').map(str::len).eq([8, 6, 6])
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'-')
 }

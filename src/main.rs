@@ -11,5 +11,9 @@ fn main() -> ExitCode {
         let _ = ui.finish();
         error.exit_code()
     };
-    ExitCode::from(kodr::cli::main(ui).and_then(|code| ui.finish().map(|()| code)).unwrap_or_else(report))
+    ExitCode::from(
+        kodr::cli::main(ui)
+            .and_then(|code| ui.finish().map(|()| code))
+            .unwrap_or_else(report),
+    )
 }

@@ -29,11 +29,18 @@ pub struct Message {
 
 impl Message {
     pub fn new(role: Role, content: impl Into<String>) -> Message {
-        Message { role, content: content.into(), ..Message::default() }
+        Message {
+            role,
+            content: content.into(),
+            ..Message::default()
+        }
     }
 
     pub fn result(call_id: &str, content: impl Into<String>) -> Message {
-        Message { call_id: call_id.to_owned(), ..Message::new(Role::Tool, content) }
+        Message {
+            call_id: call_id.to_owned(),
+            ..Message::new(Role::Tool, content)
+        }
     }
 }
 
@@ -97,5 +104,9 @@ impl Usage {
 }
 
 fn add_known<T: Copy>(first: Option<T>, second: Option<T>, add: impl Fn(T, T) -> T) -> Option<T> {
-    first.zip(second).map(|(a, b)| add(a, b)).or(first).or(second)
+    first
+        .zip(second)
+        .map(|(a, b)| add(a, b))
+        .or(first)
+        .or(second)
 }

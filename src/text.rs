@@ -30,7 +30,10 @@ pub fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Where the line that holds `position` starts.
 pub fn line_start(bytes: &[u8], position: usize) -> usize {
-    bytes[..position].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+    bytes[..position]
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |newline| newline + 1)
 }
 
 /// Where the line after the one that holds `position` starts.
@@ -63,7 +66,11 @@ pub fn tail(text: &str, limit: usize) -> &str {
 /// One short line, with a mark if anything was left out.
 pub fn brief(text: &str, limit: usize) -> String {
     let kept = head(text.trim(), limit);
-    let mark = if kept.len() < text.trim().len() { "…" } else { "" };
+    let mark = if kept.len() < text.trim().len() {
+        "…"
+    } else {
+        ""
+    };
     kept.split_whitespace().collect::<Vec<_>>().join(" ") + mark
 }
 
@@ -71,7 +78,11 @@ pub fn brief(text: &str, limit: usize) -> String {
 pub fn numbered_line(number: usize, line: &[u8]) -> String {
     const LONGEST: usize = 400;
     let shown = decode(&line[..line.len().min(LONGEST)]);
-    format!("{number}: {}{}\n", shown.trim_end_matches(['\r', '\n']), if line.len() > LONGEST { "…" } else { "" })
+    format!(
+        "{number}: {}{}\n",
+        shown.trim_end_matches(['\r', '\n']),
+        if line.len() > LONGEST { "…" } else { "" }
+    )
 }
 
 /// Whether `word` is in a list that has spaces between its words.
@@ -88,7 +99,9 @@ pub fn read_bounded(source: impl Read, limit: usize) -> io::Result<Option<Vec<u8
 
 /// FNV-1a. Fingerprints are saved, so they cannot come from std's hasher, which may change.
 pub fn fingerprint(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3))
+    bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)
+    })
 }
 
 pub fn thousands(number: u64) -> String {
@@ -100,13 +113,22 @@ pub fn thousands(number: u64) -> String {
 
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count as u64), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        thousands(count as u64),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// The first few of `names`, and how many more there are.
 pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     let mut names = names.into_iter();
-    let shown = names.by_ref().take(20).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .by_ref()
+        .take(20)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),
@@ -132,5 +154,7 @@ pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
     let word = head(word, 64);
     let distance = |candidate: &&str| edit_distance(word, candidate);
     let is_start = |candidate: &&str| word.len() > 2 && candidate.starts_with(word);
-    candidates.filter(|candidate| distance(candidate) <= 2 || is_start(candidate)).min_by_key(distance)
+    candidates
+        .filter(|candidate| distance(candidate) <= 2 || is_start(candidate))
+        .min_by_key(distance)
 }

@@ -62,11 +62,17 @@ pub struct Room {
 
 impl Room {
     pub fn of_bytes(bytes: usize) -> Room {
-        Room { bytes, tokens: usize::MAX }
+        Room {
+            bytes,
+            tokens: usize::MAX,
+        }
     }
 
     pub fn of_tokens(tokens: usize) -> Room {
-        Room { bytes: usize::MAX, tokens }
+        Room {
+            bytes: usize::MAX,
+            tokens,
+        }
     }
 
     pub fn holds(self, text: &str) -> bool {
@@ -88,15 +94,24 @@ impl Room {
     }
 
     pub fn divided_by(self, parts: usize) -> Room {
-        Room { bytes: self.bytes / parts, tokens: self.tokens / parts }
+        Room {
+            bytes: self.bytes / parts,
+            tokens: self.tokens / parts,
+        }
     }
 
     pub fn scaled(self, share: f32) -> Room {
-        Room { bytes: (self.bytes as f32 * share) as usize, tokens: (self.tokens as f32 * share) as usize }
+        Room {
+            bytes: (self.bytes as f32 * share) as usize,
+            tokens: (self.tokens as f32 * share) as usize,
+        }
     }
 
     pub fn at_most(self, bytes: usize) -> Room {
-        Room { bytes: self.bytes.min(bytes), ..self }
+        Room {
+            bytes: self.bytes.min(bytes),
+            ..self
+        }
     }
 
     /// As much of the start of `text` as fits.
@@ -113,7 +128,10 @@ impl Room {
         room.spend("\n[0000000000 bytes left out]\n");
         let start = room.divided_by(2).head(text);
         let end = room.divided_by(2).shrink(&text[start.len()..], tail);
-        format!("{start}\n[{} bytes left out]\n{end}", text.len() - start.len() - end.len())
+        format!(
+            "{start}\n[{} bytes left out]\n{end}",
+            text.len() - start.len() - end.len()
+        )
     }
 
     fn shrink(self, text: &str, cut: fn(&str, usize) -> &str) -> &str {
@@ -121,7 +139,12 @@ impl Room {
         loop {
             match estimate(kept) {
                 tokens if tokens <= self.tokens => return kept,
-                tokens => kept = cut(kept, (kept.len() as u64 * self.tokens as u64 / tokens as u64) as usize),
+                tokens => {
+                    kept = cut(
+                        kept,
+                        (kept.len() as u64 * self.tokens as u64 / tokens as u64) as usize,
+                    )
+                }
             }
         }
     }

@@ -23,38 +23,57 @@ impl Agent<'_> {
     /// Brings the conversation well under `limit` tokens if it can. Returns whether anything was freed.
     pub fn compact(&mut self, limit: usize) -> Result<bool> {
         let tokens_before = self.conversation.tokens();
-        let [system, opening, turns @ ..] = self.conversation.messages() else { return Ok(false) };
+        let [system, opening, turns @ ..] = self.conversation.messages() else {
+            return Ok(false);
+        };
         let (system, original_size) = (system.clone(), self.size(self.conversation.messages()));
         let mut summary = self.summary_in(opening);
         let room_after = |agent: &Agent, start: &[Message]| {
-            limit.saturating_sub(agent.conversation.scaled(agent.conversation.tool_tokens()) + agent.size(start))
+            limit.saturating_sub(
+                agent.conversation.scaled(agent.conversation.tool_tokens()) + agent.size(start),
+            )
         };
         let free = room_after(self, &[system.clone(), self.opening("")]);
 
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
-        let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) = (old.iter().map(thin).collect(), latest.to_vec());
+        let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) =
+            (old.iter().map(thin).collect(), latest.to_vec());
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
-        if self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY) && self.size(&thinned) + kept_size > free / 2 {
+        if self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY)
+            && self.size(&thinned) + kept_size > free / 2
+        {
             let transcript = format!("{summary}\n{}", transcript(old));
             summary = self.summarise(&transcript, (free / 6).min(1000))?;
             thinned.clear();
         }
         let mut messages = [vec![system, self.opening(&summary)], thinned].concat();
         let was_cut = self.cut_to_fit(&mut latest, room_after(self, &messages));
-        let in_view = if was_cut { Vec::new() } else { paths_in_calls(&latest) };
+        let in_view = if was_cut {
+            Vec::new()
+        } else {
+            paths_in_calls(&latest)
+        };
         messages.append(&mut latest);
         if self.size(&messages) >= original_size {
             return Ok(false);
         }
-        self.toolbox.workspace.seen.files.retain(|path, _| in_view.contains(path));
+        self.toolbox
+            .workspace
+            .seen
+            .files
+            .retain(|path, _| in_view.contains(path));
         self.replace_history(messages)?;
         self.record.summary.compactions += 1;
-        self.record.emit(&Event::Compaction { tokens_before, tokens_after: self.conversation.tokens() })?;
+        self.record.emit(&Event::Compaction {
+            tokens_before,
+            tokens_after: self.conversation.tokens(),
+        })?;
         Ok(true)
     }
 
     fn size(&self, messages: &[Message]) -> usize {
-        self.conversation.scaled(messages.iter().map(tokens_of).sum())
+        self.conversation
+            .scaled(messages.iter().map(tokens_of).sum())
     }
 
     /// The first user message, without its packed files.
@@ -65,23 +84,49 @@ impl Agent<'_> {
             let room = Room::of_tokens(self.model.window / 3);
             text += &format!("\nFiles changed so far: {}", room.ends(&changed.join(", ")));
         }
-        Message::new(Role::User, if summary.is_empty() { text } else { text + SUMMARY_HEADING + summary })
+        Message::new(
+            Role::User,
+            if summary.is_empty() {
+                text
+            } else {
+                text + SUMMARY_HEADING + summary
+            },
+        )
     }
 
     /// The current task whole, and as many of the earlier ones as fit a tenth of the window, the first of them first.
     fn tasks_text(&self) -> String {
-        let (current, earlier) = self.tasks.split_last().map_or(("", &[][..]), |(last, rest)| (last, rest));
+        let (current, earlier) = self
+            .tasks
+            .split_last()
+            .map_or(("", &[][..]), |(last, rest)| (last, rest));
         let mut room = Room::of_tokens(self.model.window / 10);
-        let mut kept: Vec<usize> = (0..earlier.len()).take(1).chain((1..earlier.len()).rev()).collect();
+        let mut kept: Vec<usize> = (0..earlier.len())
+            .take(1)
+            .chain((1..earlier.len()).rev())
+            .collect();
         kept.retain(|index| room.take(&earlier[*index]) || *index == 0);
         kept.sort_unstable();
-        let earlier: String = kept.into_iter().map(|index| format!("Earlier task:\n{}\n\n", earlier[index])).collect();
-        format!("{earlier}{}\n{current}\n\n{}", prompt!("task"), prompt!("compacted"))
+        let earlier: String = kept
+            .into_iter()
+            .map(|index| format!("Earlier task:\n{}\n\n", earlier[index]))
+            .collect();
+        format!(
+            "{earlier}{}\n{current}\n\n{}",
+            prompt!("task"),
+            prompt!("compacted")
+        )
     }
 
     fn summary_in(&self, opening: &Message) -> String {
-        let after_note = opening.content.rsplit_once(prompt!("compacted")).map_or("", |(_, rest)| rest);
-        after_note.split_once(SUMMARY_HEADING).map_or("", |(_, summary)| summary).to_owned()
+        let after_note = opening
+            .content
+            .rsplit_once(prompt!("compacted"))
+            .map_or("", |(_, rest)| rest);
+        after_note
+            .split_once(SUMMARY_HEADING)
+            .map_or("", |(_, summary)| summary)
+            .to_owned()
     }
 
     /// The latest turns start at an assistant message, so that calls stay with their results. The last always counts.
@@ -99,21 +144,32 @@ impl Agent<'_> {
     }
 
     fn summarise(&mut self, transcript: &str, tokens: usize) -> Result<String> {
-        let limit = self.model.prompt_limit(self.settings).min(self.conversation.tokens());
+        let limit = self
+            .model
+            .prompt_limit(self.settings)
+            .min(self.conversation.tokens());
         let room = Room::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
-        let text =
-            room.ends(&format!("{}\n\n{transcript}", self.tasks.last().map_or(String::new(), |task| brief(task, 600))));
+        let text = room.ends(&format!(
+            "{}\n\n{transcript}",
+            self.tasks
+                .last()
+                .map_or(String::new(), |task| brief(task, 600))
+        ));
         let phase = self.record.enter_phase("compaction")?;
         let outcome = self.ask_once(prompt!("summarise"), &text, Some(tokens.max(256)));
         self.record.enter_phase(phase)?;
         let room = Room::of_tokens(tokens);
         match outcome {
             Ok(summary) if !summary.is_empty() => return Ok(room.head(&summary).to_owned()),
-            Err(error) if matches!(error.kind, Kind::Interrupted | Kind::Budget) => return Err(error),
-            Ok(_) => self.record.notice("the model gave no summary; keeping the ends of the old turns instead")?,
-            Err(error) => {
-                self.record.notice(&format!("no summary ({error}); keeping the ends of the old turns instead"))?
+            Err(error) if matches!(error.kind, Kind::Interrupted | Kind::Budget) => {
+                return Err(error);
             }
+            Ok(_) => self
+                .record
+                .notice("the model gave no summary; keeping the ends of the old turns instead")?,
+            Err(error) => self.record.notice(&format!(
+                "no summary ({error}); keeping the ends of the old turns instead"
+            ))?,
         }
         Ok(room.ends(transcript))
     }
@@ -123,14 +179,20 @@ impl Agent<'_> {
         if self.size(latest) <= room {
             return false;
         }
-        for message in latest.iter_mut().filter(|message| message.role == Role::Assistant) {
+        for message in latest
+            .iter_mut()
+            .filter(|message| message.role == Role::Assistant)
+        {
             *message = thin(message);
         }
         // The task is never cut here: it is whole in the opening message.
         let mut share = room;
         while self.size(latest) > room && share > 16 {
             share = share * 2 / 3;
-            for message in latest.iter_mut().filter(|message| message.role != Role::Assistant) {
+            for message in latest
+                .iter_mut()
+                .filter(|message| message.role != Role::Assistant)
+            {
                 message.content = Room::of_tokens(share).ends(&message.content);
             }
         }
@@ -139,8 +201,18 @@ impl Agent<'_> {
 }
 
 fn paths_in_calls(turns: &[Message]) -> Vec<String> {
-    let path = |call: &Call| Some(serde_json::from_str::<Value>(&call.arguments).ok()?["path"].as_str()?.to_owned());
-    turns.iter().flat_map(|message| &message.calls).filter_map(path).collect()
+    let path = |call: &Call| {
+        Some(
+            serde_json::from_str::<Value>(&call.arguments).ok()?["path"]
+                .as_str()?
+                .to_owned(),
+        )
+    };
+    turns
+        .iter()
+        .flat_map(|message| &message.calls)
+        .filter_map(path)
+        .collect()
 }
 
 /// The message without its bulk: long results, file contents in arguments, and reasoning.
@@ -151,11 +223,21 @@ fn thin(message: &Message) -> Message {
         _ => Room::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
     let mut calls = message.calls.clone();
-    for call in calls.iter_mut().filter(|call| call.arguments.len() > SHORT_BYTES) {
+    for call in calls
+        .iter_mut()
+        .filter(|call| call.arguments.len() > SHORT_BYTES)
+    {
         // Long values are left out, not shortened: a model would copy a shortened file.
-        let mut arguments: serde_json::Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let mut arguments: serde_json::Map<String, Value> =
+            serde_json::from_str(&call.arguments).unwrap_or_default();
         arguments.retain(|_, value| value.to_string().len() <= SHORT_BYTES);
         call.arguments = Value::Object(arguments).to_string();
     }
-    Message { role: message.role, content, calls, call_id: message.call_id.clone(), reasoning: Reasoning::default() }
+    Message {
+        role: message.role,
+        content,
+        calls,
+        call_id: message.call_id.clone(),
+        reasoning: Reasoning::default(),
+    }
 }

@@ -25,14 +25,26 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
         }
     }
     let found = files_object(&message.content);
-    let Some((reply, Json::List(files))) = found.as_ref().and_then(|reply| Some((reply, reply.get(&["files"])?)))
+    let Some((reply, Json::List(files))) = found
+        .as_ref()
+        .and_then(|reply| Some((reply, reply.get(&["files"])?)))
     else {
-        return Ok(Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned())));
+        return Ok(Turn::Unfinished(Fault::Files(
+            prompt!("nudge_files").to_owned(),
+        )));
     };
     let mut errors = Vec::new();
     for file in files {
-        let mut call = Call { id: String::new(), name: "write_file".to_owned(), arguments: file.encoded() };
-        errors.extend(agent.run_tool(Prepared::new(&mut call, &Offer::writing_only()))?.err());
+        let mut call = Call {
+            id: String::new(),
+            name: "write_file".to_owned(),
+            arguments: file.encoded(),
+        };
+        errors.extend(
+            agent
+                .run_tool(Prepared::new(&mut call, &Offer::writing_only()))?
+                .err(),
+        );
     }
     if !errors.is_empty() {
         return Ok(Turn::Unfinished(Fault::Files(format!(
@@ -41,15 +53,23 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
             errors.join("\n")
         ))));
     }
-    let paths: BTreeSet<&str> = files.iter().filter_map(|file| file.get(&["path"])?.text()).collect();
+    let paths: BTreeSet<&str> = files
+        .iter()
+        .filter_map(|file| file.get(&["path"])?.text())
+        .collect();
     let outcome = if files.is_empty() {
         "No change: the model gave no files.".to_owned()
     } else {
         format!("The model gave {}.", counted(paths.len().max(1), "file"))
     };
-    let answer = reply.get(&["answer"]).and_then(Json::text).filter(|answer| !answer.trim().is_empty());
+    let answer = reply
+        .get(&["answer"])
+        .and_then(Json::text)
+        .filter(|answer| !answer.trim().is_empty());
     // The outcome is always stated, since a model may claim a change that it did not make.
-    Ok(Turn::Answer(answer.map_or(outcome.clone(), |answer| format!("{}\n\n{outcome}", answer.trim_end()))))
+    Ok(Turn::Answer(answer.map_or(outcome.clone(), |answer| {
+        format!("{}\n\n{outcome}", answer.trim_end())
+    })))
 }
 
 /// Alone, in a fence or in prose. `None` if one is cut short, or if there are two and either could be meant.

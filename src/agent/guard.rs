@@ -44,10 +44,18 @@ impl Guard {
         }
         // One turn three times over, or a longer cycle twice.
         let repeats = |period: usize| {
-            let last = self.turns.len().checked_sub((2 * period).max(3)).map(|start| &self.turns[start..]);
+            let last = self
+                .turns
+                .len()
+                .checked_sub((2 * period).max(3))
+                .map(|start| &self.turns[start..]);
             last.is_some_and(|last| last.iter().zip(&last[period..]).all(|(a, b)| a == b))
         };
-        if (1..=LONGEST_CYCLE).any(repeats) { self.looped("its calls", record).map(Some) } else { Ok(None) }
+        if (1..=LONGEST_CYCLE).any(repeats) {
+            self.looped("its calls", record).map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     fn looped(&mut self, what: &str, record: &Record) -> Result<&'static str> {
@@ -63,13 +71,18 @@ impl Guard {
         let (what, nudge) = match &fault {
             Fault::Repeating => return self.looped("its own words", record).map(String::from),
             Fault::Empty => ("had no answer and no call", prompt!("nudge_empty")),
-            Fault::Cut => ("was cut at the length limit (--max-output-tokens, or the window)", prompt!("nudge_cut")),
+            Fault::Cut => (
+                "was cut at the length limit (--max-output-tokens, or the window)",
+                prompt!("nudge_cut"),
+            ),
             Fault::BrokenCall => ("had a broken tool call", prompt!("nudge_broken_call")),
             Fault::Files(nudge) => ("had no usable files", nudge.as_str()),
         };
         self.faults_in_a_row += 1;
         if self.faults_in_a_row > MAX_NUDGES_IN_A_ROW {
-            return Err(stuck(&format!("after {MAX_NUDGES_IN_A_ROW} nudges the model's reply still {what}")));
+            return Err(stuck(&format!(
+                "after {MAX_NUDGES_IN_A_ROW} nudges the model's reply still {what}"
+            )));
         }
         record.notice(&format!("the model's reply {what}; asking again"))?;
         Ok(nudge.to_owned())
@@ -77,5 +90,8 @@ impl Guard {
 }
 
 fn stuck(what: &str) -> Error {
-    Error::new(Kind::Stuck, format!("{what}. Give it a hint with --continue, or try a larger model"))
+    Error::new(
+        Kind::Stuck,
+        format!("{what}. Give it a hint with --continue, or try a larger model"),
+    )
 }

@@ -10,14 +10,20 @@ use std::borrow::Cow;
 impl Agent<'_> {
     pub fn add(&mut self, message: Message) -> Result<()> {
         let kind = if self.is_aside { "aside" } else { "message" };
-        self.record.append(&Entry { message: Some(Cow::Borrowed(&message)), ..Entry::of(kind) })?;
+        self.record.append(&Entry {
+            message: Some(Cow::Borrowed(&message)),
+            ..Entry::of(kind)
+        })?;
         self.conversation.push(message);
         self.save_sights()
     }
 
     pub fn replace_history(&mut self, messages: Vec<Message>) -> Result<()> {
         if !self.is_aside {
-            self.record.append(&Entry { messages: Some(Cow::Borrowed(&messages)), ..Entry::of("history") })?;
+            self.record.append(&Entry {
+                messages: Some(Cow::Borrowed(&messages)),
+                ..Entry::of("history")
+            })?;
         }
         self.conversation.replace(messages);
         self.toolbox.workspace.seen.mark_all_unsaved();
@@ -26,9 +32,15 @@ impl Agent<'_> {
 
     fn save_sights(&mut self) -> Result<()> {
         let seen = &mut self.toolbox.workspace.seen;
-        for path in std::mem::take(&mut seen.unsaved).into_iter().filter(|_| !self.is_aside) {
+        for path in std::mem::take(&mut seen.unsaved)
+            .into_iter()
+            .filter(|_| !self.is_aside)
+        {
             let sight = seen.files.get(&path).copied();
-            self.record.append(&Entry { seen: sight.map(|sight| (path.into(), sight)), ..Entry::of("seen") })?;
+            self.record.append(&Entry {
+                seen: sight.map(|sight| (path.into(), sight)),
+                ..Entry::of("seen")
+            })?;
         }
         Ok(())
     }
@@ -37,11 +49,24 @@ impl Agent<'_> {
 /// What a stopped conversation lacks before the user can speak again: a result for every call, and a last word from
 /// the assistant. Strict templates refuse a history without them.
 pub fn closing(messages: &[Message]) -> Vec<Message> {
-    let results = messages.iter().rev().take_while(|message| message.role == Role::Tool).count();
-    let unanswered =
-        messages.iter().nth_back(results).into_iter().flat_map(|message| message.calls.iter().skip(results));
-    let mut closing: Vec<Message> = unanswered.map(|call| Message::result(&call.id, prompt!("not_run"))).collect();
-    if closing.last().or(messages.last()).is_some_and(|last| matches!(last.role, Role::User | Role::Tool)) {
+    let results = messages
+        .iter()
+        .rev()
+        .take_while(|message| message.role == Role::Tool)
+        .count();
+    let unanswered = messages
+        .iter()
+        .nth_back(results)
+        .into_iter()
+        .flat_map(|message| message.calls.iter().skip(results));
+    let mut closing: Vec<Message> = unanswered
+        .map(|call| Message::result(&call.id, prompt!("not_run")))
+        .collect();
+    if closing
+        .last()
+        .or(messages.last())
+        .is_some_and(|last| matches!(last.role, Role::User | Role::Tool))
+    {
         closing.push(Message::new(Role::Assistant, prompt!("stopped")));
     }
     closing

@@ -42,7 +42,10 @@ impl Agent<'_> {
         let mut guard = Guard::default();
         loop {
             if self.record.summary.turns >= self.settings.max_turns {
-                return Err(Error::new(Kind::Budget, format!("stopped by --max-turns {}", self.settings.max_turns)));
+                return Err(Error::new(
+                    Kind::Budget,
+                    format!("stopped by --max-turns {}", self.settings.max_turns),
+                ));
             }
             let (reply, turn) = self.ask()?;
             self.record.summary.turns += 1;
@@ -64,10 +67,16 @@ impl Agent<'_> {
         for (position, call) in (1..).zip(calls) {
             let id = call.id.clone();
             guard.note(call.fingerprint);
-            let mut result = self.run_tool(call)?.unwrap_or_else(|error| format!("Error: {error}"));
+            let mut result = self
+                .run_tool(call)?
+                .unwrap_or_else(|error| format!("Error: {error}"));
             guard.note(crate::text::fingerprint(result.as_bytes()));
             // A nudge rides on the last result, because some templates allow no user message after one.
-            let verdict = if position == count { guard.after_calls(self.record) } else { Ok(None) };
+            let verdict = if position == count {
+                guard.after_calls(self.record)
+            } else {
+                Ok(None)
+            };
             if let Ok(Some(nudge)) = verdict {
                 result = format!("{result}\n\n{nudge}");
             }
@@ -83,14 +92,23 @@ impl Agent<'_> {
             return Err(Error::interrupted());
         }
         let name = call.name.as_str();
-        let subject = call.checked.as_ref().map_or("", |(tool, arguments)| arguments.subject(tool));
+        let subject = call
+            .checked
+            .as_ref()
+            .map_or("", |(tool, arguments)| arguments.subject(tool));
         self.record.emit(&Event::ToolCall { name, subject })?;
-        let outcome = call.checked.and_then(|(tool, arguments)| self.toolbox.run(tool, &arguments));
+        let outcome = call
+            .checked
+            .and_then(|(tool, arguments)| self.toolbox.run(tool, &arguments));
         if os::interrupted() && outcome.is_err() {
             return Err(Error::interrupted());
         }
-        let outcome = outcome.map_err(|error| keys::redact(self.toolbox.room.ends(&error.message)).into_owned());
-        self.record.emit(&Event::ToolResult { name, error: outcome.as_ref().err().map(String::as_str) })?;
+        let outcome = outcome
+            .map_err(|error| keys::redact(self.toolbox.room.ends(&error.message)).into_owned());
+        self.record.emit(&Event::ToolResult {
+            name,
+            error: outcome.as_ref().err().map(String::as_str),
+        })?;
         Ok(outcome)
     }
 }

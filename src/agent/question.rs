@@ -9,12 +9,23 @@ use crate::text::brief;
 use crate::tokens::Room;
 
 impl Agent<'_> {
-    pub fn ask_once(&mut self, instructions: &str, text: &str, max_tokens: Option<usize>) -> Result<String> {
-        let messages = vec![Message::new(Role::System, instructions), Message::new(Role::User, text)];
+    pub fn ask_once(
+        &mut self,
+        instructions: &str,
+        text: &str,
+        max_tokens: Option<usize>,
+    ) -> Result<String> {
+        let messages = vec![
+            Message::new(Role::System, instructions),
+            Message::new(Role::User, text),
+        ];
         let mut conversation = Conversation::new(self.model.dialect, None, messages);
         let reply = self.model.call(
             &mut conversation,
-            ReplyShape { max_tokens, format: None },
+            ReplyShape {
+                max_tokens,
+                format: None,
+            },
             &mut |_| true,
             self.settings,
             self.record,
@@ -26,9 +37,16 @@ impl Agent<'_> {
 /// The turns as plain text, with each piece kept short.
 pub fn transcript(turns: &[Message]) -> String {
     let describe = |message: &Message| {
-        let calls: String =
-            message.calls.iter().map(|call| format!(" [{} {}]", call.name, brief(&call.arguments, 200))).collect();
-        format!("{:?}: {}{calls}\n", message.role, Room::of_bytes(600).ends(&message.content))
+        let calls: String = message
+            .calls
+            .iter()
+            .map(|call| format!(" [{} {}]", call.name, brief(&call.arguments, 200)))
+            .collect();
+        format!(
+            "{:?}: {}{calls}\n",
+            message.role,
+            Room::of_bytes(600).ends(&message.content)
+        )
     };
     turns.iter().map(describe).collect()
 }

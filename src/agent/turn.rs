@@ -26,7 +26,11 @@ impl Agent<'_> {
     pub(super) fn ask(&mut self) -> Result<(Message, Turn)> {
         let wants_files = !self.settings.tools && !self.is_aside;
         let mut watcher = Watcher::new(self.record.front, !self.is_aside, !wants_files);
-        let Reply { mut message, finish_reason, .. } = self.call_model(wants_files, &mut watcher)?;
+        let Reply {
+            mut message,
+            finish_reason,
+            ..
+        } = self.call_model(wants_files, &mut watcher)?;
         watcher.note_end(&message.content);
         let turn = match finish_reason.as_deref() {
             // No call runs from a reply that was cut, not even one that looks whole.
@@ -40,7 +44,14 @@ impl Agent<'_> {
             Turn::Calls(_) => watcher.show_rest(&message.content),
             Turn::Unfinished(_) => {
                 let kept = head(message.content.trim(), KEPT_OF_FAULT);
-                message = Message::new(message.role, if kept.is_empty() { prompt!("stopped") } else { kept });
+                message = Message::new(
+                    message.role,
+                    if kept.is_empty() {
+                        prompt!("stopped")
+                    } else {
+                        kept
+                    },
+                );
             }
         }
         Ok((message, turn))
@@ -48,11 +59,17 @@ impl Agent<'_> {
 
     fn call_model(&mut self, wants_files: bool, watcher: &mut Watcher) -> Result<Reply> {
         self.toolbox.workspace.seen.deliver();
-        let limit = self.model.prompt_limit(self.settings).min(self.conversation.ceiling);
+        let limit = self
+            .model
+            .prompt_limit(self.settings)
+            .min(self.conversation.ceiling);
         if self.conversation.tokens() > limit {
             self.compact(limit)?;
         }
-        let mut shape = ReplyShape { max_tokens: None, format: wants_files.then_some(files_reply::RESPONSE_FORMAT) };
+        let mut shape = ReplyShape {
+            max_tokens: None,
+            format: wants_files.then_some(files_reply::RESPONSE_FORMAT),
+        };
         let mut has_overflowed = false;
         loop {
             let outcome = self.model.call(
@@ -63,10 +80,12 @@ impl Agent<'_> {
                 self.record,
             );
             match outcome.as_ref().err().map(|error| error.kind) {
-                Some(Kind::Overflow) if !has_overflowed && self.shrink_after_overflow()? => has_overflowed = true,
-                Some(Kind::Rejected) if shape.format.take().is_some() => {
-                    self.record.notice("the server refused the JSON schema; asking without it")?
+                Some(Kind::Overflow) if !has_overflowed && self.shrink_after_overflow()? => {
+                    has_overflowed = true
                 }
+                Some(Kind::Rejected) if shape.format.take().is_some() => self
+                    .record
+                    .notice("the server refused the JSON schema; asking without it")?,
                 _ => return outcome,
             }
         }
@@ -84,12 +103,21 @@ impl Agent<'_> {
     }
 
     fn interpret(&mut self, message: &mut Message) -> Turn {
-        let found = if self.settings.tools { recover::from_text(message) } else { Found::Nothing };
+        let found = if self.settings.tools {
+            recover::from_text(message)
+        } else {
+            Found::Nothing
+        };
         let calls = recover::prepare(message, &self.offer, self.conversation.messages());
-        let recovered = calls.iter().filter(|call| found == Found::Calls || call.is_repaired).count();
+        let recovered = calls
+            .iter()
+            .filter(|call| found == Found::Calls || call.is_repaired)
+            .count();
         self.record.summary.recovered_calls += recovered as u32;
         if found == Found::Quotation && calls.is_empty() {
-            self.record.front.notice("the reply shows a tool call without making it, so that was not run");
+            self.record
+                .front
+                .notice("the reply shows a tool call without making it, so that was not run");
         }
         match found {
             _ if !calls.is_empty() => Turn::Calls(calls),

@@ -25,16 +25,34 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(front: Front, is_shown: bool, streams_text: bool) -> Watcher {
         let is_holding = !streams_text;
-        Watcher { front, is_shown, streams_text, attempt: 0, shown: 0, is_holding, reasoning_shown: 0, checked: [0; 2] }
+        Watcher {
+            front,
+            is_shown,
+            streams_text,
+            attempt: 0,
+            shown: 0,
+            is_holding,
+            reasoning_shown: 0,
+            checked: [0; 2],
+        }
     }
 
     /// Returns whether to read on.
     pub fn see(&mut self, reply: &Reply) -> bool {
         let (text, reasoning) = (&reply.message.content, &reply.message.reasoning.text);
-        if reply.attempt != self.attempt || text.len() < self.shown || reasoning.len() < self.reasoning_shown {
-            *self = Watcher { attempt: reply.attempt, ..Watcher::new(self.front, self.is_shown, self.streams_text) };
+        if reply.attempt != self.attempt
+            || text.len() < self.shown
+            || reasoning.len() < self.reasoning_shown
+        {
+            *self = Watcher {
+                attempt: reply.attempt,
+                ..Watcher::new(self.front, self.is_shown, self.streams_text)
+            };
         }
-        if let Some(new) = reasoning.get(self.reasoning_shown..).filter(|new| self.is_shown && !new.is_empty()) {
+        if let Some(new) = reasoning
+            .get(self.reasoning_shown..)
+            .filter(|new| self.is_shown && !new.is_empty())
+        {
             self.front.event(&Event::Reasoning { text: new });
         }
         self.reasoning_shown = reasoning.len();
@@ -44,7 +62,8 @@ impl Watcher {
         }
         // Held text may be a file's content, which may well repeat itself for a while.
         let spans = &SPANS[usize::from(self.is_holding)..];
-        let is_stuck = repeats(text, self.checked[0], spans) || repeats(reasoning, self.checked[1], &SPANS);
+        let is_stuck =
+            repeats(text, self.checked[0], spans) || repeats(reasoning, self.checked[1], &SPANS);
         self.checked = [text.len(), reasoning.len()];
         !is_stuck
     }
@@ -71,7 +90,9 @@ impl Watcher {
 
     /// `text` is the reply's text once it has ended, when a thought may have been taken off its front.
     pub fn note_end(&mut self, text: &str) {
-        self.shown = self.shown.saturating_sub(self.checked[0].saturating_sub(text.len()));
+        self.shown = self
+            .shown
+            .saturating_sub(self.checked[0].saturating_sub(text.len()));
     }
 
     /// Shows what was held back of `prose`, which is the text without its calls and template tokens.
@@ -83,7 +104,9 @@ impl Watcher {
 fn repeats(text: &str, checked: usize, spans: &[usize]) -> bool {
     spans.iter().any(|&span| {
         let is_due = text.len() >= span && text.len() / (span / 2) > checked / (span / 2);
-        let Some(end) = is_due.then(|| &text.as_bytes()[text.len() - span..]) else { return false };
+        let Some(end) = is_due.then(|| &text.as_bytes()[text.len() - span..]) else {
+            return false;
+        };
         // A loop's last words have been said before, which is far cheaper to rule out than a period.
         find(&end[..span - 1], &end[span - 32..]).is_some() && shortest_period(end) <= span / 4
     })

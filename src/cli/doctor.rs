@@ -12,29 +12,53 @@ use crate::ui::render::table;
 use crate::workspace::rehearsal::Rehearsal;
 use crate::{keys, os};
 
-pub fn doctor(Invocation { settings, choices, ui, .. }: Invocation) -> Result<u8> {
+pub fn doctor(
+    Invocation {
+        settings,
+        choices,
+        ui,
+        ..
+    }: Invocation,
+) -> Result<u8> {
     os::catch_signals();
     let describe = |flag: &'static super::flags::Flag| {
-        let choice = choices.iter().rev().find(|choice| choice.flag.name == flag.name);
+        let choice = choices
+            .iter()
+            .rev()
+            .find(|choice| choice.flag.name == flag.name);
         let (value, origin) = match choice {
-            Some(choice) if choice.source == Source::ConfigFile => (choice.value.as_str(), "config file".to_owned()),
+            Some(choice) if choice.source == Source::ConfigFile => {
+                (choice.value.as_str(), "config file".to_owned())
+            }
             Some(choice) if choice.source == Source::CommandLine => {
                 (choice.value.as_str(), format!("flag {}", choice.origin()))
             }
-            Some(choice) if choice.source == Source::Environment => {
-                (choice.value.as_str(), format!("environment {}", choice.origin()))
-            }
+            Some(choice) if choice.source == Source::Environment => (
+                choice.value.as_str(),
+                format!("environment {}", choice.origin()),
+            ),
             Some(choice) => (choice.value.as_str(), choice.origin()),
             None => return None,
         };
-        let value = if flag.name == "base-url" { without_password(value) } else { keys::redact(value).into_owned() };
+        let value = if flag.name == "base-url" {
+            without_password(value)
+        } else {
+            keys::redact(value).into_owned()
+        };
         Some(vec![format!("  {}", flag.name), brief(&value, 60), origin])
     };
     let config = config_path().map_or("none".to_owned(), |path| {
-        format!("{}{}", path.display(), if path.exists() { "" } else { " (absent)" })
+        format!(
+            "{}{}",
+            path.display(),
+            if path.exists() { "" } else { " (absent)" }
+        )
     });
     let rows: Vec<Vec<String>> = super::flags::all().filter_map(describe).collect();
-    ui.print(&format!("Config file: {config}\nSettings (the others are unset or off):\n{}\n", table(&rows)));
+    ui.print(&format!(
+        "Config file: {config}\nSettings (the others are unset or off):\n{}\n",
+        table(&rows)
+    ));
 
     let checked = check_model(&settings, ui);
     if let Err(error) = &checked {
@@ -44,23 +68,42 @@ pub fn doctor(Invocation { settings, choices, ui, .. }: Invocation) -> Result<u8
     match try_rehearsal(&settings, ui) {
         Ok(()) => ui.print("Rehearsal: works\n"),
         Err(error) => {
-            ui.print(&format!("Rehearsal: {}\n", error.message.trim_end_matches(" `kodr doctor` says more")));
+            ui.print(&format!(
+                "Rehearsal: {}\n",
+                error.message.trim_end_matches(" `kodr doctor` says more")
+            ));
             if let (true, Ok(program)) = (cfg!(target_os = "linux"), std::env::current_exe()) {
-                ui.print(&include_str!("apparmor.txt").replace("PROGRAM", &program.to_string_lossy()));
+                ui.print(
+                    &include_str!("apparmor.txt").replace("PROGRAM", &program.to_string_lossy()),
+                );
             }
         }
     }
-    if os::interrupted() { Err(crate::error::Error::interrupted()) } else { Ok(u8::from(checked.is_err())) }
+    if os::interrupted() {
+        Err(crate::error::Error::interrupted())
+    } else {
+        Ok(u8::from(checked.is_err()))
+    }
 }
 
 fn check_model(settings: &Settings, ui: &'static Ui) -> Result<()> {
     let provider = providers::named(&settings.provider)?;
     let server = provider.server(settings, ui)?;
-    let key = if keys::key(provider.key_variable).is_some() { "set" } else { "not set" };
-    ui.print(&format!("Server: {} at {} ({} is {key})\n", provider.name, server.shown_url, provider.key_variable));
+    let key = if keys::key(provider.key_variable).is_some() {
+        "set"
+    } else {
+        "not set"
+    };
+    ui.print(&format!(
+        "Server: {} at {} ({} is {key})\n",
+        provider.name, server.shown_url, provider.key_variable
+    ));
     providers::check(settings, ui)?;
     match (provider.list)(&server) {
-        Ok(models) => ui.print(&format!("  It answers, and lists {}\n", counted(models.len(), "model"))),
+        Ok(models) => ui.print(&format!(
+            "  It answers, and lists {}\n",
+            counted(models.len(), "model")
+        )),
         // A server that has only /chat/completions is good enough for a named model.
         Err(_) if settings.model.is_some() && server.has_chat_endpoint() => {
             ui.print("  It answers, but lists no models\n")
@@ -70,8 +113,17 @@ fn check_model(settings: &Settings, ui: &'static Ui) -> Result<()> {
     let model = providers::connect(settings.model.as_deref(), settings, ui)?;
     let tools = model
         .has_tools
-        .map_or("the server does not say", |has_tools| if has_tools { "supported" } else { "not supported" });
-    ui.print(&format!("Model: {}\nWindow: {} tokens\nTools: {tools}\n", model.name, model.window));
+        .map_or("the server does not say", |has_tools| {
+            if has_tools {
+                "supported"
+            } else {
+                "not supported"
+            }
+        });
+    ui.print(&format!(
+        "Model: {}\nWindow: {} tokens\nTools: {tools}\n",
+        model.name, model.window
+    ));
     Ok(())
 }
 
@@ -90,12 +142,15 @@ fn look_for_local_servers(settings: &Settings, ui: &'static Ui) {
     ] {
         let url = format!("http://localhost:{port}/v1");
         // No key is sent to a port that the user did not choose.
-        let state =
-            match crate::model::server::Server::new(&url, "", 2.0, ui).and_then(|server| (provider.list)(&server)) {
-                Ok(_) => format!("answers; use --provider {} --base-url {url}", provider.name),
-                Err(error) if error.message.contains("answered 401") => "answers, and wants a key".to_owned(),
-                Err(_) => "no answer".to_owned(),
-            };
+        let state = match crate::model::server::Server::new(&url, "", 2.0, ui)
+            .and_then(|server| (provider.list)(&server))
+        {
+            Ok(_) => format!("answers; use --provider {} --base-url {url}", provider.name),
+            Err(error) if error.message.contains("answered 401") => {
+                "answers, and wants a key".to_owned()
+            }
+            Err(_) => "no answer".to_owned(),
+        };
         ui.print(&format!("  {label} on port {port}: {state}\n"));
     }
 }
@@ -104,8 +159,9 @@ fn look_for_local_servers(settings: &Settings, ui: &'static Ui) {
 fn try_rehearsal(settings: &Settings, ui: &'static Ui) -> Result<()> {
     let root = std::env::temp_dir().join(crate::clock::unique_name("kodr-doctor"));
     let store = root.join(".kodr");
-    let real_root =
-        std::fs::create_dir_all(&store).and_then(|()| root.canonicalize()).cannot("create", store.display())?;
+    let real_root = std::fs::create_dir_all(&store)
+        .and_then(|()| root.canonicalize())
+        .cannot("create", store.display())?;
     let result = Rehearsal::start(&real_root, &real_root.join(".kodr"), settings, ui).map(drop);
     let _ = std::fs::remove_dir_all(root);
     result

@@ -7,9 +7,21 @@ use crate::run::eval::evaluate;
 use crate::ui::reports;
 use crate::{fail, misuse, os};
 
-pub fn eval(Invocation { words, settings, choices, ui }: Invocation) -> Result<u8> {
-    let Some(folder) = words.first() else { misuse!("give the folder of tasks: kodr eval DIR (`kodr help evals`)") };
-    let named = choices.iter().filter(|choice| choice.flag.name == "model").flat_map(|choice| choice.value.split(','));
+pub fn eval(
+    Invocation {
+        words,
+        settings,
+        choices,
+        ui,
+    }: Invocation,
+) -> Result<u8> {
+    let Some(folder) = words.first() else {
+        misuse!("give the folder of tasks: kodr eval DIR (`kodr help evals`)")
+    };
+    let named = choices
+        .iter()
+        .filter(|choice| choice.flag.name == "model")
+        .flat_map(|choice| choice.value.split(','));
     let mut models: Vec<Option<String>> = named.map(|name| Some(name.trim().to_owned())).collect();
     if models.is_empty() {
         models.push(None);
@@ -22,7 +34,11 @@ pub fn eval(Invocation { words, settings, choices, ui }: Invocation) -> Result<u
     } else {
         ui.print(&reports::scores(&scores))
     }
-    match scores.iter().flat_map(|score| &score.trials).find(|trial| trial.status == Status::Error) {
+    match scores
+        .iter()
+        .flat_map(|score| &score.trials)
+        .find(|trial| trial.status == Status::Error)
+    {
         _ if os::interrupted() => Err(Error::interrupted()),
         Some(trial) => fail!(
             "some runs ended in an error, and count as failed. The first: {}",

@@ -1,6 +1,9 @@
 //! The one flag table. The parser, the environment, the config file, the help and the completions all read it.
 
-use super::values::{Parsed, at_least, extra_body, filled, list, mode, number, positive, size, switch, variable_names};
+use super::values::{
+    Parsed, at_least, extra_body, filled, list, mode, number, positive, size, switch,
+    variable_names,
+};
 use crate::model::providers;
 use crate::settings::{Mode, Settings};
 
@@ -18,13 +21,29 @@ pub struct Flag {
 
 type Setter = fn(&mut Settings, &str) -> Parsed<()>;
 
-const fn flag(name: &'static str, value: &'static str, default: &'static str, help: &'static str, set: Setter) -> Flag {
-    Flag { name, short: None, value, default, help, set }
+const fn flag(
+    name: &'static str,
+    value: &'static str,
+    default: &'static str,
+    help: &'static str,
+    set: Setter,
+) -> Flag {
+    Flag {
+        name,
+        short: None,
+        value,
+        default,
+        help,
+        set,
+    }
 }
 
 impl Flag {
     const fn or(self, short: char) -> Flag {
-        Flag { short: Some(short), ..self }
+        Flag {
+            short: Some(short),
+            ..self
+        }
     }
 
     pub fn variable(&self) -> String {

@@ -38,12 +38,20 @@ fn topic_names() -> String {
 
 pub fn help(Invocation { words, ui, .. }: Invocation) -> Result<u8> {
     let is_command = |word: &str| COMMANDS.iter().any(|command| command.name == word);
-    let page = |wanted: &str| TOPICS.into_iter().find(|(topic, _)| topic.starts_with(wanted)).map(|(_, text)| text);
+    let page = |wanted: &str| {
+        TOPICS
+            .into_iter()
+            .find(|(topic, _)| topic.starts_with(wanted))
+            .map(|(_, text)| text)
+    };
     match words.first().map(String::as_str) {
         None => ui.print(&overview()),
         Some(word) => match page(word).or_else(|| page("usage").filter(|_| is_command(word))) {
             Some(text) => ui.print(text),
-            None => misuse!("there is no topic \"{word}\"; the topics are: {}", topic_names()),
+            None => misuse!(
+                "there is no topic \"{word}\"; the topics are: {}",
+                topic_names()
+            ),
         },
     }
     Ok(0)
@@ -52,15 +60,21 @@ pub fn help(Invocation { words, ui, .. }: Invocation) -> Result<u8> {
 fn overview() -> String {
     let mut text = format!("{EXAMPLES}\nCommands:\n");
     for command in &COMMANDS {
-        text += &format!("  {:24} {}\n", format!("{} {}", command.name, command.arguments), command.about);
+        text += &format!(
+            "  {:24} {}\n",
+            format!("{} {}", command.name, command.arguments),
+            command.about
+        );
     }
     for (group, flags) in GROUPS {
         text += &format!("{group}:\n");
         // A flag without help is the other half of the one before it.
         for flag in flags.iter().filter(|flag| !flag.help.is_empty()) {
-            let short = flag.short.map_or(String::new(), |letter| format!("-{letter}, "));
-            let opposite =
-                flags::named(&format!("no-{}", flag.name)).map_or(String::new(), |other| format!(", --{}", other.name));
+            let short = flag
+                .short
+                .map_or(String::new(), |letter| format!("-{letter}, "));
+            let opposite = flags::named(&format!("no-{}", flag.name))
+                .map_or(String::new(), |other| format!(", --{}", other.name));
             let default = if flag.value.is_empty() || flag.default.is_empty() {
                 String::new()
             } else {
@@ -95,7 +109,9 @@ fn command_names() -> String {
 
 /// Words after which only certain others make sense.
 fn followers() -> [(&'static str, String); 4] {
-    let providers = crate::model::providers::PROVIDERS.map(|provider| provider.name).join(" ");
+    let providers = crate::model::providers::PROVIDERS
+        .map(|provider| provider.name)
+        .join(" ");
     [
         ("--provider", providers),
         ("help", topic_names()),
@@ -110,8 +126,12 @@ fn description(flag: &Flag) -> String {
 }
 
 fn bash() -> String {
-    let cases: String = followers().map(|(word, next)| format!("    {word}) words='{next}' ;;\n")).concat();
-    let names: Vec<String> = flags::all().map(|flag| format!("--{}", flag.name)).collect();
+    let cases: String = followers()
+        .map(|(word, next)| format!("    {word}) words='{next}' ;;\n"))
+        .concat();
+    let names: Vec<String> = flags::all()
+        .map(|flag| format!("--{}", flag.name))
+        .collect();
     format!(
         "_kodr() {{\n  local word=${{COMP_WORDS[COMP_CWORD]}} words=\n  [[ $COMP_CWORD == 1 ]] && words='{}'\n  \
          case ${{COMP_WORDS[COMP_CWORD-1]}} in\n{cases}  esac\n  [[ $word == -* ]] && words='{} --help --version'\n  \
@@ -122,7 +142,9 @@ fn bash() -> String {
 }
 
 fn zsh() -> String {
-    let cases: String = followers().map(|(word, next)| format!("    {word}) compadd {next}; return ;;\n")).concat();
+    let cases: String = followers()
+        .map(|(word, next)| format!("    {word}) compadd {next}; return ;;\n"))
+        .concat();
     let spec = |flag: &Flag| {
         let value = if flag.value.is_empty() || flag.value.starts_with('[') {
             String::new()
@@ -140,17 +162,32 @@ fn zsh() -> String {
 }
 
 fn fish() -> String {
-    let mut text = format!("complete -c kodr -n __fish_use_subcommand -f -a '{}'\n", command_names());
+    let mut text = format!(
+        "complete -c kodr -n __fish_use_subcommand -f -a '{}'\n",
+        command_names()
+    );
     for (word, next) in followers() {
         text += &match word.strip_prefix("--") {
             Some(flag) => format!("complete -c kodr -l {flag} -x -a '{next}'\n"),
-            None => format!("complete -c kodr -n '__fish_seen_subcommand_from {word}' -f -a '{next}'\n"),
+            None => {
+                format!("complete -c kodr -n '__fish_seen_subcommand_from {word}' -f -a '{next}'\n")
+            }
         };
     }
     for flag in flags::all() {
-        let short = flag.short.map_or(String::new(), |letter| format!(" -s {letter}"));
-        let takes_value = if flag.value.is_empty() || flag.value.starts_with('[') { "" } else { " -r" };
-        text += &format!("complete -c kodr -l {}{short}{takes_value} -d '{}'\n", flag.name, description(flag));
+        let short = flag
+            .short
+            .map_or(String::new(), |letter| format!(" -s {letter}"));
+        let takes_value = if flag.value.is_empty() || flag.value.starts_with('[') {
+            ""
+        } else {
+            " -r"
+        };
+        text += &format!(
+            "complete -c kodr -l {}{short}{takes_value} -d '{}'\n",
+            flag.name,
+            description(flag)
+        );
     }
     text
 }

@@ -64,26 +64,45 @@ pub fn main(ui: &'static Ui) -> Result<u8> {
     if line.wants_help {
         line.words = vec!["help".to_owned()];
     }
-    let named = line.words.first().and_then(|word| COMMANDS.iter().find(|command| command.name == word));
+    let named = line
+        .words
+        .first()
+        .and_then(|word| COMMANDS.iter().find(|command| command.name == word));
     if named.is_some() {
         line.words.remove(0);
-    } else if let Some(word) =
-        line.words.first().filter(|word| is_bare_word(word) && !line.choices.iter().any(|c| c.flag.name == "continue"))
-    {
+    } else if let Some(word) = line.words.first().filter(|word| {
+        is_bare_word(word) && !line.choices.iter().any(|c| c.flag.name == "continue")
+    }) {
         let advice = nearest(word, COMMANDS.iter().map(|command| command.name))
-            .map_or(String::new(), |name| format!(" Did you mean `kodr {name}`?"));
+            .map_or(String::new(), |name| {
+                format!(" Did you mean `kodr {name}`?")
+            });
         let task = line.words.join(" ");
-        misuse!("there is no command \"{word}\".{advice} To give a task, put it in quotes: kodr run \"{task}\"");
+        misuse!(
+            "there is no command \"{word}\".{advice} To give a task, put it in quotes: kodr run \"{task}\""
+        );
     }
     let command = named.unwrap_or(&COMMANDS[0]);
     parse::at_most(command.arguments.split_whitespace().count(), &line.words)?;
     // The help must work even when the settings are broken.
     let (settings, choices) = match command.name {
         "help" | "completions" => Default::default(),
-        name => layers::resolve(line.choices, if name == "chat" { Mode::Ask } else { Mode::DryRun })?,
+        name => layers::resolve(
+            line.choices,
+            if name == "chat" {
+                Mode::Ask
+            } else {
+                Mode::DryRun
+            },
+        )?,
     };
     ui.configure(&settings);
-    (command.run)(Invocation { words: line.words, settings, choices, ui })
+    (command.run)(Invocation {
+        words: line.words,
+        settings,
+        choices,
+        ui,
+    })
 }
 
 /// More likely a mistyped command than a task. Scripts without spaces, such as Chinese, are tasks.
@@ -96,7 +115,10 @@ fn text_file(path: &str) -> Result<String> {
     let bytes = match open(path).and_then(|file| read_bounded(file, MAX_TEXT_FILE_BYTES)) {
         Ok(Some(bytes)) => bytes,
         Ok(None) => {
-            misuse!("{path} is over the limit of {} MiB for a prompt or a config file", MAX_TEXT_FILE_BYTES >> 20)
+            misuse!(
+                "{path} is over the limit of {} MiB for a prompt or a config file",
+                MAX_TEXT_FILE_BYTES >> 20
+            )
         }
         Err(error) => misuse!("cannot read {path}: {error}"),
     };
@@ -107,5 +129,9 @@ fn text_file(path: &str) -> Result<String> {
 }
 
 fn open(path: &str) -> std::io::Result<Box<dyn std::io::Read>> {
-    Ok(if path == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) })
+    Ok(if path == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path)?)
+    })
 }

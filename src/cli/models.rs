@@ -6,7 +6,14 @@ use crate::model::providers::{self, lmstudio};
 use crate::ui::reports;
 use crate::{misuse, os};
 
-pub fn models(Invocation { words, settings, ui, .. }: Invocation) -> Result<u8> {
+pub fn models(
+    Invocation {
+        words,
+        settings,
+        ui,
+        ..
+    }: Invocation,
+) -> Result<u8> {
     let provider = providers::named(&settings.provider)?;
     let server = provider.server(&settings, ui)?;
     os::catch_signals();
@@ -14,7 +21,10 @@ pub fn models(Invocation { words, settings, ui, .. }: Invocation) -> Result<u8> 
         [] if settings.json => ui.print_json(&(provider.list)(&server)?),
         [] => ui.print(&reports::models(&(provider.list)(&server)?)),
         ["load" | "unload", _] if !provider.model_lifecycle => {
-            misuse!("kodr can load and unload only LM Studio's models, not {}'s", provider.name)
+            misuse!(
+                "kodr can load and unload only LM Studio's models, not {}'s",
+                provider.name
+            )
         }
         [verb @ ("load" | "unload"), name] => {
             lmstudio::set_loaded(&server, name, *verb == "load", &settings, ui)?;

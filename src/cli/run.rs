@@ -23,7 +23,9 @@ pub fn run(invocation: Invocation) -> Result<u8> {
         Some(prompt) => prompt,
         None if settings.continue_run.is_some() => prompt!("go_on").to_owned(),
         None if only_shows => String::new(),
-        None => misuse!("there is no task. Give one, as in: kodr \"fix the failing test\". `kodr --help` says more"),
+        None => misuse!(
+            "there is no task. Give one, as in: kodr \"fix the failing test\". `kodr --help` says more"
+        ),
     };
     let task = task(prompt, &settings)?;
     if only_shows {
@@ -39,18 +41,36 @@ pub fn run(invocation: Invocation) -> Result<u8> {
     Ok(outcome.exit_code())
 }
 
-pub fn given_prompt(Invocation { words, settings, choices, .. }: &Invocation) -> Result<Option<String>> {
-    let has_prompt_flag = choices.iter().any(|c| c.flag.name.starts_with("prompt") && c.is_on_command_line());
-    let inputs = settings.files.iter().chain(&settings.prompt_file).chain(&settings.system_prompt_file);
+pub fn given_prompt(
+    Invocation {
+        words,
+        settings,
+        choices,
+        ..
+    }: &Invocation,
+) -> Result<Option<String>> {
+    let has_prompt_flag = choices
+        .iter()
+        .any(|c| c.flag.name.starts_with("prompt") && c.is_on_command_line());
+    let inputs = settings
+        .files
+        .iter()
+        .chain(&settings.prompt_file)
+        .chain(&settings.system_prompt_file);
     if inputs.filter(|path| *path == "-").count() > 1 {
         misuse!("standard input can be read only once; give - to just one flag");
     }
     if has_prompt_flag && !words.is_empty() {
         misuse!("there are two prompts; give one, in quotes if it has spaces");
     }
-    match (words.first().or(settings.prompt.as_ref()), &settings.prompt_file) {
+    match (
+        words.first().or(settings.prompt.as_ref()),
+        &settings.prompt_file,
+    ) {
         (None, Some(path)) => match text_file(path)? {
-            text if text.trim().is_empty() => misuse!("--prompt-file {path} is empty, so there is no task"),
+            text if text.trim().is_empty() => {
+                misuse!("--prompt-file {path} is empty, so there is no task")
+            }
             text => Ok(Some(text)),
         },
         (prompt, _) => Ok(prompt.cloned()),
@@ -58,8 +78,20 @@ pub fn given_prompt(Invocation { words, settings, choices, .. }: &Invocation) ->
 }
 
 pub fn task(prompt: String, settings: &Settings) -> Result<Task> {
-    let attachments = settings.files.iter().map(|path| attachment(path, settings)).collect::<Result<_>>()?;
-    Ok(Task { prompt, attachments, system_prompt: settings.system_prompt_file.as_deref().map(text_file).transpose()? })
+    let attachments = settings
+        .files
+        .iter()
+        .map(|path| attachment(path, settings))
+        .collect::<Result<_>>()?;
+    Ok(Task {
+        prompt,
+        attachments,
+        system_prompt: settings
+            .system_prompt_file
+            .as_deref()
+            .map(text_file)
+            .transpose()?,
+    })
 }
 
 /// A relative path is looked for in the workspace first, then in the current folder.
@@ -81,8 +113,14 @@ fn attachment(path: &str, settings: &Settings) -> Result<Attachment> {
         ),
         Err(error) => misuse!("cannot read --file {path}: {error}"),
     };
-    let real = std::path::Path::new(&source).canonicalize().ok().filter(|_| path != "-");
-    let name = match real.as_ref().and_then(|real| real.strip_prefix(&settings.cwd).ok()) {
+    let real = std::path::Path::new(&source)
+        .canonicalize()
+        .ok()
+        .filter(|_| path != "-");
+    let name = match real
+        .as_ref()
+        .and_then(|real| real.strip_prefix(&settings.cwd).ok())
+    {
         Some(relative) => relative.to_string_lossy().into_owned(),
         None if path == "-" => "(standard input)".to_owned(),
         None => path.to_owned(),
@@ -110,11 +148,16 @@ fn show(task: &Task, settings: &Settings, ui: &'static Ui) -> Result<()> {
         earlier,
         &mut workspace,
         settings,
-        model.as_ref().map(|(name, window)| (name.as_str(), *window)),
+        model
+            .as_ref()
+            .map(|(name, window)| (name.as_str(), *window)),
     );
     opening.notices.iter().for_each(|notice| ui.notice(notice));
     if settings.show_files {
-        opening.files.iter().for_each(|entry| ui.print(&reports::file_line(entry)));
+        opening
+            .files
+            .iter()
+            .for_each(|entry| ui.print(&reports::file_line(entry)));
     } else {
         ui.print_exactly(&opening.context_text());
     }
@@ -125,7 +168,11 @@ fn offer_to_apply(outcome: &Outcome, settings: &Settings, ui: &'static Ui) -> Re
     let id = &outcome.summary.id;
     if outcome.diff.text.is_empty() || outcome.summary.applied {
         if outcome.error.is_none() {
-            ui.say(if outcome.summary.applied { "Written. `kodr undo` takes it back." } else { "No file was edited." });
+            ui.say(if outcome.summary.applied {
+                "Written. `kodr undo` takes it back."
+            } else {
+                "No file was edited."
+            });
         }
         return Ok(());
     }
@@ -134,10 +181,15 @@ fn offer_to_apply(outcome: &Outcome, settings: &Settings, ui: &'static Ui) -> Re
     }
     let elsewhere = std::env::current_dir().is_ok_and(|here| here != settings.cwd);
     let cwd = if elsewhere {
-        format!(" --cwd '{}'", settings.cwd.to_string_lossy().replace('\'', "'\\''"))
+        format!(
+            " --cwd '{}'",
+            settings.cwd.to_string_lossy().replace('\'', "'\\''")
+        )
     } else {
         String::new()
     };
-    ui.say(&format!("Nothing was written. To apply it: kodr apply {id}{cwd}"));
+    ui.say(&format!(
+        "Nothing was written. To apply it: kodr apply {id}{cwd}"
+    ));
     Ok(())
 }

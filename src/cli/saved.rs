@@ -24,8 +24,15 @@ impl Invocation {
     /// These commands write for real, so a flag that promises otherwise must not be passed over.
     fn prepare_to_write(&self) -> Result<Store> {
         let promises = |name: &str| ["dry-run", "rehearse", "ask"].contains(&name);
-        if let Some(choice) = self.choices.iter().find(|c| c.is_on_command_line() && promises(c.flag.name)) {
-            misuse!("apply and undo write for real, and take no {}; `kodr diff` shows the changes", choice.origin());
+        if let Some(choice) = self
+            .choices
+            .iter()
+            .find(|c| c.is_on_command_line() && promises(c.flag.name))
+        {
+            misuse!(
+                "apply and undo write for real, and take no {}; `kodr diff` shows the changes",
+                choice.origin()
+            );
         }
         os::catch_signals();
         self.store()
@@ -55,17 +62,24 @@ pub fn show(call: Invocation) -> Result<u8> {
     let store = call.store()?;
     let id = store.find(call.run_name())?;
     if !call.settings.json {
-        journal::read(&store.run_folder(&id), &mut |entry| call.ui.print(&reports::transcript_part(&entry)))?;
-        call.ui.print_diff(&Draft::load(&store.run_folder(&id))?.diff());
+        journal::read(&store.run_folder(&id), &mut |entry| {
+            call.ui.print(&reports::transcript_part(&entry))
+        })?;
+        call.ui
+            .print_diff(&Draft::load(&store.run_folder(&id))?.diff());
         incident::refuse_running(&store, &id)?;
-        call.ui.print(&reports::transcript_end(&store.summary(&id)?));
+        call.ui
+            .print(&reports::transcript_end(&store.summary(&id)?));
     }
     call.print_summary_if_asked(&store, &id)
 }
 
 pub fn apply(call: Invocation) -> Result<u8> {
     // A standing test is set for sandboxed runs. Here it would run for real, so it must be asked for.
-    let is_asked_for = call.choices.iter().any(|choice| choice.flag.name == "test" && choice.is_on_command_line());
+    let is_asked_for = call
+        .choices
+        .iter()
+        .any(|choice| choice.flag.name == "test" && choice.is_on_command_line());
     let test = call.settings.test.as_deref().filter(|_| is_asked_for);
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
@@ -75,7 +89,11 @@ pub fn apply(call: Invocation) -> Result<u8> {
 
 pub fn undo(call: Invocation) -> Result<u8> {
     let store = call.prepare_to_write()?;
-    let id = if call.run_name() == "last" { store.last_applied(&|_| true)? } else { store.find(call.run_name())? };
+    let id = if call.run_name() == "last" {
+        store.last_applied(&|_| true)?
+    } else {
+        store.find(call.run_name())?
+    };
     changes::undo(&store, &id, &call.settings, call.ui)?;
     call.print_summary_if_asked(&store, &id)
 }
@@ -99,7 +117,10 @@ pub fn history(call: Invocation) -> Result<u8> {
 
 pub fn stats(call: Invocation) -> Result<u8> {
     let stats = stats::gather(&call.store()?);
-    stats.damaged.iter().for_each(|damage| call.ui.notice(damage));
+    stats
+        .damaged
+        .iter()
+        .for_each(|damage| call.ui.notice(damage));
     if call.settings.json {
         call.ui.print_json(&stats)
     } else {

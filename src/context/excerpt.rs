@@ -29,7 +29,8 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     let mut is_chosen = vec![false; scores.len()];
     for index in order {
-        let joins_stretch = (index > 0 && is_chosen[index - 1]) || is_chosen.get(index + 1) == Some(&true);
+        let joins_stretch =
+            (index > 0 && is_chosen[index - 1]) || is_chosen.get(index + 1) == Some(&true);
         let mut left = room;
         if (joins_stretch || left.take(HEADING)) && left.take(block(index)) {
             (room, is_chosen[index]) = (left, true);
@@ -40,7 +41,10 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
     for run in is_chosen.chunk_by(|a, b| a == b) {
         let stretch = &text[starts[index]..starts[index + run.len()]];
         if run[0] {
-            excerpt += &format!("[lines {line}-{}]\n{stretch}", line + stretch.lines().count() - 1);
+            excerpt += &format!(
+                "[lines {line}-{}]\n{stretch}",
+                line + stretch.lines().count() - 1
+            );
             excerpt += if stretch.ends_with('\n') { "" } else { "\n" };
         }
         (index, line) = (index + run.len(), line + count_newlines(stretch.as_bytes()));
@@ -51,7 +55,9 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
 /// A term counts for more the rarer it is in the workspace, and in this file.
 fn own_scores(bytes: &[u8], starts: &[usize], terms: &Terms, rarities: &[f32]) -> Vec<f32> {
     let mut present = vec![0u64; starts.len() - 1];
-    terms.scan(bytes, &mut |term, at| present[starts.partition_point(|start| *start <= at) - 1] |= 1 << term);
+    terms.scan(bytes, &mut |term, at| {
+        present[starts.partition_point(|start| *start <= at) - 1] |= 1 << term
+    });
     let weight = |term: usize| {
         let blocks = present.iter().filter(|bits| *bits & 1 << term != 0).count() as f32;
         rarities.get(term).unwrap_or(&1.0) / blocks.max(1.0).sqrt()
@@ -60,7 +66,12 @@ fn own_scores(bytes: &[u8], starts: &[usize], terms: &Terms, rarities: &[f32]) -
     present
         .iter()
         .map(|bits| {
-            weights.iter().enumerate().filter(|(term, _)| bits & 1 << term != 0).map(|(_, weight)| weight).sum()
+            weights
+                .iter()
+                .enumerate()
+                .filter(|(term, _)| bits & 1 << term != 0)
+                .map(|(_, weight)| weight)
+                .sum()
         })
         .collect()
 }
@@ -71,7 +82,10 @@ fn spread(own: Vec<f32>) -> Vec<f32> {
     for (index, mirrored) in (0..own.len()).zip((0..own.len()).rev()) {
         scores[index] += from_above;
         scores[mirrored] += from_below;
-        (from_above, from_below) = ((from_above + own[index]) * SPREAD, (from_below + own[mirrored]) * SPREAD);
+        (from_above, from_below) = (
+            (from_above + own[index]) * SPREAD,
+            (from_below + own[mirrored]) * SPREAD,
+        );
     }
     scores
 }

@@ -56,19 +56,40 @@ pub fn gather(
     attachments_only: bool,
 ) -> Context {
     let packs_files = settings.max_context_bytes > 0;
-    let bytes = if packs_files { settings.max_context_bytes } else { DEFAULT_CONTEXT_BYTES };
+    let bytes = if packs_files {
+        settings.max_context_bytes
+    } else {
+        DEFAULT_CONTEXT_BYTES
+    };
     // A third of the window, and a token is about three bytes.
-    let mut room =
-        window.map_or(Room { bytes, tokens: bytes }, |window| Room { bytes: bytes.min(window), tokens: window / 3 });
+    let mut room = window.map_or(
+        Room {
+            bytes,
+            tokens: bytes,
+        },
+        |window| Room {
+            bytes: bytes.min(window),
+            tokens: window / 3,
+        },
+    );
     let mut context = Context::default();
     let instructions = context.write_system_prompt(workspace, task, settings, &mut room);
 
-    let mut inventory =
-        if attachments_only { scan::Inventory::default() } else { scan::inventory(workspace, &task.prompt) };
-    if let Some(entry) = inventory.entries.iter_mut().find(|entry| entry.path == INSTRUCTIONS) {
+    let mut inventory = if attachments_only {
+        scan::Inventory::default()
+    } else {
+        scan::inventory(workspace, &task.prompt)
+    };
+    if let Some(entry) = inventory
+        .entries
+        .iter_mut()
+        .find(|entry| entry.path == INSTRUCTIONS)
+    {
         *entry = instructions;
     }
-    inventory.named.retain(|index| inventory.entries[*index].path != INSTRUCTIONS);
+    inventory
+        .named
+        .retain(|index| inventory.entries[*index].path != INSTRUCTIONS);
     let requested = requests(&mut inventory, &task.attachments);
 
     let listing_cap = room.divided_by(6).at_most(MAX_LISTING_BYTES);
@@ -90,11 +111,16 @@ pub fn gather(
         packer.pack_candidates();
     }
     room.spend(&packer.text);
-    let listing_room = Room { bytes: room.bytes.min(listing_cap.bytes), tokens: room.tokens.min(listing_cap.tokens) };
+    let listing_room = Room {
+        bytes: room.bytes.min(listing_cap.bytes),
+        tokens: room.tokens.min(listing_cap.tokens),
+    };
     context.files = packer.text + &listing(&packer.entries, &packer.next_best, listing_room);
 
-    for entry in
-        requested.iter().filter(|(_, attachment)| attachment.is_some()).map(|(index, _)| &packer.entries[*index])
+    for entry in requested
+        .iter()
+        .filter(|(_, attachment)| attachment.is_some())
+        .map(|(index, _)| &packer.entries[*index])
     {
         if entry.state != State::Packed {
             let (path, bytes) = (&entry.path, thousands(entry.bytes.into()));
@@ -121,10 +147,18 @@ fn requests<'a>(
 ) -> Vec<(usize, Option<&'a Attachment>)> {
     let mut requested: Vec<(usize, Option<&Attachment>)> = Vec::new();
     for attachment in attachments {
-        let index = inventory.entries.iter().position(|entry| entry.path == attachment.name).unwrap_or_else(|| {
-            inventory.entries.push(Entry::new(&attachment.name, State::Listed, "over the budget"));
-            inventory.entries.len() - 1
-        });
+        let index = inventory
+            .entries
+            .iter()
+            .position(|entry| entry.path == attachment.name)
+            .unwrap_or_else(|| {
+                inventory.entries.push(Entry::new(
+                    &attachment.name,
+                    State::Listed,
+                    "over the budget",
+                ));
+                inventory.entries.len() - 1
+            });
         requested.push((index, Some(attachment)));
     }
     requested.extend(inventory.named.iter().map(|index| (*index, None)));
@@ -135,16 +169,23 @@ fn requests<'a>(
 
 /// The files that are not packed.
 fn listing(entries: &[Entry], next_best: &[usize], mut room: Room) -> String {
-    let is_listed = |entry: &&Entry| entry.state == State::Listed || entry.reason == scan::BUILD_OUTPUT;
-    let paths: Vec<&str> = entries.iter().filter(is_listed).map(|entry| entry.path.as_str()).collect();
+    let is_listed =
+        |entry: &&Entry| entry.state == State::Listed || entry.reason == scan::BUILD_OUTPUT;
+    let paths: Vec<&str> = entries
+        .iter()
+        .filter(is_listed)
+        .map(|entry| entry.path.as_str())
+        .collect();
     if paths.is_empty() || !room.take("<unopened_files>\n</unopened_files>\n") {
         return String::new();
     }
     let mut lines = fold(&paths, 0, room);
     if lines.lines().count() < paths.len() && !next_best.is_empty() {
         let mut third = room.divided_by(3);
-        let best =
-            next_best.iter().map(|index| format!(" {}", entries[*index].path)).take_while(|name| third.take(name));
+        let best = next_best
+            .iter()
+            .map(|index| format!(" {}", entries[*index].path))
+            .take_while(|name| third.take(name));
         let hint = format!("Next best matches:{}\n", best.collect::<String>());
         if hint.contains(": ") && room.take(&hint) {
             lines = fold(&paths, 0, room) + &hint;
@@ -162,19 +203,39 @@ impl Context {
         settings: &Settings,
         room: &mut Room,
     ) -> Entry {
-        let built_in = if settings.tools { prompt!("system") } else { prompt!("system_without_tools") };
+        let built_in = if settings.tools {
+            prompt!("system")
+        } else {
+            prompt!("system_without_tools")
+        };
         self.system = task.system_prompt.as_deref().unwrap_or(built_in).to_owned();
         let mut entry = Entry::new(INSTRUCTIONS, State::Skipped, "--no-agents-md");
         if !settings.no_agents_md {
             let cap = room.divided_by(2).at_most(settings.max_file_bytes);
             let path = workspace.resolve(INSTRUCTIONS);
-            (entry.state, entry.bytes) =
-                self.add_section(prompt!("instructions"), workspace, INSTRUCTIONS, path, cap, room);
+            (entry.state, entry.bytes) = self.add_section(
+                prompt!("instructions"),
+                workspace,
+                INSTRUCTIONS,
+                path,
+                cap,
+                room,
+            );
             entry.reason = "instructions, in the system prompt".into();
         }
         // Lessons that wait in the draft have not been accepted, so this reads the disk alone.
-        let (disk, cap) = (Workspace::new(&workspace.root), room.divided_by(2).at_most(MAX_MEMORY_BYTES));
-        self.add_section(prompt!("lessons"), &disk, MEMORY_PATH, Ok(MEMORY_PATH.to_owned()), cap, room);
+        let (disk, cap) = (
+            Workspace::new(&workspace.root),
+            room.divided_by(2).at_most(MAX_MEMORY_BYTES),
+        );
+        self.add_section(
+            prompt!("lessons"),
+            &disk,
+            MEMORY_PATH,
+            Ok(MEMORY_PATH.to_owned()),
+            cap,
+            room,
+        );
         entry
     }
 
@@ -189,11 +250,20 @@ impl Context {
     ) -> (State, u32) {
         let mut bytes = Vec::new();
         let read = path.and_then(|path| {
-            let size =
-                if workspace.is_file(&path) { workspace.read_start(&path, cap.bytes + 4, &mut bytes)? } else { 0 };
-            if looks_binary(&bytes) { fail!("it is binary or UTF-16; save it as UTF-8") } else { Ok(size) }
+            let size = if workspace.is_file(&path) {
+                workspace.read_start(&path, cap.bytes + 4, &mut bytes)?
+            } else {
+                0
+            };
+            if looks_binary(&bytes) {
+                fail!("it is binary or UTF-16; save it as UTF-8")
+            } else {
+                Ok(size)
+            }
         });
-        let Ok(size) = read.map_err(|error| self.notices.push(format!("{name} is left out: {error}"))) else {
+        let Ok(size) =
+            read.map_err(|error| self.notices.push(format!("{name} is left out: {error}")))
+        else {
             return (State::Skipped, 0);
         };
         let text = decode(&bytes).replace("\r\n", "\n");
@@ -211,10 +281,21 @@ impl Context {
                 .push(format!("{name} is not UTF-8, so the model cannot read its accented letters; save it as UTF-8"));
         }
         if !kept.trim().is_empty() {
-            let section = format!("\n\n{heading}\n{}{}", kept.trim_end(), if is_cut { "\n[truncated]" } else { "" });
+            let section = format!(
+                "\n\n{heading}\n{}{}",
+                kept.trim_end(),
+                if is_cut { "\n[truncated]" } else { "" }
+            );
             room.spend(&section);
             self.system += &section;
         }
-        (if is_cut { State::Truncated } else { State::Packed }, kept.len() as u32)
+        (
+            if is_cut {
+                State::Truncated
+            } else {
+                State::Packed
+            },
+            kept.len() as u32,
+        )
     }
 }

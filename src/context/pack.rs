@@ -40,7 +40,17 @@ impl Packer<'_> {
     pub fn pack_requested(&mut self, mut requested: Vec<(usize, Option<&Attachment>)>) {
         let workspace = &*self.workspace;
         let size_of = |path: &str| {
-            Some(workspace.open(&workspace.resolve(path).ok().filter(|path| workspace.is_file(path))?).ok()?.1)
+            Some(
+                workspace
+                    .open(
+                        &workspace
+                            .resolve(path)
+                            .ok()
+                            .filter(|path| workspace.is_file(path))?,
+                    )
+                    .ok()?
+                    .1,
+            )
         };
         requested.sort_by_cached_key(|(index, attachment)| match attachment {
             Some(attachment) => (false, Some(attachment.bytes.len() as u64)),
@@ -48,14 +58,25 @@ impl Packer<'_> {
         });
         let mut buffer = Vec::new();
         for (position, (index, attachment)) in requested.iter().enumerate() {
-            let peers =
-                requested[position..].iter().filter(|(_, other)| other.is_some() == attachment.is_some()).count();
+            let peers = requested[position..]
+                .iter()
+                .filter(|(_, other)| other.is_some() == attachment.is_some())
+                .count();
             let share = self.room.divided_by(peers);
             if let Some(attachment) = attachment {
-                self.add(*index, &attachment.bytes, attachment.bytes.len() as u64, share, "given with --file".into());
-            } else if let Some(size) =
-                read_text(self.workspace, &mut self.entries[*index], MAX_REQUESTED_BYTES, &mut buffer)
-            {
+                self.add(
+                    *index,
+                    &attachment.bytes,
+                    attachment.bytes.len() as u64,
+                    share,
+                    "given with --file".into(),
+                );
+            } else if let Some(size) = read_text(
+                self.workspace,
+                &mut self.entries[*index],
+                MAX_REQUESTED_BYTES,
+                &mut buffer,
+            ) {
                 self.add(*index, &buffer, size, share, "named in the prompt".into());
             }
         }
@@ -63,11 +84,17 @@ impl Packer<'_> {
 
     /// Packs the rest: all of it if it fits, otherwise the best matches, or with no match the first in sorted order.
     pub fn pack_candidates(&mut self) {
-        let is_open = |index: &usize| self.entries[*index].is_candidate && self.entries[*index].state == State::Listed;
+        let is_open = |index: &usize| {
+            self.entries[*index].is_candidate && self.entries[*index].state == State::Listed
+        };
         let candidates: Vec<usize> = (0..self.entries.len()).filter(is_open).collect();
         let mut buffer = Vec::new();
         let fits = self.all_fit(&candidates, &mut buffer);
-        let ranked = if fits { Vec::new() } else { self.rank(&mut buffer) };
+        let ranked = if fits {
+            Vec::new()
+        } else {
+            self.rank(&mut buffer)
+        };
         for index in candidates {
             if self.entries[index].state != State::Listed {
                 continue; // Reading it has shown that it is no text.
@@ -81,7 +108,12 @@ impl Packer<'_> {
                     &buffer,
                     size,
                     self.room,
-                    if fits { "the workspace fits" } else { "sorted order" }.into(),
+                    if fits {
+                        "the workspace fits"
+                    } else {
+                        "sorted order"
+                    }
+                    .into(),
                 );
             }
         }
@@ -91,20 +123,37 @@ impl Packer<'_> {
     /// A file's share of the room follows its chance of being the right one, which falls steeply with its score.
     fn pack_ranked(&mut self, ranked: &[(usize, f32)], buffer: &mut Vec<u8>) {
         let best = ranked.first().map_or(0.0, |(_, score)| *score);
-        let relevant = ranked.iter().take(MAX_RANKED_PACKED).take_while(|(_, score)| *score >= best * RELEVANT_SHARE);
+        let relevant = ranked
+            .iter()
+            .take(MAX_RANKED_PACKED)
+            .take_while(|(_, score)| *score >= best * RELEVANT_SHARE);
         let chances: Vec<f32> = relevant.map(|(_, score)| (score / best).powi(3)).collect();
         for (place, &(index, _)) in ranked.iter().enumerate() {
             if self.entries[index].state != State::Listed {
                 continue;
             }
-            self.entries[index].reason =
-                if place < chances.len() { "over the budget" } else { "weak match with the prompt" }.into();
+            self.entries[index].reason = if place < chances.len() {
+                "over the budget"
+            } else {
+                "weak match with the prompt"
+            }
+            .into();
             if let Some(chance) = chances.get(place).filter(|_| self.has_room())
                 && let Some(size) = self.load(index, buffer)
             {
                 let share = GENEROSITY * chance / chances[place..].iter().sum::<f32>();
-                let room = self.room.scaled(share.max(SMALLEST_EXCERPT as f32 / self.room.bytes as f32).min(1.0));
-                self.add(index, buffer, size, room, format!("rank {} for the prompt", place + 1));
+                let room = self.room.scaled(
+                    share
+                        .max(SMALLEST_EXCERPT as f32 / self.room.bytes as f32)
+                        .min(1.0),
+                );
+                self.add(
+                    index,
+                    buffer,
+                    size,
+                    room,
+                    format!("rank {} for the prompt", place + 1),
+                );
             }
             if self.entries[index].state == State::Listed && self.next_best.len() < NEXT_BEST {
                 self.next_best.push(index);
@@ -119,7 +168,9 @@ impl Packer<'_> {
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
         let mut room = self.room;
         candidates.iter().all(|&index| {
-            let Some(size) = self.load(index, buffer) else { return true };
+            let Some(size) = self.load(index, buffer) else {
+                return true;
+            };
             let text = decode(buffer);
             let cut = size > self.max_file_bytes as u64;
             room.take(&wrap(
@@ -136,7 +187,12 @@ impl Packer<'_> {
             return Vec::new();
         }
         let (mut ranking, mut total) = (Ranking::new(&self.terms), 0);
-        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.is_candidate) {
+        for (index, entry) in self
+            .entries
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, entry)| entry.is_candidate)
+        {
             if total > MAX_RANKED_BYTES || crate::os::interrupted() {
                 self.reached_rank_limit = true;
                 break;
@@ -151,29 +207,39 @@ impl Packer<'_> {
     }
 
     fn load(&mut self, index: usize, buffer: &mut Vec<u8>) -> Option<u64> {
-        read_text(self.workspace, &mut self.entries[index], MAX_RANKED_FILE_BYTES, buffer)
+        read_text(
+            self.workspace,
+            &mut self.entries[index],
+            MAX_RANKED_FILE_BYTES,
+            buffer,
+        )
     }
 
     fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Room, reason: String) {
         let (entry, text) = (&mut self.entries[index], decode(bytes));
         let whole = wrap(&entry.path, &text, None);
-        let (state, length, wrapped) = if size <= self.max_file_bytes.min(bytes.len()) as u64 && share.holds(&whole) {
-            if let Ok(path) = self.workspace.resolve(&entry.path) {
-                self.workspace.seen.note_whole(&path, bytes);
-            }
-            (State::Packed, bytes.len(), whole)
-        } else {
-            let mut room = share;
-            room.spend(&wrap(&entry.path, "x", Some(size)));
-            let room = room.at_most(self.max_file_bytes);
-            let part = excerpt::matching(&text, &self.terms, &self.rarities, room)
-                .unwrap_or_else(|| room.head(&text).to_owned());
-            if part.is_empty() {
-                entry.reason = "over the budget".into();
-                return;
-            }
-            (State::Truncated, part.len(), wrap(&entry.path, &part, Some(size)))
-        };
+        let (state, length, wrapped) =
+            if size <= self.max_file_bytes.min(bytes.len()) as u64 && share.holds(&whole) {
+                if let Ok(path) = self.workspace.resolve(&entry.path) {
+                    self.workspace.seen.note_whole(&path, bytes);
+                }
+                (State::Packed, bytes.len(), whole)
+            } else {
+                let mut room = share;
+                room.spend(&wrap(&entry.path, "x", Some(size)));
+                let room = room.at_most(self.max_file_bytes);
+                let part = excerpt::matching(&text, &self.terms, &self.rarities, room)
+                    .unwrap_or_else(|| room.head(&text).to_owned());
+                if part.is_empty() {
+                    entry.reason = "over the budget".into();
+                    return;
+                }
+                (
+                    State::Truncated,
+                    part.len(),
+                    wrap(&entry.path, &part, Some(size)),
+                )
+            };
         self.room.spend(&wrapped);
         self.text += &wrapped;
         (entry.state, entry.bytes, entry.reason) = (state, length as u32, reason.into());
@@ -181,27 +247,50 @@ impl Packer<'_> {
 }
 
 /// Reads the start of a file and gives its full size. If it is not text for a model, the entry says why.
-fn read_text(workspace: &Workspace, entry: &mut Entry, limit: usize, buffer: &mut Vec<u8>) -> Option<u64> {
+fn read_text(
+    workspace: &Workspace,
+    entry: &mut Entry,
+    limit: usize,
+    buffer: &mut Vec<u8>,
+) -> Option<u64> {
     let mut read = || -> Result<u64> {
-        let resolved = if entry.is_candidate { None } else { Some(workspace.resolve(&entry.path)?) };
-        if resolved.as_ref().is_some_and(|path| !workspace.is_file(path)) {
+        let resolved = if entry.is_candidate {
+            None
+        } else {
+            Some(workspace.resolve(&entry.path)?)
+        };
+        if resolved
+            .as_ref()
+            .is_some_and(|path| !workspace.is_file(path))
+        {
             fail!("not a regular file");
         }
         let size = workspace.read_start(resolved.as_ref().unwrap_or(&entry.path), limit, buffer)?;
-        if looks_binary(buffer) { fail!("binary or UTF-16") } else { Ok(size) }
+        if looks_binary(buffer) {
+            fail!("binary or UTF-16")
+        } else {
+            Ok(size)
+        }
     };
     read()
         .map_err(|error| {
-            (entry.state, entry.reason, entry.is_candidate) = (State::Skipped, error.message.into(), false)
+            (entry.state, entry.reason, entry.is_candidate) =
+                (State::Skipped, error.message.into(), false)
         })
         .ok()
 }
 
 /// `full_size` is given for a file that is not whole.
 fn wrap(path: &str, text: &str, full_size: Option<u64>) -> String {
-    let flag = full_size.map_or(String::new(), |size| format!(" truncated=\"only a part of its {size} bytes\""));
+    let flag = full_size.map_or(String::new(), |size| {
+        format!(" truncated=\"only a part of its {size} bytes\"")
+    });
     format!(
         "<file path=\"{path}\"{flag}>\n{text}{}</file>\n",
-        if text.is_empty() || text.ends_with('\n') { "" } else { "\n" }
+        if text.is_empty() || text.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        }
     )
 }

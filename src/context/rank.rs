@@ -16,9 +16,9 @@ const PATH_RARITY: f32 = 0.8;
 const SECONDARY_WEIGHT: f32 = 0.25;
 
 const SOURCE_ENDINGS: [&str; 36] = [
-    ".rs", ".go", ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp", ".hpp", ".java",
-    ".kt", ".swift", ".rb", ".php", ".cs", ".scala", ".sh", ".lua", ".zig", ".ex", ".erl", ".hs", ".ml", ".dart",
-    ".vue", ".svelte", ".m", ".pl", ".r", ".jl", ".clj",
+    ".rs", ".go", ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp",
+    ".hpp", ".java", ".kt", ".swift", ".rb", ".php", ".cs", ".scala", ".sh", ".lua", ".zig", ".ex",
+    ".erl", ".hs", ".ml", ".dart", ".vue", ".svelte", ".m", ".pl", ".r", ".jl", ".clj",
 ];
 const DEFINING_WORDS: [&[u8]; 12] = [
     b"fn",
@@ -40,8 +40,11 @@ pub fn is_source(path: &str) -> bool {
 }
 
 pub fn is_test(path: &str) -> bool {
-    let is_test_word = |word: &str| ["test", "tests", "spec", "specs", "testdata", "fixtures"].contains(&word);
-    path.split(['/', '.', '_', '-']).any(is_test_word) || path.contains("Test.") || path.contains("Tests.")
+    let is_test_word =
+        |word: &str| ["test", "tests", "spec", "specs", "testdata", "fixtures"].contains(&word);
+    path.split(['/', '.', '_', '-']).any(is_test_word)
+        || path.contains("Test.")
+        || path.contains("Tests.")
 }
 
 struct Document {
@@ -65,7 +68,13 @@ pub struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(terms: &'a Terms) -> Ranking<'a> {
-        Ranking { terms, documents: Vec::new(), counts: Vec::new(), files: 0, bytes: 0 }
+        Ranking {
+            terms,
+            documents: Vec::new(),
+            counts: Vec::new(),
+            files: 0,
+            bytes: 0,
+        }
     }
 
     pub fn add(&mut self, id: usize, path: &str, text: &[u8]) {
@@ -80,10 +89,15 @@ impl<'a> Ranking<'a> {
         });
         let name_start = path.len() - file_name(path).len();
         self.terms.scan(path.as_bytes(), &mut |term, at| {
-            *(if at < name_start { &mut in_folder } else { &mut in_name }) |= 1 << term
+            *(if at < name_start {
+                &mut in_folder
+            } else {
+                &mut in_name
+            }) |= 1 << term
         });
         if counts.iter().any(|count| *count > 0) || in_name | in_folder != 0 {
-            let weight = SECONDARY_WEIGHT.powi(i32::from(is_test(path)) + i32::from(!is_source(path)));
+            let weight =
+                SECONDARY_WEIGHT.powi(i32::from(is_test(path)) + i32::from(!is_source(path)));
             self.documents.push(Document {
                 id: id as u32,
                 length: text.len() as u32,
@@ -92,12 +106,15 @@ impl<'a> Ranking<'a> {
                 in_folder,
                 defined,
             });
-            self.counts.extend_from_slice(&counts[..self.terms.stems.len()]);
+            self.counts
+                .extend_from_slice(&counts[..self.terms.stems.len()]);
         }
     }
 
     fn rows(&self) -> impl Iterator<Item = (&Document, &[u8])> {
-        self.documents.iter().zip(self.counts.chunks(self.terms.stems.len().max(1)))
+        self.documents
+            .iter()
+            .zip(self.counts.chunks(self.terms.stems.len().max(1)))
     }
 
     /// How much each term says: the fewer files have it, the more.
@@ -114,19 +131,23 @@ impl<'a> Ranking<'a> {
         let rarities = self.rarities();
         let usual_length = (self.bytes as f32 / self.files as f32).max(1.0);
         let score = |(document, counts): (&Document, &[u8])| {
-            let damping =
-                SATURATION * (1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * document.length as f32 / usual_length);
+            let damping = SATURATION
+                * (1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * document.length as f32 / usual_length);
             let of_term = |term: usize| {
                 let count = f32::from(counts[term]);
                 let bonus = |bits: u64, bonus: f32| if bits & 1 << term != 0 { bonus } else { 0.0 };
-                let in_path = bonus(document.in_name, PATH_BONUS) + bonus(document.in_folder, PATH_BONUS);
+                let in_path =
+                    bonus(document.in_name, PATH_BONUS) + bonus(document.in_folder, PATH_BONUS);
                 rarities[term]
                     * (count * (SATURATION + 1.0) / (count + damping)
                         + bonus(document.defined, DEFINITION_BONUS)
                         + in_path)
                     + PATH_RARITY * in_path
             };
-            (document.id as usize, document.weight * (0..counts.len()).map(of_term).sum::<f32>())
+            (
+                document.id as usize,
+                document.weight * (0..counts.len()).map(of_term).sum::<f32>(),
+            )
         };
         let mut scores: Vec<(usize, f32)> = self.rows().map(score).collect();
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -136,6 +157,9 @@ impl<'a> Ranking<'a> {
 
 /// Whether the identifier around `at` follows a word such as `fn` or `class`.
 fn is_in_definition(text: &[u8], at: usize) -> bool {
-    let mut words = text[at.saturating_sub(48)..at].rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    words.nth(1).is_some_and(|word| DEFINING_WORDS.contains(&word))
+    let mut words = text[at.saturating_sub(48)..at]
+        .rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    words
+        .nth(1)
+        .is_some_and(|word| DEFINING_WORDS.contains(&word))
 }

@@ -19,15 +19,23 @@ pub struct Terms {
 
 impl Terms {
     pub fn of(prompt: &str) -> Terms {
-        let words = || prompt.split(is_separator).map(|word| word.trim_matches(['-', '_']));
+        let words = || {
+            prompt
+                .split(is_separator)
+                .map(|word| word.trim_matches(['-', '_']))
+        };
         // A whole identifier says more than its parts, so those come first in a long prompt.
         let identifiers = words()
             .filter(|word| word.len() <= 64 && parts(word).nth(1).is_some())
             .take(MAX_TERMS / 2)
             .map(str::to_ascii_lowercase);
-        let is_useful = |part: &String| (3..=64).contains(&part.len()) && !is_among(part, STOP_WORDS);
-        let plain =
-            words().flat_map(parts).map(str::to_ascii_lowercase).filter(is_useful).map(|word| stem(&word).to_owned());
+        let is_useful =
+            |part: &String| (3..=64).contains(&part.len()) && !is_among(part, STOP_WORDS);
+        let plain = words()
+            .flat_map(parts)
+            .map(str::to_ascii_lowercase)
+            .filter(is_useful)
+            .map(|word| stem(&word).to_owned());
         let mut stems: Vec<String> = Vec::new();
         for stem in identifiers.chain(plain) {
             if stems.len() == MAX_TERMS {
@@ -40,9 +48,13 @@ impl Terms {
         for (index, stem) in stems.iter().enumerate() {
             for position in 0..4 {
                 let fits = |byte: usize| {
-                    stem.as_bytes().get(position).is_none_or(|wanted| wanted.eq_ignore_ascii_case(&(byte as u8)))
+                    stem.as_bytes()
+                        .get(position)
+                        .is_none_or(|wanted| wanted.eq_ignore_ascii_case(&(byte as u8)))
                 };
-                (0..256).filter(|byte| fits(*byte)).for_each(|byte| masks[byte] &= !(1 << (8 * position + index % 8)));
+                (0..256)
+                    .filter(|byte| fits(*byte))
+                    .for_each(|byte| masks[byte] &= !(1 << (8 * position + index % 8)));
             }
         }
         Terms { stems, masks }
@@ -60,7 +72,12 @@ impl Terms {
         for groups in [groups, &padded] {
             for &[a, b, c, d, e] in groups {
                 let mask = |byte: u8| self.masks[usize::from(byte)];
-                state = state << 40 | mask(a) << 32 | mask(b) << 24 | mask(c) << 16 | mask(d) << 8 | mask(e);
+                state = state << 40
+                    | mask(a) << 32
+                    | mask(b) << 24
+                    | mask(c) << 16
+                    | mask(d) << 8
+                    | mask(e);
                 end += 5;
                 if !state >> 24 != 0 {
                     self.verify(text, end, !state >> 24, found);
@@ -70,7 +87,13 @@ impl Terms {
     }
 
     #[inline(never)]
-    fn verify(&self, text: &[u8], end: usize, mut candidates: u64, found: &mut dyn FnMut(usize, usize)) {
+    fn verify(
+        &self,
+        text: &[u8],
+        end: usize,
+        mut candidates: u64,
+        found: &mut dyn FnMut(usize, usize),
+    ) {
         while candidates != 0 {
             let bit = candidates.ilog2() as usize;
             candidates ^= 1 << bit;
@@ -81,9 +104,13 @@ impl Terms {
             let mut index = bit % 8;
             while let Some(stem) = self.stems.get(index) {
                 // Three letters start too many unrelated words, so such a term must be the whole word, or its plural.
-                let goes_on = || text.get(start + 3).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
+                let goes_on = || {
+                    text.get(start + 3)
+                        .is_some_and(|next| next.is_ascii_lowercase() && *next != b's')
+                };
                 let word = text.get(start..start + stem.len());
-                if word.is_some_and(|word| word.eq_ignore_ascii_case(stem.as_bytes())) && (stem.len() > 3 || !goes_on())
+                if word.is_some_and(|word| word.eq_ignore_ascii_case(stem.as_bytes()))
+                    && (stem.len() > 3 || !goes_on())
                 {
                     found(index, start);
                 }
@@ -95,9 +122,12 @@ impl Terms {
 
 /// Whether a word, or a part of an identifier such as parseHTTPHeader, starts here.
 fn starts_part(text: &[u8], at: usize) -> bool {
-    let Some(before) = at.checked_sub(1).map(|before| text[before]) else { return true };
+    let Some(before) = at.checked_sub(1).map(|before| text[before]) else {
+        return true;
+    };
     let ends_acronym = || text.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-    !before.is_ascii_alphabetic() || (text[at].is_ascii_uppercase() && (before.is_ascii_lowercase() || ends_acronym()))
+    !before.is_ascii_alphabetic()
+        || (text[at].is_ascii_uppercase() && (before.is_ascii_lowercase() || ends_acronym()))
 }
 
 /// Chinese and Japanese have no spaces, so their characters part the identifiers that stand between them.
@@ -107,17 +137,23 @@ fn is_separator(character: char) -> bool {
 
 fn parts(identifier: &str) -> impl Iterator<Item = &str> {
     identifier.split(['_', '-']).flat_map(|word| {
-        let starts =
-            (1..word.len()).filter(|&at| word.as_bytes()[at].is_ascii_uppercase() && starts_part(word.as_bytes(), at));
-        starts.chain([word.len()]).scan(0, |from, to| Some(&word[std::mem::replace(from, to)..to]))
+        let starts = (1..word.len()).filter(|&at| {
+            word.as_bytes()[at].is_ascii_uppercase() && starts_part(word.as_bytes(), at)
+        });
+        starts
+            .chain([word.len()])
+            .scan(0, |from, to| Some(&word[std::mem::replace(from, to)..to]))
     })
 }
 
 /// Cuts off an English ending, so that "parsing" finds "parse" and "parser".
 fn stem(word: &str) -> &str {
-    const ENDINGS: [&str; 13] =
-        ["ations", "ation", "ions", "ion", "ing", "ies", "ers", "er", "ed", "es", "ly", "s", "e"];
-    let long_enough =
-        |ending: &&str| word.strip_suffix(ending).filter(|stem| stem.len() >= 4 || (*ending == "s" && stem.len() == 3));
+    const ENDINGS: [&str; 13] = [
+        "ations", "ation", "ions", "ion", "ing", "ies", "ers", "er", "ed", "es", "ly", "s", "e",
+    ];
+    let long_enough = |ending: &&str| {
+        word.strip_suffix(ending)
+            .filter(|stem| stem.len() >= 4 || (*ending == "s" && stem.len() == 3))
+    };
     ENDINGS.iter().find_map(long_enough).unwrap_or(word)
 }

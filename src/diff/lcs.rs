@@ -24,7 +24,12 @@ pub struct Comparison<'a> {
 }
 
 pub fn compare<'a>(old: &'a [&'a [u8]], new: &'a [&'a [u8]]) -> Comparison<'a> {
-    let mut comparison = Comparison { old, new, replacements: Vec::new(), fell_back: false };
+    let mut comparison = Comparison {
+        old,
+        new,
+        replacements: Vec::new(),
+        fell_back: false,
+    };
     comparison.split(0..old.len(), 0..new.len(), 0);
     comparison
 }
@@ -41,8 +46,13 @@ impl Comparison<'_> {
             return self.replace(old, new);
         }
         let (old_ids, new_ids) = number_lines(&self.old[old.clone()], &self.new[new.clone()]);
-        let worth_splitting = old.len().saturating_mul(new.len()) > SMALL_TABLE || old.len().max(new.len()) > MAX_LINES;
-        let anchors = if worth_splitting && depth < MAX_DEPTH { anchors(&old_ids, &new_ids) } else { Vec::new() };
+        let worth_splitting = old.len().saturating_mul(new.len()) > SMALL_TABLE
+            || old.len().max(new.len()) > MAX_LINES;
+        let anchors = if worth_splitting && depth < MAX_DEPTH {
+            anchors(&old_ids, &new_ids)
+        } else {
+            Vec::new()
+        };
         let is_split = !anchors.is_empty();
         let shared = if is_split {
             anchors
@@ -57,7 +67,11 @@ impl Comparison<'_> {
         for (i, j) in shared.into_iter().chain([(old.len(), new.len())]) {
             let (old_gap, new_gap) = (old_from..old.start + i, new_from..new.start + j);
             (old_from, new_from) = (old_gap.end + 1, new_gap.end + 1);
-            if is_split { self.split(old_gap, new_gap, depth + 1) } else { self.replace(old_gap, new_gap) }
+            if is_split {
+                self.split(old_gap, new_gap, depth + 1)
+            } else {
+                self.replace(old_gap, new_gap)
+            }
         }
     }
 
@@ -75,7 +89,10 @@ fn number_lines<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> (Vec<u32>, Vec<u32>) 
         let next = numbers.len() as u32;
         *numbers.entry(line).or_insert(next)
     };
-    (old.iter().map(&mut number).collect(), new.iter().map(&mut number).collect())
+    (
+        old.iter().map(&mut number).collect(),
+        new.iter().map(&mut number).collect(),
+    )
 }
 
 /// The longest in-order chain of lines that occur exactly once on each side.
@@ -92,16 +109,24 @@ fn anchors(old: &[u32], new: &[u32]) -> Vec<(usize, usize)> {
     let mut links: Vec<(usize, usize, Option<usize>)> = Vec::new();
     let mut ends: Vec<usize> = Vec::new();
     for (i, &id) in old.iter().enumerate() {
-        let (1, 1, j) = counts[id as usize] else { continue };
+        let (1, 1, j) = counts[id as usize] else {
+            continue;
+        };
         let length = ends.partition_point(|&link| links[link].1 < j as usize);
-        links.push((i, j as usize, length.checked_sub(1).map(|shorter| ends[shorter])));
+        links.push((
+            i,
+            j as usize,
+            length.checked_sub(1).map(|shorter| ends[shorter]),
+        ));
         match ends.get_mut(length) {
             Some(end) => *end = links.len() - 1,
             None => ends.push(links.len() - 1),
         }
     }
     let backwards = std::iter::successors(ends.last().copied(), |&link| links[link].2);
-    let mut chain: Vec<(usize, usize)> = backwards.map(|link| (links[link].0, links[link].1)).collect();
+    let mut chain: Vec<(usize, usize)> = backwards
+        .map(|link| (links[link].0, links[link].1))
+        .collect();
     chain.reverse();
     chain
 }
@@ -113,7 +138,11 @@ fn longest_common_subsequence(old: &[u32], new: &[u32]) -> Vec<(usize, usize)> {
     let (mut row, mut below) = (vec![0u16; new.len() + 1], vec![0u16; new.len() + 1]);
     for i in (0..old.len()).rev() {
         for j in (0..new.len()).rev() {
-            row[j] = if old[i] == new[j] { below[j + 1] + 1 } else { below[j].max(row[j + 1]) };
+            row[j] = if old[i] == new[j] {
+                below[j + 1] + 1
+            } else {
+                below[j].max(row[j + 1])
+            };
             skip_old[i * words + j / 64] |= u64::from(below[j] >= row[j + 1]) << (j % 64);
         }
         std::mem::swap(&mut row, &mut below);

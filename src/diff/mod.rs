@@ -24,14 +24,19 @@ pub fn unified<'a>(changes: impl Iterator<Item = (&'a str, Side<'a>, Side<'a>)>)
     let mut with_git_headers = Vec::new();
     for (path, before, after) in changes {
         let header = git_header(path, before, after);
-        let text = if header.is_some() { &mut with_git_headers } else { &mut diff.text };
+        let text = if header.is_some() {
+            &mut with_git_headers
+        } else {
+            &mut diff.text
+        };
         text.extend(header.unwrap_or_default().bytes());
         let [old, new] = [before, after].map(|side| side.map_or(&[][..], |(bytes, _)| bytes));
         if old == new {
             continue;
         }
         let tab = if path.contains(' ') { "\t" } else { "" };
-        let [from, to] = [before, after].map(|side| side.map_or("/dev/null".to_owned(), |_| quoted(path, false) + tab));
+        let [from, to] = [before, after]
+            .map(|side| side.map_or("/dev/null".to_owned(), |_| quoted(path, false) + tab));
         text.extend(format!("--- {from}\n+++ {to}\n").bytes());
         if write_hunks(text, old, new) {
             diff.notices.push(format!(
@@ -51,7 +56,9 @@ fn git_header(path: &str, before: Side, after: Side) -> Option<String> {
         (Some(([], mode)), None) => format!("deleted file mode {mode:o}\nindex e69de29..0000000\n"),
         (None, Some((_, mode))) if mode != PLAIN_FILE => format!("new file mode {mode:o}\n"),
         (Some((_, mode)), None) if mode != PLAIN_FILE => format!("deleted file mode {mode:o}\n"),
-        (Some((_, old)), Some((_, new))) if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        (Some((_, old)), Some((_, new))) if old != new => {
+            format!("old mode {old:o}\nnew mode {new:o}\n")
+        }
         _ => return None,
     };
     Some(format!("diff --git {0} {0}\n{detail}", quoted(path, true)))
@@ -63,7 +70,13 @@ fn quoted(path: &str, quote_spaces: bool) -> String {
     if !path.contains(is_special) && path.trim() == path && !(quote_spaces && path.contains(' ')) {
         return path.to_owned();
     }
-    let escape = |c: char| if is_special(c) { format!("\\{:03o}", c as u32) } else { c.to_string() };
+    let escape = |c: char| {
+        if is_special(c) {
+            format!("\\{:03o}", c as u32)
+        } else {
+            c.to_string()
+        }
+    };
     format!("\"{}\"", path.chars().map(escape).collect::<String>())
 }
 
@@ -74,11 +87,21 @@ fn write_hunks(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> bool {
     let old: Vec<&[u8]> = lines(&old[start..old.len() - end]).collect();
     let new: Vec<&[u8]> = lines(&new[start..new.len() - end]).collect();
     let comparison = lcs::compare(&old, &new);
-    for hunk in comparison.replacements.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
+    for hunk in comparison
+        .replacements
+        .chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT)
+    {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let (lead, trail) = (first.old.start.min(CONTEXT), (old.len() - last.old.end).min(CONTEXT));
-        let span = |from: usize, to: usize| range_label(skipped + from - lead..skipped + to + trail);
-        let (old_span, new_span) = (span(first.old.start, last.old.end), span(first.new.start, last.new.end));
+        let (lead, trail) = (
+            first.old.start.min(CONTEXT),
+            (old.len() - last.old.end).min(CONTEXT),
+        );
+        let span =
+            |from: usize, to: usize| range_label(skipped + from - lead..skipped + to + trail);
+        let (old_span, new_span) = (
+            span(first.old.start, last.old.end),
+            span(first.new.start, last.new.end),
+        );
         text.extend(format!("@@ -{old_span} +{new_span} @@\n").bytes());
         let mut position = first.old.start - lead;
         for replacement in hunk {
@@ -96,12 +119,20 @@ fn write_hunks(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> bool {
 /// so a small edit in a huge file costs little.
 fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     const BLOCK: usize = 256;
-    let equal_blocks = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
+    let equal_blocks = old
+        .chunks_exact(BLOCK)
+        .zip(new.chunks_exact(BLOCK))
+        .take_while(|(a, b)| a == b)
+        .count();
     let mut start = line_start(old, equal_blocks * BLOCK);
     // The comparison takes equal lines from the front first, so the end is sought only in what that leaves.
-    let front = lines(&old[start..]).zip(lines(&new[start..])).take_while(|(a, b)| a == b);
+    let front = lines(&old[start..])
+        .zip(lines(&new[start..]))
+        .take_while(|(a, b)| a == b);
     let changed = start + front.map(|(line, _)| line.len()).sum::<usize>();
-    let backwards = old[changed..].rchunks_exact(BLOCK).zip(new[changed..].rchunks_exact(BLOCK));
+    let backwards = old[changed..]
+        .rchunks_exact(BLOCK)
+        .zip(new[changed..].rchunks_exact(BLOCK));
     let mut end = old.len() - backwards.take_while(|(a, b)| a == b).count() * BLOCK;
     for _ in 0..=CONTEXT {
         start = line_start(old, start.saturating_sub(1));

@@ -69,7 +69,8 @@ impl Conversation {
     /// A message is encoded only when it is first sent: the last answer never is, and compaction may come first.
     pub(super) fn encoded(&mut self) -> &[u8] {
         for message in &self.messages[self.encoded_count..] {
-            self.encoded.extend((!self.encoded.is_empty()).then_some(b','));
+            self.encoded
+                .extend((!self.encoded.is_empty()).then_some(b','));
             encode(message, self.dialect, &mut self.encoded);
         }
         self.encoded_count = self.messages.len();
@@ -101,8 +102,14 @@ impl Conversation {
 
 pub fn tokens_of(message: &Message) -> usize {
     // Templates print the arguments as JSON again, with spaces and a wrapper.
-    let calls = message.calls.iter().map(|call| 2 * TOKENS_PER_ITEM + estimate(&call.name) + estimate(&call.arguments));
-    TOKENS_PER_ITEM + estimate(&message.content) + estimate(&message.reasoning.text) + calls.sum::<usize>()
+    let calls = message
+        .calls
+        .iter()
+        .map(|call| 2 * TOKENS_PER_ITEM + estimate(&call.name) + estimate(&call.arguments));
+    TOKENS_PER_ITEM
+        + estimate(&message.content)
+        + estimate(&message.reasoning.text)
+        + calls.sum::<usize>()
 }
 
 /// Written piece by piece, since a message may hold a whole file that is not worth copying.
@@ -111,7 +118,11 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
         out.extend_from_slice(before.as_bytes());
         let _ = serde_json::to_writer(out, value); // Writing to memory cannot fail.
     }
-    let Reasoning { text: thought, form, details } = &message.reasoning;
+    let Reasoning {
+        text: thought,
+        form,
+        details,
+    } = &message.reasoning;
     let form = (!thought.is_empty() && details.as_ref().is_none_or(Vec::is_empty)).then_some(*form);
     put(out, "{\"role\":", &message.role);
     // Content is a plain string wherever possible: Ollama makes a message of each part of an array.
@@ -122,13 +133,25 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
             &json!([{"type": "text", "text": message.content, "cache_control": {"type": "ephemeral"}}]),
         );
     } else if form == Some(ReasoningForm::ThinkTags) {
-        put(out, ",\"content\":", &format!("<think>{thought}</think>\n\n{}", message.content));
+        put(
+            out,
+            ",\"content\":",
+            &format!("<think>{thought}</think>\n\n{}", message.content),
+        );
     } else {
         put(out, ",\"content\":", &message.content);
     }
     if let Some(form) = form.filter(|form| *form != ReasoningForm::ThinkTags) {
-        let arrived_in = if form == ReasoningForm::Reasoning { "reasoning" } else { "reasoning_content" };
-        put(out, &format!(",\"{}\":", dialect.reasoning_field.unwrap_or(arrived_in)), thought);
+        let arrived_in = if form == ReasoningForm::Reasoning {
+            "reasoning"
+        } else {
+            "reasoning_content"
+        };
+        put(
+            out,
+            &format!(",\"{}\":", dialect.reasoning_field.unwrap_or(arrived_in)),
+            thought,
+        );
     }
     if let Some(details) = details {
         put(out, ",\"reasoning_details\":", &returnable(details));
@@ -137,11 +160,27 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
         put(out, ",\"tool_call_id\":", &message.call_id);
     }
     for (index, call) in message.calls.iter().enumerate() {
-        put(out, if index == 0 { ",\"tool_calls\":[{\"id\":" } else { "}},{\"id\":" }, &call.id);
-        put(out, ",\"type\":\"function\",\"function\":{\"name\":", &call.name);
+        put(
+            out,
+            if index == 0 {
+                ",\"tool_calls\":[{\"id\":"
+            } else {
+                "}},{\"id\":"
+            },
+            &call.id,
+        );
+        put(
+            out,
+            ",\"type\":\"function\",\"function\":{\"name\":",
+            &call.name,
+        );
         put(out, ",\"arguments\":", &call.arguments);
     }
-    out.extend_from_slice(if message.calls.is_empty() { b"}" } else { b"}}]}" });
+    out.extend_from_slice(if message.calls.is_empty() {
+        b"}"
+    } else {
+        b"}}]}"
+    });
 }
 
 /// Anthropic and Gemini reject their own text blocks if the signature never arrived, and any block sent twice.
@@ -150,9 +189,15 @@ fn returnable(details: &[Value]) -> Value {
         let needs_signature = block["format"]
             .as_str()
             .is_some_and(|format| format.starts_with("anthropic") || format.starts_with("google"));
-        block["type"] == "reasoning.text" && needs_signature && block["signature"].as_str().is_none_or(str::is_empty)
+        block["type"] == "reasoning.text"
+            && needs_signature
+            && block["signature"].as_str().is_none_or(str::is_empty)
     };
-    let mut kept: Vec<Value> = details.iter().filter(|block| !is_unsigned(block)).cloned().collect();
+    let mut kept: Vec<Value> = details
+        .iter()
+        .filter(|block| !is_unsigned(block))
+        .cloned()
+        .collect();
     kept.dedup();
     kept.into()
 }

@@ -59,7 +59,11 @@ impl Model {
     /// How many tokens a request may have, leaving room for the reply.
     pub fn prompt_limit(&self, settings: &Settings) -> usize {
         self.window
-            - settings.max_output_tokens.map_or((self.window / 5).min(8192), |wanted| wanted.min(self.window / 2))
+            - settings
+                .max_output_tokens
+                .map_or((self.window / 5).min(8192), |wanted| {
+                    wanted.min(self.window / 2)
+                })
     }
 
     pub fn call(
@@ -72,7 +76,8 @@ impl Model {
     ) -> Result<Reply> {
         let (size, limit) = (conversation.tokens(), self.prompt_limit(settings));
         if size > limit {
-            let [size, limit, window] = [size, limit, self.window].map(|tokens| thousands(tokens as u64));
+            let [size, limit, window] =
+                [size, limit, self.window].map(|tokens| thousands(tokens as u64));
             let message = format!(
                 "the request needs about {size} tokens, and the window of {window} leaves {limit} for it. Nothing more \
                  can be freed: shorten the task, or use a larger window"
@@ -84,15 +89,30 @@ impl Model {
         loop {
             check_budget(settings, record)?;
             let started = Instant::now();
-            let outcome = self.attempt(&[head.as_bytes(), conversation.encoded(), b"]}"], &mut reply, watch, record);
+            let outcome = self.attempt(
+                &[head.as_bytes(), conversation.encoded(), b"]}"],
+                &mut reply,
+                watch,
+                record,
+            );
             record.summary.model_seconds =
-                (record.summary.model_seconds * 1e3 + started.elapsed().as_millis() as f64).round() / 1e3;
+                (record.summary.model_seconds * 1e3 + started.elapsed().as_millis() as f64).round()
+                    / 1e3;
             record
                 .raw
-                .end_reply(outcome.as_ref().err().map(|failure| &*failure.error.message))
+                .end_reply(
+                    outcome
+                        .as_ref()
+                        .err()
+                        .map(|failure| &*failure.error.message),
+                )
                 .cannot("write", "raw-response.json")?;
             if outcome.is_ok() || reply.size > 0 || reply.usage.is_some() {
-                let spent = reply.usage.map_or((size + tokens_of(&reply.message)) as u64, |usage| usage.total_tokens);
+                let spent = reply
+                    .usage
+                    .map_or((size + tokens_of(&reply.message)) as u64, |usage| {
+                        usage.total_tokens
+                    });
                 record.tokens_spent = record.tokens_spent.saturating_add(spent);
                 record.charge(&self.name, reply.usage)?;
             }
@@ -106,20 +126,41 @@ impl Model {
     }
 
     /// All of the request's JSON that comes before the first message.
-    fn request_head(&self, conversation: &Conversation, shape: ReplyShape, settings: &Settings) -> String {
+    fn request_head(
+        &self,
+        conversation: &Conversation,
+        shape: ReplyShape,
+        settings: &Settings,
+    ) -> String {
         let mut fields = self.fields.clone();
-        fields.extend([("model".to_owned(), json!(self.name)), ("stream".to_owned(), json!(settings.stream))]);
+        fields.extend([
+            ("model".to_owned(), json!(self.name)),
+            ("stream".to_owned(), json!(settings.stream)),
+        ]);
         if settings.stream {
             fields.insert("stream_options".to_owned(), json!({"include_usage": true}));
         }
-        let asked = fields.get("max_tokens").and_then(Value::as_u64).map(|tokens| tokens as usize);
-        let wanted = asked.into_iter().chain(settings.max_output_tokens).chain(shape.max_tokens).min();
+        let asked = fields
+            .get("max_tokens")
+            .and_then(Value::as_u64)
+            .map(|tokens| tokens as usize);
+        let wanted = asked
+            .into_iter()
+            .chain(settings.max_output_tokens)
+            .chain(shape.max_tokens)
+            .min();
         if let Some(cap) = wanted.or(self.caps_replies.then_some(self.window)) {
-            fields.insert("max_tokens".to_owned(), json!(cap.min(self.window - conversation.tokens())));
+            fields.insert(
+                "max_tokens".to_owned(),
+                json!(cap.min(self.window - conversation.tokens())),
+            );
         }
         let mut head = Value::Object(fields).to_string();
         head.pop(); // The closing brace.
-        if let Some(format) = shape.format.filter(|_| !self.fields.contains_key("response_format")) {
+        if let Some(format) = shape
+            .format
+            .filter(|_| !self.fields.contains_key("response_format"))
+        {
             head = head + ",\"response_format\":" + format;
         }
         if let Some(tools) = &conversation.tools {
@@ -135,10 +176,23 @@ impl Model {
         watch: Watch,
         record: &mut Record,
     ) -> std::result::Result<(), Failure> {
-        let response = self.server.send(&self.server.api("/chat/completions"), Some(body));
-        record.raw.begin_reply(response.as_ref().ok().map(|response| response.status().as_u16()));
-        let receiver =
-            Receiver { server: &self.server, raw: &mut record.raw, reply, watch, complaint: None, is_over: false };
+        let response = self
+            .server
+            .send(&self.server.api("/chat/completions"), Some(body));
+        record.raw.begin_reply(
+            response
+                .as_ref()
+                .ok()
+                .map(|response| response.status().as_u16()),
+        );
+        let receiver = Receiver {
+            server: &self.server,
+            raw: &mut record.raw,
+            reply,
+            watch,
+            complaint: None,
+            is_over: false,
+        };
         let outcome = receiver.receive(response?);
         self.server.patience.set_deadline(None);
         outcome
@@ -163,8 +217,15 @@ fn check_budget(settings: &Settings, record: &Record) -> Result<()> {
 }
 
 /// Returns the failure's error if there is to be no further attempt.
-fn wait_to_retry(failure: Failure, attempt: u32, settings: &Settings, record: &mut Record) -> Result<()> {
-    let seconds = failure.wait_seconds.unwrap_or(0.25 * f64::from(1u32 << attempt.min(7)));
+fn wait_to_retry(
+    failure: Failure,
+    attempt: u32,
+    settings: &Settings,
+    record: &mut Record,
+) -> Result<()> {
+    let seconds = failure
+        .wait_seconds
+        .unwrap_or(0.25 * f64::from(1u32 << attempt.min(7)));
     if !failure.is_transient || attempt > settings.retries {
         return Err(failure.error);
     }
@@ -175,7 +236,11 @@ fn wait_to_retry(failure: Failure, attempt: u32, settings: &Settings, record: &m
         );
     }
     record.summary.retries += 1;
-    record.emit(&Event::Retry { attempt, seconds, reason: &failure.error.message })?;
+    record.emit(&Event::Retry {
+        attempt,
+        seconds,
+        reason: &failure.error.message,
+    })?;
     let started = Instant::now();
     while started.elapsed().as_secs_f64() < seconds && !os::interrupted() {
         record.front.waiting(started.elapsed());

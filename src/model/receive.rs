@@ -35,10 +35,15 @@ impl Receiver<'_> {
     pub fn receive(mut self, response: Response<ureq::Body>) -> std::result::Result<(), Failure> {
         let status = response.status().as_u16();
         if status != 200 {
-            let retry_after =
-                response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.trim().parse().ok());
+            let retry_after = response
+                .headers()
+                .get("retry-after")
+                .and_then(|value| value.to_str().ok()?.trim().parse().ok());
             let body = Server::error_body(response);
-            self.save(&body, serde_json::from_str::<serde::de::IgnoredAny>(&body).is_ok())?;
+            self.save(
+                &body,
+                serde_json::from_str::<serde::de::IgnoredAny>(&body).is_ok(),
+            )?;
             return Err(Failure {
                 wait_seconds: retry_after.filter(|wait| *wait >= 0.0),
                 ..self.server.complaint(status, &body)
@@ -52,15 +57,16 @@ impl Receiver<'_> {
         let url = &self.server.shown_url;
         match (self.reply.finish_reason.as_deref(), broken) {
             (None, Some(error)) => Err(self.server.connection_failure(error.into())),
-            (None, None) => {
-                Err(Failure::transient(format!("the reply from {url} was cut: it ended without a finish reason")))
-            }
-            (Some(reason @ ("error" | "abort")), _) => {
-                Err(Failure::transient(format!("{url} ended its reply with \"{reason}\"")))
-            }
-            (Some("content_filter"), _) => {
-                Err(Error::failed(format!("{url} withheld its reply (content_filter); reword the task")).into())
-            }
+            (None, None) => Err(Failure::transient(format!(
+                "the reply from {url} was cut: it ended without a finish reason"
+            ))),
+            (Some(reason @ ("error" | "abort")), _) => Err(Failure::transient(format!(
+                "{url} ended its reply with \"{reason}\""
+            ))),
+            (Some("content_filter"), _) => Err(Error::failed(format!(
+                "{url} withheld its reply (content_filter); reword the task"
+            ))
+            .into()),
             (Some(_), _) => Ok(()),
         }
     }
@@ -70,7 +76,9 @@ impl Receiver<'_> {
         let (mut parser, mut buffer) = (sse::Parser::default(), [0; 16 * 1024]);
         let (mut opening, mut has_events) = (Vec::new(), false);
         let (mut size, mut idle_bytes, mut idle_since) = (0, 0, Instant::now());
-        while self.complaint.is_none() && self.reply.finish_reason.as_deref() != Some(STOPPED_BY_WATCHER) {
+        while self.complaint.is_none()
+            && self.reply.finish_reason.as_deref() != Some(STOPPED_BY_WATCHER)
+        {
             let bytes = match body.read(&mut buffer) {
                 Ok(0) => break,
                 Ok(count) => &buffer[..count],
@@ -107,22 +115,33 @@ impl Receiver<'_> {
             }
         }
         if !has_events && opening.starts_with(b"<") {
-            let (url, page) = (&self.server.shown_url, keys::redact(String::from_utf8_lossy(&opening)));
+            let (url, page) = (
+                &self.server.shown_url,
+                keys::redact(String::from_utf8_lossy(&opening)),
+            );
             self.save(&page, false)?;
-            fail!("{url} answered with a web page, not a chat reply: \"{}\". {}", brief(&page, 80), path_advice(url));
+            fail!(
+                "{url} answered with a web page, not a chat reply: \"{}\". {}",
+                brief(&page, 80),
+                path_advice(url)
+            );
         }
         Ok(None)
     }
 
     /// One event, or a whole response.
     fn take(&mut self, data: &[u8], is_error: bool) -> Result<()> {
-        let data = keys::redact(std::str::from_utf8(data).map_or_else(|_| String::from_utf8_lossy(data), Into::into));
+        let data = keys::redact(
+            std::str::from_utf8(data).map_or_else(|_| String::from_utf8_lossy(data), Into::into),
+        );
         if self.is_over || data.trim_ascii().is_empty() {
             return Ok(());
         }
         if data.trim_ascii() == "[DONE]" {
             // Reading on to the end lets the connection be used again, but is not worth a real wait.
-            self.server.patience.set_deadline(Some(std::time::Duration::from_millis(50)));
+            self.server
+                .patience
+                .set_deadline(Some(std::time::Duration::from_millis(50)));
             self.is_over = true;
             return self.save(&data, false);
         }
@@ -146,7 +165,9 @@ impl Receiver<'_> {
             return Err(too_large());
         }
         if self.reply.finish_reason.is_some() {
-            self.server.patience.allow_silence(self.server.timeout.min(5.0)); // Only the usage is still to come.
+            self.server
+                .patience
+                .allow_silence(self.server.timeout.min(5.0)); // Only the usage is still to come.
         }
         self.is_over = self.complaint.is_some();
         if !self.is_over && !(self.watch)(self.reply) && self.reply.finish_reason.is_none() {
@@ -156,7 +177,9 @@ impl Receiver<'_> {
     }
 
     fn save(&mut self, data: &str, is_json: bool) -> Result<()> {
-        self.raw.add(data, is_json).cannot("write", "raw-response.json")
+        self.raw
+            .add(data, is_json)
+            .cannot("write", "raw-response.json")
     }
 }
 

@@ -62,7 +62,12 @@ impl Chunk<'_> {
     pub fn reports_error(&self) -> bool {
         let in_choice = |choice: &Choice| choice.error.is_some();
         self.error.is_some()
-            || self.choices.as_ref().map_or(self.message.is_some(), |choices| choices.iter().any(in_choice))
+            || self
+                .choices
+                .as_ref()
+                .map_or(self.message.is_some(), |choices| {
+                    choices.iter().any(in_choice)
+                })
     }
 }
 
@@ -82,22 +87,36 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(attempt: u32) -> Reply {
-        Reply { attempt, ..Reply::default() }
+        Reply {
+            attempt,
+            ..Reply::default()
+        }
     }
 
     pub fn add(&mut self, chunk: Chunk) {
         self.usage = chunk.usage.as_ref().and_then(read_usage).or(self.usage);
-        let Some(choice) = chunk.choices.and_then(|choices| choices.into_iter().next()) else { return };
-        if choice.finish_reason.as_ref().is_some_and(|reason| !reason.is_empty()) {
+        let Some(choice) = chunk.choices.and_then(|choices| choices.into_iter().next()) else {
+            return;
+        };
+        if choice
+            .finish_reason
+            .as_ref()
+            .is_some_and(|reason| !reason.is_empty())
+        {
             self.finish_reason = choice.finish_reason;
         }
         let is_whole = choice.delta.is_none();
-        let Some(delta) = choice.delta.or(choice.message.map(|whole| *whole)) else { return };
-        let thoughts =
-            [(delta.reasoning_content, ReasoningForm::ReasoningContent), (delta.reasoning, ReasoningForm::Reasoning)];
+        let Some(delta) = choice.delta.or(choice.message.map(|whole| *whole)) else {
+            return;
+        };
+        let thoughts = [
+            (delta.reasoning_content, ReasoningForm::ReasoningContent),
+            (delta.reasoning, ReasoningForm::Reasoning),
+        ];
         // A server that fills both fields puts the same text in them.
-        if let Some((Some(text), form)) =
-            thoughts.into_iter().find(|(text, _)| text.as_ref().is_some_and(|text| !text.is_empty()))
+        if let Some((Some(text), form)) = thoughts
+            .into_iter()
+            .find(|(text, _)| text.as_ref().is_some_and(|text| !text.is_empty()))
         {
             self.size += text.len();
             self.message.reasoning.text.push_str(&text);
@@ -124,25 +143,36 @@ impl Reply {
     }
 
     fn add_fragment(&mut self, fragment: Fragment, is_whole: bool) {
-        let (id, function) = (fragment.id.unwrap_or_default(), fragment.function.unwrap_or_default());
+        let (id, function) = (
+            fragment.id.unwrap_or_default(),
+            fragment.function.unwrap_or_default(),
+        );
         let name = function.name.unwrap_or_default();
-        let as_text = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned());
+        let as_text = |raw: &RawValue| {
+            serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned())
+        };
         let arguments: String = function.arguments.map(as_text).unwrap_or_default();
         self.size += name.len() + arguments.len();
 
         let calls = &mut self.message.calls;
         // Some servers give every call index 0, or none. So a new id starts a new call, as does a second whole one.
         let continues = |call: &Call| {
-            let is_second = !name.is_empty() && arguments.starts_with('{') && is_complete(&call.arguments);
+            let is_second =
+                !name.is_empty() && arguments.starts_with('{') && is_complete(&call.arguments);
             (id.is_empty() || call.id.is_empty() || id == call.id) && !is_second && !is_whole
         };
-        let open = self.indexes.iter().rposition(|index| fragment.index.is_none() || *index == fragment.index);
-        let position = open.filter(|&position| continues(&calls[position])).unwrap_or_else(|| {
-            self.size += BYTES_PER_ITEM + id.len();
-            self.indexes.push(fragment.index);
-            calls.push(Call::default());
-            calls.len() - 1
-        });
+        let open = self
+            .indexes
+            .iter()
+            .rposition(|index| fragment.index.is_none() || *index == fragment.index);
+        let position = open
+            .filter(|&position| continues(&calls[position]))
+            .unwrap_or_else(|| {
+                self.size += BYTES_PER_ITEM + id.len();
+                self.indexes.push(fragment.index);
+                calls.push(Call::default());
+                calls.len() - 1
+            });
         let call = &mut calls[position];
         if call.id.is_empty() {
             call.id = id;
@@ -158,15 +188,22 @@ impl Reply {
         let details = self.message.reasoning.details.get_or_insert_default();
         let is_text = |block: &Value| block["type"] == "reasoning.text";
         for block in blocks {
-            let Some(last) = details.last_mut().filter(|last| is_text(last) && is_text(&block)) else {
+            let Some(last) = details
+                .last_mut()
+                .filter(|last| is_text(last) && is_text(&block))
+            else {
                 self.size += BYTES_PER_ITEM + block.to_string().len();
                 details.push(block);
                 continue;
             };
             for field in ["text", "signature", "format"] {
-                let Some(more) = block[field].as_str().filter(|more| !more.is_empty()) else { continue };
+                let Some(more) = block[field].as_str().filter(|more| !more.is_empty()) else {
+                    continue;
+                };
                 match &mut last[field] {
-                    Value::String(text) if field == "text" || text.is_empty() => text.push_str(more),
+                    Value::String(text) if field == "text" || text.is_empty() => {
+                        text.push_str(more)
+                    }
                     Value::String(_) => continue,
                     absent => *absent = more.into(),
                 }
@@ -183,8 +220,13 @@ fn is_complete(arguments: &str) -> bool {
 /// All zeros is how some servers say that they did not count.
 fn read_usage(usage: &Value) -> Option<Usage> {
     let [prompt_tokens, completion_tokens, total] =
-        ["prompt_tokens", "completion_tokens", "total_tokens"].map(|field| usage[field].as_u64().unwrap_or(0));
-    let total_tokens = if total > 0 { total } else { prompt_tokens.saturating_add(completion_tokens) };
+        ["prompt_tokens", "completion_tokens", "total_tokens"]
+            .map(|field| usage[field].as_u64().unwrap_or(0));
+    let total_tokens = if total > 0 {
+        total
+    } else {
+        prompt_tokens.saturating_add(completion_tokens)
+    };
     let cost = usage["cost"].as_f64().filter(|cost| *cost >= 0.0);
     let cached_tokens = usage["prompt_tokens_details"]["cached_tokens"].as_u64();
     (total_tokens > 0 || cost > Some(0.0)).then_some(Usage {

@@ -29,11 +29,19 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(base_url: &str, key_variable: &'static str, timeout: f64, front: Front) -> Result<Server> {
+    pub fn new(
+        base_url: &str,
+        key_variable: &'static str,
+        timeout: f64,
+        front: Front,
+    ) -> Result<Server> {
         let base_url = base_url.trim_end_matches('/').to_owned();
         let uri = http::parse_url(&base_url)?;
         let key = keys::key(key_variable);
-        if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte))) {
+        if key
+            .as_ref()
+            .is_some_and(|key| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+        {
             misuse!("{key_variable} has a character that no key has; copy the key again");
         }
         let patience = Patience::new(front);
@@ -61,9 +69,15 @@ impl Server {
     }
 
     /// A POST if there is a body, otherwise a GET.
-    pub(super) fn send(&self, url: &str, body: Option<&[&[u8]]>) -> std::result::Result<Response<ureq::Body>, Failure> {
+    pub(super) fn send(
+        &self,
+        url: &str,
+        body: Option<&[&[u8]]>,
+    ) -> std::result::Result<Response<ureq::Body>, Failure> {
         self.patience.allow_silence(self.timeout);
-        let mut request = ureq::http::Request::builder().uri(url).method(if body.is_some() { "POST" } else { "GET" });
+        let mut request = ureq::http::Request::builder()
+            .uri(url)
+            .method(if body.is_some() { "POST" } else { "GET" });
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
@@ -72,27 +86,42 @@ impl Server {
             Some(pieces) => {
                 let length: usize = pieces.iter().map(|piece| piece.len()).sum();
                 let empty: Box<dyn Read> = Box::new(std::io::empty());
-                let mut reader = pieces.iter().fold(empty, |reader, piece| Box::new(reader.chain(*piece)));
-                let request = request.header("Content-Type", "application/json").header("Content-Length", length);
-                request.body(ureq::SendBody::from_reader(&mut reader)).map(|request| self.agent.run(request))
+                let mut reader = pieces
+                    .iter()
+                    .fold(empty, |reader, piece| Box::new(reader.chain(*piece)));
+                let request = request
+                    .header("Content-Type", "application/json")
+                    .header("Content-Length", length);
+                request
+                    .body(ureq::SendBody::from_reader(&mut reader))
+                    .map(|request| self.agent.run(request))
             }
-            None => request.body(ureq::SendBody::none()).map(|request| self.agent.run(request)),
+            None => request
+                .body(ureq::SendBody::none())
+                .map(|request| self.agent.run(request)),
         };
-        sent.unwrap_or_else(|error| Err(error.into())).map_err(|error| self.connection_failure(error))
+        sent.unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| self.connection_failure(error))
     }
 
     /// Asks one of the server's own endpoints. An error inside a 200 is an error: LM Studio answers unknown paths so.
     pub fn ask(&self, url: &str, body: Option<Value>) -> Result<Value> {
         let body = body.map(|body| body.to_string());
         let pieces = body.as_ref().map(|body| [body.as_bytes()]);
-        let response = self.send(url, pieces.as_ref().map(|pieces| &pieces[..])).map_err(|failure| failure.error)?;
+        let response = self
+            .send(url, pieces.as_ref().map(|pieces| &pieces[..]))
+            .map_err(|failure| failure.error)?;
         let status = response.status().as_u16();
         let bytes = read_bounded(response.into_body().into_reader(), MAX_PROBE_BYTES);
-        let bytes = bytes.map_err(|error| self.connection_failure(error.into()).error)?.unwrap_or_default();
+        let bytes = bytes
+            .map_err(|error| self.connection_failure(error.into()).error)?
+            .unwrap_or_default();
         super::reply::refuse_wide_json(&bytes, MAX_PROBE_VALUES)?;
         match serde_json::from_slice::<Value>(&bytes) {
             Ok(json) if status == 200 && json["error"].is_null() => Ok(json),
-            _ => Err(self.complaint(status, &keys::redact(String::from_utf8_lossy(&bytes))).error),
+            _ => Err(self
+                .complaint(status, &keys::redact(String::from_utf8_lossy(&bytes)))
+                .error),
         }
     }
 
@@ -116,7 +145,11 @@ impl Server {
         if let Some(location) = response.headers().get("location") {
             bytes.extend([b"moved to ", location.as_bytes(), b" "].concat());
         }
-        let _ = response.into_body().into_reader().take(MAX_ERROR_BYTES).read_to_end(&mut bytes);
+        let _ = response
+            .into_body()
+            .into_reader()
+            .take(MAX_ERROR_BYTES)
+            .read_to_end(&mut bytes);
         keys::redact(String::from_utf8_lossy(&bytes)).into_owned()
     }
 
@@ -127,7 +160,11 @@ impl Server {
     pub(super) fn connection_failure(&self, error: ureq::Error) -> Failure {
         use ErrorKind::*;
         let url = &self.shown_url;
-        let kind = if let ureq::Error::Io(cause) = &error { Some(cause.kind()) } else { None };
+        let kind = if let ureq::Error::Io(cause) = &error {
+            Some(cause.kind())
+        } else {
+            None
+        };
         let is_unknown_host = matches!(error, ureq::Error::HostNotFound);
         let is_garbled = matches!(error, ureq::Error::Protocol(_));
         let cause = error.into_io().to_string();
@@ -136,15 +173,21 @@ impl Server {
             Some(ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof) => {
                 return Failure::transient(format!("the connection to {url} was cut ({cause})"));
             }
-            _ if is_garbled => return Failure::transient(format!("{url} sent broken HTTP ({cause})")),
+            _ if is_garbled => {
+                return Failure::transient(format!("{url} sent broken HTTP ({cause})"));
+            }
             Some(TimedOut) => format!(
                 "{url} was silent for too long; if it is only slow, raise --timeout from {} seconds",
                 self.timeout
             ),
             _ if cause.contains("certificate") => {
-                format!("cannot trust {url}: {cause}. For a private authority, set SSL_CERT_FILE to its PEM file")
+                format!(
+                    "cannot trust {url}: {cause}. For a private authority, set SSL_CERT_FILE to its PEM file"
+                )
             }
-            _ if is_unknown_host => format!("cannot find the host of {url}; check --base-url and the network"),
+            _ if is_unknown_host => {
+                format!("cannot find the host of {url}; check --base-url and the network")
+            }
             _ => format!(
                 "cannot reach {url}: {cause}. Start the server, or name another with --provider or --base-url; \
                  `kodr doctor` shows which local servers answer"

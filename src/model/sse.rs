@@ -31,11 +31,17 @@ impl Parser {
                 bytes = &bytes[1..];
                 continue;
             }
-            let end =
-                if has_cr { bytes.iter().position(|byte| b"\r\n".contains(byte)) } else { find_byte(bytes, b'\n') };
+            let end = if has_cr {
+                bytes.iter().position(|byte| b"\r\n".contains(byte))
+            } else {
+                find_byte(bytes, b'\n')
+            };
             let line = &bytes[..end.unwrap_or(bytes.len())];
             if self.partial.len() + self.data.len() + line.len() > MAX_EVENT_BYTES {
-                fail!("the server sent a line or an event over the limit of {} MiB", MAX_EVENT_BYTES >> 20);
+                fail!(
+                    "the server sent a line or an event over the limit of {} MiB",
+                    MAX_EVENT_BYTES >> 20
+                );
             }
             let Some(end) = end else {
                 self.partial.extend_from_slice(line);
@@ -55,15 +61,29 @@ impl Parser {
     }
 
     fn take_line(&mut self, line: &[u8], on_event: OnEvent) -> Result<()> {
-        let line = if std::mem::replace(&mut self.is_past_first_line, true) { line } else { without_bom(line) };
+        let line = if std::mem::replace(&mut self.is_past_first_line, true) {
+            line
+        } else {
+            without_bom(line)
+        };
         if line.is_empty() {
             let is_error = std::mem::take(&mut self.is_error);
-            let result = self.data.split_last().map_or(Ok(()), |(_, data)| on_event(data, is_error));
+            let result = self
+                .data
+                .split_last()
+                .map_or(Ok(()), |(_, data)| on_event(data, is_error));
             self.data.clear();
             return result;
         }
-        let (field, rest) = line.split_at(line.iter().position(|&byte| byte == b':').unwrap_or(line.len()));
-        let value = rest.strip_prefix(b": ").or(rest.strip_prefix(b":")).unwrap_or(rest);
+        let (field, rest) = line.split_at(
+            line.iter()
+                .position(|&byte| byte == b':')
+                .unwrap_or(line.len()),
+        );
+        let value = rest
+            .strip_prefix(b": ")
+            .or(rest.strip_prefix(b":"))
+            .unwrap_or(rest);
         match field {
             // "error" is no field of the standard, but older llama-server builds report failures in it.
             b"data" | b"error" => {

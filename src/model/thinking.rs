@@ -39,13 +39,15 @@ impl Splitter {
             State::Start => {
                 let seen = std::mem::take(&mut self.undecided) + text;
                 let start = seen.trim_start();
-                if let Some((open, close)) = BLOCKS.iter().find(|(open, _)| start.starts_with(open)) {
+                if let Some((open, close)) = BLOCKS.iter().find(|(open, _)| start.starts_with(open))
+                {
                     self.state = State::Thinking(close);
                     if *open == "<think>" {
                         message.reasoning.form = ReasoningForm::ThinkTags;
                     }
                     self.push(&start[open.len()..], message);
-                } else if seen.len() < 256 && BLOCKS.iter().any(|(open, _)| open.starts_with(start)) {
+                } else if seen.len() < 256 && BLOCKS.iter().any(|(open, _)| open.starts_with(start))
+                {
                     self.undecided = seen;
                 } else {
                     self.state = State::Answer;
@@ -59,7 +61,10 @@ impl Splitter {
                     self.state = State::AfterThinking;
                     return self.push(rest, message);
                 }
-                let held = (1..close.len()).rev().find(|&length| seen.ends_with(&close[..length])).unwrap_or(0);
+                let held = (1..close.len())
+                    .rev()
+                    .find(|&length| seen.ends_with(&close[..length]))
+                    .unwrap_or(0);
                 message.reasoning.text.push_str(&seen[..seen.len() - held]);
                 self.undecided = seen[seen.len() - held..].to_owned();
             }
@@ -77,7 +82,8 @@ impl Splitter {
             && (thought.is_empty() || thought.ends_with('\n') || answer.starts_with('\n'))
             && !has_open_markup(thought)
         {
-            (message.reasoning.text, message.reasoning.form) = (thought.to_owned(), ReasoningForm::ThinkTags);
+            (message.reasoning.text, message.reasoning.form) =
+                (thought.to_owned(), ReasoningForm::ThinkTags);
             message.content = answer.trim_start().to_owned();
         }
     }
@@ -89,5 +95,7 @@ fn has_open_markup(text: &str) -> bool {
     let is_open = |name: &&str| count(&format!("<{name}")) > count(&format!("</{name}"));
     count("```") % 2 == 1
         || count("<|\"|>") % 2 == 1
-        || ["think", "tool_call", "parameter", "arg_value", "content"].iter().any(is_open)
+        || ["think", "tool_call", "parameter", "arg_value", "content"]
+            .iter()
+            .any(is_open)
 }

@@ -31,7 +31,13 @@ struct Limits {
 
 impl Patience {
     pub fn new(front: Front) -> Patience {
-        Patience { front, limits: Arc::new(Mutex::new(Limits { silence: Duration::MAX, deadline: None })) }
+        Patience {
+            front,
+            limits: Arc::new(Mutex::new(Limits {
+                silence: Duration::MAX,
+                deadline: None,
+            })),
+        }
     }
 
     fn limits(&self) -> MutexGuard<'_, Limits> {
@@ -50,7 +56,11 @@ impl Patience {
     fn check(&self) -> io::Result<()> {
         if os::interrupted() {
             Err(io::Error::other("interrupted"))
-        } else if self.limits().deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        } else if self
+            .limits()
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
             Err(ErrorKind::TimedOut.into())
         } else {
             Ok(())
@@ -72,7 +82,8 @@ impl Patience {
 
     fn connect_to(&self, address: SocketAddr) -> io::Result<TcpStream> {
         let stream = os::start_connecting(address)?;
-        self.wait(&stream, Ready::ToWrite, CONNECT_LIMIT).map_err(|_| io::Error::from(ErrorKind::HostUnreachable))?;
+        self.wait(&stream, Ready::ToWrite, CONNECT_LIMIT)
+            .map_err(|_| io::Error::from(ErrorKind::HostUnreachable))?;
         stream.take_error()?.map_or(Ok(()), Err)?;
         stream.set_nodelay(true).map(|()| stream)
     }
@@ -87,7 +98,11 @@ impl fmt::Debug for Patience {
 impl<In: Transport> Connector<In> for Patience {
     type Out = Either<In, PatientTcp>;
 
-    fn connect(&self, details: &ConnectionDetails, tunnel: Option<In>) -> Result<Option<Self::Out>, ureq::Error> {
+    fn connect(
+        &self,
+        details: &ConnectionDetails,
+        tunnel: Option<In>,
+    ) -> Result<Option<Self::Out>, ureq::Error> {
         if let Some(tunnel) = tunnel {
             return Ok(Some(Either::A(tunnel))); // Through a proxy, whose own connection was made here.
         }
@@ -95,12 +110,21 @@ impl<In: Transport> Connector<In> for Patience {
         for address in &details.addrs {
             // "Refused" says more than the "unavailable" of a second address on a machine without IPv6.
             attempt = attempt.or_else(|earlier: io::Error| {
-                self.connect_to(*address)
-                    .map_err(|later| if earlier.kind() == ErrorKind::ConnectionRefused { earlier } else { later })
+                self.connect_to(*address).map_err(|later| {
+                    if earlier.kind() == ErrorKind::ConnectionRefused {
+                        earlier
+                    } else {
+                        later
+                    }
+                })
             });
         }
         let buffers = LazyBuffers::new(BUFFER_BYTES, BUFFER_BYTES);
-        Ok(Some(Either::B(PatientTcp { stream: attempt?, buffers, patience: self.clone() })))
+        Ok(Some(Either::B(PatientTcp {
+            stream: attempt?,
+            buffers,
+            patience: self.clone(),
+        })))
     }
 }
 
@@ -122,7 +146,8 @@ impl Transport for PatientTcp {
             match self.stream.write(unsent) {
                 Ok(count) => unsent = &unsent[count..],
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.patience.wait(&self.stream, Ready::ToWrite, Duration::MAX)?;
+                    self.patience
+                        .wait(&self.stream, Ready::ToWrite, Duration::MAX)?;
                 }
                 Err(error) => return Err(error.into()),
             }
@@ -139,7 +164,8 @@ impl Transport for PatientTcp {
                     return Ok(count > 0);
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.patience.wait(&self.stream, Ready::ToRead, Duration::MAX)?;
+                    self.patience
+                        .wait(&self.stream, Ready::ToRead, Duration::MAX)?;
                 }
                 Err(error) => return Err(error.into()),
             }

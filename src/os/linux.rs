@@ -54,7 +54,9 @@ pub fn die_with_parent() -> io::Result<()> {
 
 /// New user, mount, pid, network and IPC namespaces.
 pub fn enter_new_namespaces() -> io::Result<()> {
-    check(unshare(0x1000_0000 | 0x2_0000 | 0x2000_0000 | 0x4000_0000 | 0x800_0000))
+    check(unshare(
+        0x1000_0000 | 0x2_0000 | 0x2000_0000 | 0x4000_0000 | 0x800_0000,
+    ))
 }
 
 /// The child's id in the parent, and `None` in the child.
@@ -84,19 +86,44 @@ pub fn follow(pid: i32) -> ! {
 }
 
 pub fn mount(from: &Path, to: &Path, kind: &str, flags: c_ulong, options: &str) -> io::Result<()> {
-    let (from, to, kind, options) = (c_path(from)?, c_path(to)?, CString::new(kind)?, CString::new(options)?);
+    let (from, to, kind, options) = (
+        c_path(from)?,
+        c_path(to)?,
+        CString::new(kind)?,
+        CString::new(options)?,
+    );
     // SAFETY: every pointer is a live C string.
-    check(unsafe { c_mount(from.as_ptr(), to.as_ptr(), kind.as_ptr(), flags, options.as_ptr()) })
+    check(unsafe {
+        c_mount(
+            from.as_ptr(),
+            to.as_ptr(),
+            kind.as_ptr(),
+            flags,
+            options.as_ptr(),
+        )
+    })
 }
 
 /// Makes the mount at `path` and all below it read-only, or that one mount writable again.
 pub fn set_read_only(path: &Path, read_only: bool) -> io::Result<()> {
     const AT_FDCWD: c_long = -100;
-    let (attributes, recursive): ([u64; 4], c_long) =
-        if read_only { ([1, 0, 0, 0], 0x8000) } else { ([0, 1, 0, 0], 0) };
+    let (attributes, recursive): ([u64; 4], c_long) = if read_only {
+        ([1, 0, 0, 0], 0x8000)
+    } else {
+        ([0, 1, 0, 0], 0)
+    };
     let path = c_path(path)?;
     // SAFETY: mount_setattr reads a C string and a struct mount_attr of the stated size.
-    check(unsafe { syscall(442, AT_FDCWD, path.as_ptr(), recursive, attributes.as_ptr(), size_of_val(&attributes)) })
+    check(unsafe {
+        syscall(
+            442,
+            AT_FDCWD,
+            path.as_ptr(),
+            recursive,
+            attributes.as_ptr(),
+            size_of_val(&attributes),
+        )
+    })
 }
 
 pub fn raise_loopback() -> io::Result<()> {
@@ -106,7 +133,13 @@ pub fn raise_loopback() -> io::Result<()> {
     let fd = socket(2, 2, 0);
     check(fd)?;
     // SAFETY: `fd` is a new socket, and SIOCSIFFLAGS reads one struct ifreq.
-    check(unsafe { ioctl(OwnedFd::from_raw_fd(fd).as_raw_fd(), 0x8914, request.as_ptr()) })
+    check(unsafe {
+        ioctl(
+            OwnedFd::from_raw_fd(fd).as_raw_fd(),
+            0x8914,
+            request.as_ptr(),
+        )
+    })
 }
 
 /// After exec, even root keeps only its power over file ownership and user ids: it cannot undo a mount.

@@ -38,7 +38,12 @@ unsafe extern "C" {
     fn connect(fd: c_int, address: *const u8, length: u32) -> c_int;
     fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
     fn memchr(haystack: *const c_void, byte: c_int, length: usize) -> *const c_void;
-    fn memmem(haystack: *const c_void, length: usize, needle: *const c_void, needle_length: usize) -> *const c_void;
+    fn memmem(
+        haystack: *const c_void,
+        length: usize,
+        needle: *const c_void,
+        needle_length: usize,
+    ) -> *const c_void;
 }
 
 const LINUX: bool = cfg!(target_os = "linux");
@@ -49,7 +54,11 @@ const SIGTERM: c_int = 15;
 const SIG_IGN: usize = 1;
 
 fn check(result: impl Into<i64>) -> io::Result<()> {
-    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result.into() < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 static CAUGHT_SIGNAL: AtomicI32 = AtomicI32::new(0);
@@ -122,7 +131,11 @@ pub enum Ready {
 
 /// Waits until `fd` is ready, a signal arrives, or `limit` passes. A negative `fd` makes it a plain sleep.
 pub fn wait(fd: RawFd, ready: Ready, limit: Duration) -> bool {
-    let mut request = PollFd { fd, events: ready as c_short, returned: 0 };
+    let mut request = PollFd {
+        fd,
+        events: ready as c_short,
+        returned: 0,
+    };
     // SAFETY: one valid entry is passed, with a count of one.
     unsafe { poll(&mut request, 1, limit.as_millis().min(60_000) as c_int) > 0 }
 }
@@ -142,7 +155,11 @@ pub fn start_connecting(address: SocketAddr) -> io::Result<TcpStream> {
             (if LINUX { 10 } else { 30 }, 28)
         }
     };
-    raw[..2].copy_from_slice(&if LINUX { u16::from(family).to_ne_bytes() } else { [length, family] });
+    raw[..2].copy_from_slice(&if LINUX {
+        u16::from(family).to_ne_bytes()
+    } else {
+        [length, family]
+    });
     raw[2..4].copy_from_slice(&address.port().to_be_bytes());
     let fd = socket(family.into(), 1, 0);
     check(fd)?;
@@ -163,7 +180,10 @@ pub fn use_built_in_name_lookup() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
         unsafe extern "C" {
-            fn __nss_configure_lookup(database: *const std::ffi::c_char, services: *const std::ffi::c_char) -> c_int;
+            fn __nss_configure_lookup(
+                database: *const std::ffi::c_char,
+                services: *const std::ffi::c_char,
+            ) -> c_int;
         }
         // SAFETY: both arguments are C strings.
         unsafe { __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr()) };
@@ -195,6 +215,13 @@ pub fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
 /// std can search text, but not bytes.
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     // SAFETY: each pointer and length describe one live slice.
-    let found = unsafe { memmem(haystack.as_ptr().cast(), haystack.len(), needle.as_ptr().cast(), needle.len()) };
+    let found = unsafe {
+        memmem(
+            haystack.as_ptr().cast(),
+            haystack.len(),
+            needle.as_ptr().cast(),
+            needle.len(),
+        )
+    };
     (!found.is_null()).then(|| found.addr() - haystack.as_ptr().addr())
 }

@@ -30,12 +30,18 @@ pub struct Limits {
 
 impl Limits {
     pub fn for_command(settings: &Settings) -> Limits {
-        Limits { seconds: settings.command_timeout, kept_bytes: 32 * 1024 }
+        Limits {
+            seconds: settings.command_timeout,
+            kept_bytes: 32 * 1024,
+        }
     }
 
     /// More is kept, since the failure that matters may lie deep in the output.
     pub fn for_test(settings: &Settings) -> Limits {
-        Limits { kept_bytes: 512 * 1024, ..Limits::for_command(settings) }
+        Limits {
+            kept_bytes: 512 * 1024,
+            ..Limits::for_command(settings)
+        }
     }
 }
 
@@ -74,8 +80,15 @@ pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", "--", script]).current_dir(folder);
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.
-    command.env_clear().envs([("TERM", "dumb"), ("NO_COLOR", "1"), ("PYTHONDONTWRITEBYTECODE", "1")]);
-    for name in ALLOWED_VARIABLES.split(' ').chain(settings.env.iter().map(String::as_str)) {
+    command.env_clear().envs([
+        ("TERM", "dumb"),
+        ("NO_COLOR", "1"),
+        ("PYTHONDONTWRITEBYTECODE", "1"),
+    ]);
+    for name in ALLOWED_VARIABLES
+        .split(' ')
+        .chain(settings.env.iter().map(String::as_str))
+    {
         command.envs(std::env::var_os(name).map(|value| (name, value)));
     }
     command
@@ -94,7 +107,10 @@ fn run_prepared(
 ) -> Result<Finished> {
     let name = command.get_program().to_string_lossy().into_owned();
     let (mut pipe, writer) = io::pipe().cannot("make a pipe for", &name)?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone().cannot("make a pipe for", &name)?).stderr(writer);
+    command
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone().cannot("make a pipe for", &name)?)
+        .stderr(writer);
     os::detach(&mut command, prepare);
     let started = command.spawn();
     drop(command); // It holds the pipe's other end.
@@ -106,20 +122,28 @@ fn run_prepared(
     }
     let mut child = started.cannot("start", &name)?;
     os::watch_child_group(child.id());
-    let mut output = Output { kept_bytes: limits.kept_bytes, ..Output::default() };
+    let mut output = Output {
+        kept_bytes: limits.kept_bytes,
+        ..Output::default()
+    };
     let status = supervise(&mut child, &mut pipe, &mut output, limits.seconds, front);
     os::end_child_group();
     child.wait().cannot("wait for", &name)?;
     // Take what is left, but do not wait for the end: a process that escaped the group may hold the pipe for ever.
     for _ in 0..64 {
-        if !os::wait(pipe.as_raw_fd(), Ready::ToRead, Duration::ZERO) || !output.read_from(&mut pipe) {
+        if !os::wait(pipe.as_raw_fd(), Ready::ToRead, Duration::ZERO)
+            || !output.read_from(&mut pipe)
+        {
             break;
         }
     }
     if os::interrupted() {
         return Err(Error::interrupted());
     }
-    Ok(Finished { status, output: keys::redact(output.into_text()).into_owned() })
+    Ok(Finished {
+        status,
+        output: keys::redact(output.into_text()).into_owned(),
+    })
 }
 
 fn supervise(
@@ -137,7 +161,11 @@ fn supervise(
         }
         front.waiting(started.elapsed());
         // A closed pipe usually means that the exit is a moment away.
-        let (fd, slice) = if is_open { (pipe.as_raw_fd(), 20) } else { (-1, 1) };
+        let (fd, slice) = if is_open {
+            (pipe.as_raw_fd(), 20)
+        } else {
+            (-1, 1)
+        };
         if os::wait(fd, Ready::ToRead, Duration::from_millis(slice)) {
             is_open = output.read_from(pipe);
         }
@@ -161,7 +189,8 @@ impl Output {
         let count = pipe.read(&mut buffer).unwrap_or(0);
         let (first, rest) = buffer[..count].split_at(count.min(self.kept_bytes - self.start.len()));
         self.start.extend_from_slice(first);
-        self.end.drain(..(self.end.len() + rest.len()).saturating_sub(self.kept_bytes));
+        self.end
+            .drain(..(self.end.len() + rest.len()).saturating_sub(self.kept_bytes));
         self.end.extend(rest);
         self.total += count as u64;
         count > 0
@@ -170,7 +199,8 @@ impl Output {
     fn into_text(mut self) -> String {
         let missing = self.total - (self.start.len() + self.end.len()) as u64;
         if missing > 0 {
-            self.start.extend(format!("\n[{missing} bytes left out]\n").bytes());
+            self.start
+                .extend(format!("\n[{missing} bytes left out]\n").bytes());
         }
         self.start.extend(self.end);
         String::from_utf8_lossy(&self.start).into_owned()

@@ -4,6 +4,12 @@
 #[macro_export]
 macro_rules! prompt {
     ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/prompts/", $name, ".md")).trim_ascii_end()
+        include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/src/prompts/",
+            $name,
+            ".md"
+        ))
+        .trim_ascii_end()
     };
 }

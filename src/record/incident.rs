@@ -21,7 +21,10 @@ pub struct Heartbeat {
 }
 
 fn paths(store: &Store, id: &str) -> [PathBuf; 2] {
-    [store.run_folder(id).join("heartbeat"), store.live().join(id)]
+    [
+        store.run_folder(id).join("heartbeat"),
+        store.live().join(id),
+    ]
 }
 
 impl Heartbeat {
@@ -32,18 +35,26 @@ impl Heartbeat {
             let _ = file.lock(); // Without locks, as on some network file systems, no run is ever taken for dead.
             File::create_new(&paths[1]).map(|_| file)
         };
-        Ok(Heartbeat { file: start().cannot("create", paths[0].display())?, paths })
+        Ok(Heartbeat {
+            file: start().cannot("create", paths[0].display())?,
+            paths,
+        })
     }
 
     pub fn name_phase(&self, phase: &str) {
         let line = format!("{phase}\n");
-        let _ = self.file.write_all_at(line.as_bytes(), 0).and_then(|()| self.file.set_len(line.len() as u64));
+        let _ = self
+            .file
+            .write_all_at(line.as_bytes(), 0)
+            .and_then(|()| self.file.set_len(line.len() as u64));
     }
 }
 
 impl Drop for Heartbeat {
     fn drop(&mut self) {
-        self.paths.iter().for_each(|path| drop(fs::remove_file(path)));
+        self.paths
+            .iter()
+            .for_each(|path| drop(fs::remove_file(path)));
     }
 }
 
@@ -69,7 +80,8 @@ pub fn report_new(store: &Store, front: Front) {
         let heartbeat = Heartbeat { file, paths };
         let phase = io::read_to_string(io::Read::take(&heartbeat.file, 40)).unwrap_or_default();
         if store.summary(&id).is_err() {
-            let saved = record(store, &id, phase.trim()).map_or_else(|error| format!(" ({error})"), |()| String::new());
+            let saved = record(store, &id, phase.trim())
+                .map_or_else(|error| format!(" ({error})"), |()| String::new());
             front.notice(&format!(
                 "incident: run {id} died in its {} phase{saved}. To pick it up: kodr --continue {id} \"go on\"",
                 phase.trim()
@@ -82,21 +94,32 @@ pub fn report_new(store: &Store, front: Front) {
 fn record(store: &Store, id: &str, phase: &str) -> Result<()> {
     let folder = store.run_folder(id);
     let incident = serde_json::json!({"format": super::summary::FORMAT, "id": id, "phase": phase});
-    disk::replace(&folder.join(INCIDENT_FILE), &|file| super::write_json_line(file, &incident))?;
-    let mut summary = Summary { format: super::summary::FORMAT, id: id.to_owned(), ..Summary::default() };
+    disk::replace(&folder.join(INCIDENT_FILE), &|file| {
+        super::write_json_line(file, &incident)
+    })?;
+    let mut summary = Summary {
+        format: super::summary::FORMAT,
+        id: id.to_owned(),
+        ..Summary::default()
+    };
     journal::read(&folder, &mut |entry| match &*entry.kind {
         "run" => summary = entry.summary.unwrap_or_default().into_owned(),
         "start" => summary.model = entry.model,
         "usage" => summary.charge(&entry.phase, &entry.model.unwrap_or_default(), entry.usage),
         _ => {
-            summary.turns +=
-                u32::from(entry.message.is_some_and(|message| message.role == crate::message::Role::Assistant))
+            summary.turns += u32::from(
+                entry
+                    .message
+                    .is_some_and(|message| message.role == crate::message::Role::Assistant),
+            )
         }
     })?;
     let draft = Draft::load(&folder)?;
     (summary.files, summary.applied) = (draft.files(), draft.is_applied());
     summary.error = Some(format!("the run died in its {phase} phase"));
-    disk::replace(&folder.join("changes.diff"), &|mut file| file.write_all(&draft.diff().text))?;
+    disk::replace(&folder.join("changes.diff"), &|mut file| {
+        file.write_all(&draft.diff().text)
+    })?;
     store.save_summary(id, &summary)
 }
 

@@ -50,7 +50,10 @@ pub struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn of(kind: &'a str) -> Entry<'a> {
-        Entry { kind: kind.into(), ..Entry::default() }
+        Entry {
+            kind: kind.into(),
+            ..Entry::default()
+        }
     }
 }
 
@@ -61,7 +64,11 @@ pub fn read(folder: &Path, take: &mut dyn FnMut(Entry<'static>)) -> Result<()> {
     let mut line = Vec::new();
     for number in 1.. {
         line.clear();
-        reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).cannot("read", path.display())?;
+        reader
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .cannot("read", path.display())?;
         match serde_json::from_slice(&line) {
             Ok(entry) => take(entry),
             Err(_) if reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,

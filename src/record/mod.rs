@@ -40,27 +40,47 @@ impl Record {
             let folder = store.run_folder(&summary.id);
             match fs::create_dir(&folder) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {} // Another run, in the same microsecond.
-                created => break created.cannot("create", folder.display()).map(|()| folder)?,
+                created => {
+                    break created
+                        .cannot("create", folder.display())
+                        .map(|()| folder)?;
+                }
             }
         };
-        let create = |name: &str| File::create_new(folder.join(name)).cannot("create", folder.join(name).display());
+        let create = |name: &str| {
+            File::create_new(folder.join(name)).cannot("create", folder.join(name).display())
+        };
         let heartbeat = Heartbeat::start(store, &summary.id)?;
         let journal = create(journal::FILE)?;
         let raw = RawLog::new(create("raw-response.json")?).cannot("write", "raw-response.json")?;
         heartbeat.name_phase("setup");
-        let record = Record { folder, summary, front, raw, phase: "setup", tokens_spent: 0, journal, heartbeat };
-        record.append(&Entry { summary: Some(std::borrow::Cow::Borrowed(&record.summary)), ..Entry::of("run") })?;
+        let record = Record {
+            folder,
+            summary,
+            front,
+            raw,
+            phase: "setup",
+            tokens_spent: 0,
+            journal,
+            heartbeat,
+        };
+        record.append(&Entry {
+            summary: Some(std::borrow::Cow::Borrowed(&record.summary)),
+            ..Entry::of("run")
+        })?;
         record.save("prompt.md", record.summary.prompt.as_bytes())?;
         Ok(record)
     }
 
     pub fn save(&self, name: &str, contents: &[u8]) -> Result<()> {
-        fs::write(self.folder.join(name), contents).cannot("write", self.folder.join(name).display())
+        fs::write(self.folder.join(name), contents)
+            .cannot("write", self.folder.join(name).display())
     }
 
     /// Each line is flushed before the next is begun, so that a crash can tear only the last.
     pub fn append(&self, entry: &impl Serialize) -> Result<()> {
-        write_json_line(&self.journal, entry).cannot("write", self.folder.join(journal::FILE).display())
+        write_json_line(&self.journal, entry)
+            .cannot("write", self.folder.join(journal::FILE).display())
     }
 
     pub fn emit(&self, event: &Event) -> Result<()> {
@@ -81,7 +101,11 @@ impl Record {
 
     pub fn charge(&mut self, model: &str, usage: Option<Usage>) -> Result<()> {
         self.summary.charge(self.phase, model, usage);
-        self.emit(&Event::Usage { phase: self.phase, model, usage })
+        self.emit(&Event::Usage {
+            phase: self.phase,
+            model,
+            usage,
+        })
     }
 }
 

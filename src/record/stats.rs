@@ -60,10 +60,15 @@ pub fn each_summary(store: &Store, take: &mut dyn FnMut(&str, Summary)) -> Vec<S
 pub fn gather(store: &Store) -> Stats {
     let mut stats = Stats::default();
     stats.damaged = each_summary(store, &mut |id, summary| {
-        let is_incident = summary.seconds.is_none() && store.run_folder(id).join(INCIDENT_FILE).exists();
+        let is_incident =
+            summary.seconds.is_none() && store.run_folder(id).join(INCIDENT_FILE).exists();
         stats.all.add_run(&summary, is_incident);
         if let Some(model) = &summary.model {
-            stats.by_model.entry(model.clone()).or_default().add_run(&summary, is_incident);
+            stats
+                .by_model
+                .entry(model.clone())
+                .or_default()
+                .add_run(&summary, is_incident);
         }
         stats.all.spend.add_usage(summary.usage);
         for line in &summary.ledger {
@@ -100,7 +105,12 @@ impl Totals {
 impl Spend {
     fn add_usage(&mut self, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
-        if let Some(Usage { prompt_tokens: prompt_tokens @ 1.., cached_tokens: Some(_), .. }) = usage {
+        if let Some(Usage {
+            prompt_tokens: prompt_tokens @ 1..,
+            cached_tokens: Some(_),
+            ..
+        }) = usage
+        {
             self.tokens_with_cached_count += prompt_tokens as f64;
             let cached = self.usage.and_then(|total| total.cached_tokens);
             self.cached_share = cached.map(|cached| cached as f64 / self.tokens_with_cached_count);

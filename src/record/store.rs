@@ -20,7 +20,9 @@ pub struct Store {
 impl Store {
     /// Writes nothing.
     pub fn open(root: &Path) -> Result<Store> {
-        let store = Store { folder: root.join(".kodr") };
+        let store = Store {
+            folder: root.join(".kodr"),
+        };
         for path in [store.folder.clone(), store.runs(), store.live()] {
             if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_dir()) {
                 fail!(
@@ -35,7 +37,10 @@ impl Store {
     pub fn create(root: &Path) -> Result<Store> {
         let store = Store::open(root)?;
         let prepare = || -> io::Result<()> {
-            DirBuilder::new().recursive(true).mode(0o700).create(store.runs())?;
+            DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(store.runs())?;
             fs::create_dir_all(store.live())?;
             if fs::metadata(&store.folder)?.permissions().mode() & 0o077 != 0 {
                 fs::set_permissions(&store.folder, Permissions::from_mode(0o700))?;
@@ -66,7 +71,9 @@ impl Store {
     pub fn ids(&self) -> Vec<String> {
         let entries = fs::read_dir(self.runs()).into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut ids: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut ids: Vec<String> = folders
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
         ids.sort_unstable();
         ids
     }
@@ -74,7 +81,10 @@ impl Store {
     /// Newest first. A run dated in the future was not made here, and must never pass for the last one.
     fn past_ids(&self) -> impl Iterator<Item = String> {
         let now = clock::stamp();
-        self.ids().into_iter().rev().filter(move |id| clock::is_stamp(id) && *id <= now)
+        self.ids()
+            .into_iter()
+            .rev()
+            .filter(move |id| clock::is_stamp(id) && *id <= now)
     }
 
     /// `name` is an id or "last".
@@ -86,7 +96,10 @@ impl Store {
         if name == "last" {
             return match self.past_ids().find(|id| may_be_last(&self.run_folder(id))) {
                 Some(id) => Ok(id),
-                None => fail!("there is no run in {} yet; start one with: kodr \"your task\"", self.folder.display()),
+                None => fail!(
+                    "there is no run in {} yet; start one with: kodr \"your task\"",
+                    self.folder.display()
+                ),
             };
         }
         if !self.ids().iter().any(|id| id == name) {
@@ -103,7 +116,11 @@ impl Store {
             (matches!(draft.state, State::Applied | State::Moving) && draft.moved_at <= now)
                 .then_some((draft.moved_at, id))
         };
-        let mut applied: Vec<(u64, String)> = self.past_ids().filter(is_eligible).filter_map(applied_at).collect();
+        let mut applied: Vec<(u64, String)> = self
+            .past_ids()
+            .filter(is_eligible)
+            .filter_map(applied_at)
+            .collect();
         applied.sort_unstable();
         // A run that took all of its own edits back has nothing to undo.
         match applied
@@ -117,11 +134,17 @@ impl Store {
 
     pub fn summary(&self, id: &str) -> Result<Summary> {
         let path = self.run_folder(id).join("summary.json");
-        let text = disk::open_plain(&path).and_then(io::read_to_string).cannot("read", path.display())?;
+        let text = disk::open_plain(&path)
+            .and_then(io::read_to_string)
+            .cannot("read", path.display())?;
         match serde_json::from_str::<Summary>(&text) {
             Ok(summary) if summary.format == FORMAT => Ok(summary),
             Ok(summary) => {
-                fail!("{} has format {}, and this kodr reads format {FORMAT}", path.display(), summary.format)
+                fail!(
+                    "{} has format {}, and this kodr reads format {FORMAT}",
+                    path.display(),
+                    summary.format
+                )
             }
             Err(error) => fail!("{} is damaged: {error}", path.display()),
         }
@@ -134,7 +157,9 @@ impl Store {
     }
 
     pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
-        disk::replace(&self.run_folder(id).join("summary.json"), &|file| super::write_json_line(file, summary))
+        disk::replace(&self.run_folder(id).join("summary.json"), &|file| {
+            super::write_json_line(file, summary)
+        })
     }
 }
 
@@ -142,5 +167,7 @@ impl Store {
 pub fn save_test_failure(run_folder: &Path, failure: Option<&str>) -> Result<()> {
     let path = run_folder.join(TEST_FAILURE);
     let _ = fs::remove_file(&path);
-    failure.map_or(Ok(()), |text| disk::replace(&path, &|mut file| file.write_all(text.as_bytes())))
+    failure.map_or(Ok(()), |text| {
+        disk::replace(&path, &|mut file| file.write_all(text.as_bytes()))
+    })
 }

@@ -29,7 +29,10 @@ impl Status {
     }
 
     pub fn name(self) -> String {
-        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+        serde_json::json!(self)
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
     }
 }
 
@@ -87,10 +90,22 @@ pub struct LedgerLine {
 impl Summary {
     pub fn charge(&mut self, phase: &str, model: &str, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
-        if !self.ledger.iter().any(|line| line.phase == phase && line.model == model) {
-            self.ledger.push(LedgerLine { phase: phase.to_owned(), model: model.to_owned(), ..LedgerLine::default() });
+        if !self
+            .ledger
+            .iter()
+            .any(|line| line.phase == phase && line.model == model)
+        {
+            self.ledger.push(LedgerLine {
+                phase: phase.to_owned(),
+                model: model.to_owned(),
+                ..LedgerLine::default()
+            });
         }
-        for line in self.ledger.iter_mut().filter(|line| line.phase == phase && line.model == model) {
+        for line in self
+            .ledger
+            .iter_mut()
+            .filter(|line| line.phase == phase && line.model == model)
+        {
             line.calls += 1;
             line.calls_without_usage += u32::from(usage.is_none());
             line.usage = Usage::sum(line.usage, usage);

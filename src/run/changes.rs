@@ -14,34 +14,56 @@ use crate::workspace::draft::{Draft, State};
 use crate::{fail, process};
 
 /// With `test`, which runs for real, the changes stay only if it passes.
-pub fn apply(store: &Store, id: &str, test: Option<&str>, settings: &Settings, front: Front) -> Result<()> {
+pub fn apply(
+    store: &Store,
+    id: &str,
+    test: Option<&str>,
+    settings: &Settings,
+    front: Front,
+) -> Result<()> {
     let mut workspace = load(store, id, settings)?;
     let written = shift(store, id, &mut workspace, Direction::Apply)?;
     front.notice(&match written {
         0 => format!("run {id} is already applied"),
-        _ => format!("applied run {id}: {}. `kodr undo` takes it back", names(&workspace)),
+        _ => format!(
+            "applied run {id}: {}. `kodr undo` takes it back",
+            names(&workspace)
+        ),
     });
     let Some(command) = test else { return Ok(()) };
-    let finished =
-        process::run(process::shell(command, &settings.cwd, settings), process::Limits::for_test(settings), front);
+    let finished = process::run(
+        process::shell(command, &settings.cwd, settings),
+        process::Limits::for_test(settings),
+        front,
+    );
     let emit = |event: &Event| {
         front.event(event);
         Ok(())
     };
     let report = |finished: Finished| {
-        super::verify::report(command, &finished, Room::of_bytes(usize::MAX), &store.run_folder(id), &emit)
+        super::verify::report(
+            command,
+            &finished,
+            Room::of_bytes(usize::MAX),
+            &store.run_folder(id),
+            &emit,
+        )
     };
     let finished = finished.and_then(report);
     if let Ok(None) = finished {
         return Ok(());
     }
     if written == 0 {
-        return finished.and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));
+        return finished
+            .and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));
     }
     shift(store, id, &mut workspace, Direction::Withdraw)
         .or_else(|error| fail!("the test did not pass, and {error}"))?;
-    finished
-        .and_then(|_| fail!("the test failed, so run {id} was undone; its draft is kept for `kodr --continue {id}`"))
+    finished.and_then(|_| {
+        fail!(
+            "the test failed, so run {id} was undone; its draft is kept for `kodr --continue {id}`"
+        )
+    })
 }
 
 pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
@@ -51,9 +73,13 @@ pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Resul
     }
     shift(store, id, &mut workspace, Direction::Undo)?;
     front.notice(&format!("undid run {id}: {}", names(&workspace)));
-    let by_commands = store.summary(id).map(|summary| summary.changed_by_commands).unwrap_or_default();
-    let (rewritten, left): (Vec<&String>, Vec<&String>) =
-        by_commands.iter().partition(|path| workspace.draft.changes.contains_key(*path));
+    let by_commands = store
+        .summary(id)
+        .map(|summary| summary.changed_by_commands)
+        .unwrap_or_default();
+    let (rewritten, left): (Vec<&String>, Vec<&String>) = by_commands
+        .iter()
+        .partition(|path| workspace.draft.changes.contains_key(*path));
     if !rewritten.is_empty() {
         front.notice(&format!(
             "that took back what changed in {} while its commands ran too; `kodr apply {id}` restores it",
@@ -61,7 +87,10 @@ pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Resul
         ));
     }
     if !left.is_empty() {
-        front.notice(&format!("what its commands changed stays as it is: {}", some_of(left)));
+        front.notice(&format!(
+            "what its commands changed stays as it is: {}",
+            some_of(left)
+        ));
     }
     Ok(())
 }
@@ -76,7 +105,12 @@ fn load(store: &Store, id: &str, settings: &Settings) -> Result<Workspace> {
     Ok(workspace)
 }
 
-fn shift(store: &Store, id: &str, workspace: &mut Workspace, direction: Direction) -> Result<usize> {
+fn shift(
+    store: &Store,
+    id: &str,
+    workspace: &mut Workspace,
+    direction: Direction,
+) -> Result<usize> {
     let written = apply::run(workspace, direction)?;
     if let Ok(mut summary) = store.summary(id) {
         summary.applied = direction == Direction::Apply;
@@ -86,6 +120,10 @@ fn shift(store: &Store, id: &str, workspace: &mut Workspace, direction: Directio
 }
 
 fn names(workspace: &Workspace) -> String {
-    let paths: Vec<String> = workspace.draft.effective().map(|(path, _)| path.to_owned()).collect();
+    let paths: Vec<String> = workspace
+        .draft
+        .effective()
+        .map(|(path, _)| path.to_owned())
+        .collect();
     format!("{} ({})", counted(paths.len(), "file"), some_of(&paths))
 }

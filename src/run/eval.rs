@@ -55,22 +55,39 @@ pub fn evaluate(
     let runs = tasks.len() * settings.repeats as usize;
     let mut scores = Vec::new();
     for name in models.iter().take_while(|_| !os::interrupted()) {
-        let settings = Settings { model: name.clone(), continue_run: None, ..settings.clone() };
+        let settings = Settings {
+            model: name.clone(),
+            continue_run: None,
+            ..settings.clone()
+        };
         crate::model::providers::check(&settings, front)?;
-        let mut score = Score { model: name.clone().unwrap_or("(default)".to_owned()), ..Score::default() };
+        let mut score = Score {
+            model: name.clone().unwrap_or("(default)".to_owned()),
+            ..Score::default()
+        };
         let mut model = None;
         for (number, task) in (1..).zip(tasks.iter().cycle().take(runs)) {
-            given.prompt =
-                decode(&fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?).into_owned();
+            given.prompt = decode(
+                &fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?,
+            )
+            .into_owned();
             let trial = try_task(task, given, &settings, &mut model, front);
             if os::interrupted() {
                 break;
             }
             let trial = trial?;
-            score.model = model.as_ref().map_or(score.model, |model| model.name.clone());
+            score.model = model
+                .as_ref()
+                .map_or(score.model, |model| model.name.clone());
             let verdict = if trial.passed { "pass" } else { "FAIL" };
-            let why = trial.error.as_ref().map_or(String::new(), |error| format!(" ({error})"));
-            front.notice(&format!("[{number}/{runs}] {} {}: {verdict}{why}", score.model, trial.task));
+            let why = trial
+                .error
+                .as_ref()
+                .map_or(String::new(), |error| format!(" ({error})"));
+            front.notice(&format!(
+                "[{number}/{runs}] {} {}: {verdict}{why}",
+                score.model, trial.task
+            ));
             score.passed += usize::from(trial.passed);
             score.turns += trial.turns;
             score.seconds += trial.seconds;
@@ -78,19 +95,32 @@ pub fn evaluate(
             score.trials.push(trial);
         }
         let runs = score.trials.len();
-        scores.push(Score { runs, pass_rate: score.passed as f64 / runs as f64, ..score });
+        scores.push(Score {
+            runs,
+            pass_rate: score.passed as f64 / runs as f64,
+            ..score
+        });
     }
     Ok(scores)
 }
 
 fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let folder = folder.canonicalize().or_else(|error| misuse!("cannot open {}: {error}", folder.display()))?;
-    let inside = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut tasks: Vec<PathBuf> =
-        inside.chain([folder.clone()]).filter(|task| task.join("prompt.md").is_file()).collect();
+    let folder = folder
+        .canonicalize()
+        .or_else(|error| misuse!("cannot open {}: {error}", folder.display()))?;
+    let inside = fs::read_dir(&folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut tasks: Vec<PathBuf> = inside
+        .chain([folder.clone()])
+        .filter(|task| task.join("prompt.md").is_file())
+        .collect();
     tasks.sort();
-    let incomplete =
-        tasks.iter().find(|task| !task.join("workspace").is_dir() || !task.join("check/check.sh").is_file());
+    let incomplete = tasks
+        .iter()
+        .find(|task| !task.join("workspace").is_dir() || !task.join("check/check.sh").is_file());
     if let Some(wrong) = incomplete.or(tasks.is_empty().then_some(&folder)) {
         misuse!(
             "{} is no task: a task is a folder with prompt.md, workspace/ and check/check.sh (`kodr help evals`)",
@@ -100,25 +130,61 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(tasks)
 }
 
-fn try_task(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
+fn try_task(
+    task: &Path,
+    given: &Task,
+    settings: &Settings,
+    model: &mut Option<Model>,
+    front: Front,
+) -> Result<Trial> {
     let temporary = std::env::temp_dir().join(clock::unique_name("kodr-eval"));
-    let prepare = || fs::DirBuilder::new().mode(0o700).create(&temporary).and_then(|()| temporary.canonicalize());
+    let prepare = || {
+        fs::DirBuilder::new()
+            .mode(0o700)
+            .create(&temporary)
+            .and_then(|()| temporary.canonicalize())
+    };
     let cwd = prepare().cannot("create", temporary.display())?;
-    let trial = attempt(task, given, &Settings { cwd, ..settings.clone() }, model, Box::leak(Box::new(Muted(front))));
+    let trial = attempt(
+        task,
+        given,
+        &Settings {
+            cwd,
+            ..settings.clone()
+        },
+        model,
+        Box::leak(Box::new(Muted(front))),
+    );
     let _ = fs::remove_dir_all(&temporary);
     trial
 }
 
-fn attempt(task: &Path, given: &Task, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Trial> {
+fn attempt(
+    task: &Path,
+    given: &Task,
+    settings: &Settings,
+    model: &mut Option<Model>,
+    front: Front,
+) -> Result<Trial> {
     copy_tree(&task.join("workspace"), &settings.cwd).cannot("copy", task.display())?;
     let summary = execute(Job::Task(given), settings, model, front)?.summary;
     if !summary.applied && !summary.files.is_empty() {
-        changes::apply(&Store::open(&settings.cwd)?, &summary.id, None, settings, front)?;
+        changes::apply(
+            &Store::open(&settings.cwd)?,
+            &summary.id,
+            None,
+            settings,
+            front,
+        )?;
     }
     let mut check = process::shell("sh \"$CHECK/check.sh\"", &settings.cwd, settings);
     check.env("CHECK", task.join("check"));
     Ok(Trial {
-        task: task.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        task: task
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
         passed: summary.status != Status::Error
             && process::run(check, process::Limits::for_command(settings), front)?.succeeded(),
         status: summary.status,

@@ -19,28 +19,50 @@ pub fn propose(agent: &mut Agent) -> Result<()> {
     if current.as_ref().is_some_and(File::is_link) {
         fail!("{MEMORY_PATH} is a link; remove it");
     }
-    let kept = current.as_ref().map(|file| file.text().into_owned()).unwrap_or_default();
-    let room = Room { bytes: 16_000, tokens: agent.model.window / 3 };
+    let kept = current
+        .as_ref()
+        .map(|file| file.text().into_owned())
+        .unwrap_or_default();
+    let room = Room {
+        bytes: 16_000,
+        tokens: agent.model.window / 3,
+    };
     let work = format!(
         "{}\n{}",
         agent.tasks.join("\n"),
         transcript(agent.conversation.messages().get(2..).unwrap_or_default())
     );
-    let already = if kept.is_empty() { "(none)" } else { crate::text::tail(&kept, MAX_MEMORY_BYTES) };
+    let already = if kept.is_empty() {
+        "(none)"
+    } else {
+        crate::text::tail(&kept, MAX_MEMORY_BYTES)
+    };
     let reply = agent.ask_once(
         prompt!("memory"),
-        &format!("Already kept:\n{already}\n\nThe work:\n{}", room.ends(&work)),
+        &format!(
+            "Already kept:\n{already}\n\nThe work:\n{}",
+            room.ends(&work)
+        ),
         None,
     )?;
 
     let mut lessons: Vec<String> = kept.lines().map(String::from).collect();
     let known = lessons.len();
     let unmarked = |line: &'_ str| {
-        line.trim().trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['-', '*', '.']).map(String::from)
+        line.trim()
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .strip_prefix(['-', '*', '.'])
+            .map(String::from)
     };
-    for lesson in reply.lines().filter_map(unmarked).filter(|lesson| lesson.starts_with(' ')) {
+    for lesson in reply
+        .lines()
+        .filter_map(unmarked)
+        .filter(|lesson| lesson.starts_with(' '))
+    {
         let line = format!("- {}", brief(&lesson, MAX_LESSON_BYTES));
-        if lessons.len() < known + MAX_NEW_LESSONS && !lessons.iter().any(|old| old.eq_ignore_ascii_case(&line)) {
+        if lessons.len() < known + MAX_NEW_LESSONS
+            && !lessons.iter().any(|old| old.eq_ignore_ascii_case(&line))
+        {
             lessons.push(line);
         }
     }
@@ -55,6 +77,9 @@ pub fn propose(agent: &mut Agent) -> Result<()> {
             false
         }
     });
-    let next = File::new((lessons.join("\n") + "\n").into_bytes(), current.as_ref().map_or(PLAIN, |file| file.mode));
+    let next = File::new(
+        (lessons.join("\n") + "\n").into_bytes(),
+        current.as_ref().map_or(PLAIN, |file| file.mode),
+    );
     agent.toolbox.change(MEMORY_PATH, current, Some(next))
 }

@@ -44,12 +44,20 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn exit_code(&self) -> u8 {
-        self.error.as_ref().map_or(u8::from(self.summary.status != Status::Complete), Error::exit_code)
+        self.error.as_ref().map_or(
+            u8::from(self.summary.status != Status::Complete),
+            Error::exit_code,
+        )
     }
 }
 
 /// `model` keeps the connection for a caller that makes several runs. An error here means that no run was begun.
-pub fn execute(job: Job, settings: &Settings, model: &mut Option<Model>, front: Front) -> Result<Outcome> {
+pub fn execute(
+    job: Job,
+    settings: &Settings,
+    model: &mut Option<Model>,
+    front: Front,
+) -> Result<Outcome> {
     let started = Instant::now();
     providers::check(settings, front)?;
     let store = Store::create(&settings.cwd)?;
@@ -59,7 +67,11 @@ pub fn execute(job: Job, settings: &Settings, model: &mut Option<Model>, front: 
 
     let summary = Summary {
         format: FORMAT,
-        prompt: if let Job::Task(task) = job { keys::redact(&task.prompt).into_owned() } else { "/compact".to_owned() },
+        prompt: if let Job::Task(task) = job {
+            keys::redact(&task.prompt).into_owned()
+        } else {
+            "/compact".to_owned()
+        },
         provider: settings.provider.clone(),
         model: settings.model.clone(),
         continues: earlier.id.clone(),
@@ -85,7 +97,11 @@ fn pipeline(
 ) -> Result<()> {
     let model = match model {
         Some(model) => model,
-        None => model.insert(providers::connect(settings.model.as_deref(), settings, record.front)?),
+        None => model.insert(providers::connect(
+            settings.model.as_deref(),
+            settings,
+            record.front,
+        )?),
     };
     (record.summary.model, record.summary.window) = (Some(model.name.clone()), Some(model.window));
     record.emit(&Event::Start {
@@ -96,21 +112,53 @@ fn pipeline(
     })?;
     toolbox.fit_results_to(model.window);
 
-    let task = if let Job::Task(task) = job { Some(task) } else { None };
-    let opening = Opening::new(task, earlier, &mut toolbox.workspace, settings, Some((&model.name, model.window)));
-    opening.notices.iter().try_for_each(|notice| record.notice(notice))?;
+    let task = if let Job::Task(task) = job {
+        Some(task)
+    } else {
+        None
+    };
+    let opening = Opening::new(
+        task,
+        earlier,
+        &mut toolbox.workspace,
+        settings,
+        Some((&model.name, model.window)),
+    );
+    opening
+        .notices
+        .iter()
+        .try_for_each(|notice| record.notice(notice))?;
     if settings.mode.is_real() {
         start_writing_through(toolbox)?;
     }
     record.save("context.md", opening.context_text().as_bytes())?;
-    let Opening { messages, tasks, .. } = opening;
-    record.append(&Entry { tasks: Some(Cow::Borrowed(&tasks)), tools: Some(settings.tools), ..Entry::of("setup") })?;
+    let Opening {
+        messages, tasks, ..
+    } = opening;
+    record.append(&Entry {
+        tasks: Some(Cow::Borrowed(&tasks)),
+        tools: Some(settings.tools),
+        ..Entry::of("setup")
+    })?;
 
     let offer = Offer::for_task(settings);
     let conversation = Conversation::new(model.dialect, offer.schemas(), Vec::new());
-    let mut agent = Agent { settings, model, record, toolbox, offer, conversation, tasks, is_aside: false };
+    let mut agent = Agent {
+        settings,
+        model,
+        record,
+        toolbox,
+        offer,
+        conversation,
+        tasks,
+        is_aside: false,
+    };
     agent.replace_history(messages)?;
-    let result = if task.is_some() { phases(&mut agent) } else { agent.compact(agent.conversation.tokens()).map(drop) };
+    let result = if task.is_some() {
+        phases(&mut agent)
+    } else {
+        agent.compact(agent.conversation.tokens()).map(drop)
+    };
     agent.record.summary.context_tokens = Some(agent.conversation.tokens());
     result
 }
@@ -132,7 +180,11 @@ fn phases(agent: &mut Agent) -> Result<()> {
 }
 
 /// The work is done by now, and a failure of what follows must not lose it.
-fn optional_phase(agent: &mut Agent, phase: &'static str, work: fn(&mut Agent) -> Result<()>) -> Result<()> {
+fn optional_phase(
+    agent: &mut Agent,
+    phase: &'static str,
+    work: fn(&mut Agent) -> Result<()>,
+) -> Result<()> {
     agent.record.enter_phase(phase)?;
     match work(agent) {
         Err(error) if error.kind != Kind::Interrupted => {
@@ -149,9 +201,14 @@ fn start_writing_through(toolbox: &mut Toolbox) -> Result<()> {
     if !toolbox.workspace.draft.is_empty() {
         let diff = toolbox.workspace.draft.diff().text;
         if toolbox.settings.mode == Mode::Ask
-            && !matches!(toolbox.front.approve(&Question::Change { diff: &diff })?, Answer::Yes)
+            && !matches!(
+                toolbox.front.approve(&Question::Change { diff: &diff })?,
+                Answer::Yes
+            )
         {
-            fail!("the earlier run's changes stay unapplied; continue with --dry-run to go on working in its draft");
+            fail!(
+                "the earlier run's changes stay unapplied; continue with --dry-run to go on working in its draft"
+            );
         }
         apply::run(&mut toolbox.workspace, Direction::Apply)?;
     }
@@ -162,7 +219,13 @@ fn start_writing_through(toolbox: &mut Toolbox) -> Result<()> {
 fn finish(mut record: Record, toolbox: &Toolbox, store: &Store, result: Result<()>) -> Outcome {
     let draft = &toolbox.workspace.draft;
     let diff = draft.diff();
-    let mut error = result.err().map(|error| if os::interrupted() { Error::interrupted() } else { error });
+    let mut error = result.err().map(|error| {
+        if os::interrupted() {
+            Error::interrupted()
+        } else {
+            error
+        }
+    });
     let summary = &mut record.summary;
     summary.status = match (&error, summary.test) {
         (Some(error), _) => Status::after(error.kind),
@@ -176,11 +239,22 @@ fn finish(mut record: Record, toolbox: &Toolbox, store: &Store, result: Result<(
 
     let summary = std::mem::take(&mut record.summary);
     let saved = [
-        if record.folder.join("context.md").exists() { Ok(()) } else { record.save("context.md", b"") },
-        record.save("response.md", summary.response.as_deref().unwrap_or_default().as_bytes()),
+        if record.folder.join("context.md").exists() {
+            Ok(())
+        } else {
+            record.save("context.md", b"")
+        },
+        record.save(
+            "response.md",
+            summary.response.as_deref().unwrap_or_default().as_bytes(),
+        ),
         record.save("changes.diff", &diff.text),
         store.save_summary(&summary.id, &summary),
     ];
     error = error.or(saved.into_iter().find_map(Result::err));
-    Outcome { summary, diff, error }
+    Outcome {
+        summary,
+        diff,
+        error,
+    }
 }

@@ -25,7 +25,12 @@ impl Opening {
         settings: &Settings,
         model: Option<(&str, usize)>,
     ) -> Opening {
-        let Earlier { mut messages, mut tasks, news, .. } = earlier;
+        let Earlier {
+            mut messages,
+            mut tasks,
+            news,
+            ..
+        } = earlier;
         if model.is_some_and(|(name, _)| earlier.model.as_deref() != Some(name)) {
             // One model's signed reasoning is an error to another.
             messages
@@ -34,15 +39,30 @@ impl Opening {
                 .for_each(|message| message.reasoning = Reasoning::default());
         }
         messages.extend(closing(&messages));
-        let Some(task) = task else { return Opening { messages, tasks, files: Vec::new(), notices: Vec::new() } };
+        let Some(task) = task else {
+            return Opening {
+                messages,
+                tasks,
+                files: Vec::new(),
+                notices: Vec::new(),
+            };
+        };
 
         // A model with tools can look for itself at what has changed. One without must be shown the files again.
         let knows_workspace = !messages.is_empty() && settings.tools;
-        let context = context::gather(workspace, task, settings, model.map(|(_, window)| window), knows_workspace);
+        let context = context::gather(
+            workspace,
+            task,
+            settings,
+            model.map(|(_, window)| window),
+            knows_workspace,
+        );
         let system = Message::new(Role::System, keys::redact(context.system));
         match messages.first_mut() {
             None => messages.push(system),
-            Some(first) if earlier.had_tools != settings.tools || task.system_prompt.is_some() => *first = system,
+            Some(first) if earlier.had_tools != settings.tools || task.system_prompt.is_some() => {
+                *first = system
+            }
             Some(_) => {} // Left as it was, byte for byte, so that the server's cache still holds.
         }
         let mut text = context.files;
@@ -55,13 +75,26 @@ impl Opening {
         }
         tasks.push(keys::redact(&task.prompt).into_owned());
         messages.push(Message::new(Role::User, keys::redact(text + &task.prompt)));
-        Opening { messages, tasks, files: context.entries, notices: context.notices }
+        Opening {
+            messages,
+            tasks,
+            files: context.entries,
+            notices: context.notices,
+        }
     }
 
     /// Everything in the messages but the task.
     pub fn context_text(&self) -> String {
-        let mut text = self.messages.iter().map(|message| message.content.as_str()).collect::<Vec<_>>().join("\n\n");
-        text.truncate(text.strip_suffix(self.tasks.last().map_or("", String::as_str)).map_or(text.len(), str::len));
+        let mut text = self
+            .messages
+            .iter()
+            .map(|message| message.content.as_str())
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        text.truncate(
+            text.strip_suffix(self.tasks.last().map_or("", String::as_str))
+                .map_or(text.len(), str::len),
+        );
         text
     }
 }

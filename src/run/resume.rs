@@ -31,35 +31,56 @@ pub struct Earlier {
 
 /// A run that failed before its first request has no conversation to continue.
 pub fn find(store: &Store, name: &str) -> Result<String> {
-    store.find_where(name, |folder| folder.join("context.md").metadata().is_ok_and(|found| found.len() > 0))
+    store.find_where(name, |folder| {
+        folder
+            .join("context.md")
+            .metadata()
+            .is_ok_and(|found| found.len() > 0)
+    })
 }
 
 impl Earlier {
     pub fn load(store: &Store, settings: &Settings, front: Front) -> Result<Earlier> {
         let mut earlier = Earlier::default();
-        let Some(name) = &settings.continue_run else { return Ok(earlier) };
+        let Some(name) = &settings.continue_run else {
+            return Ok(earlier);
+        };
         let id = find(store, name)?;
         incident::refuse_running(store, &id)?;
         let folder = store.run_folder(&id);
         journal::read(&folder, &mut |entry| match &*entry.kind {
             "start" => earlier.model = entry.model,
             "setup" => {
-                (earlier.tasks, earlier.had_tools) =
-                    (entry.tasks.unwrap_or_default().into_owned(), entry.tools == Some(true))
+                (earlier.tasks, earlier.had_tools) = (
+                    entry.tasks.unwrap_or_default().into_owned(),
+                    entry.tools == Some(true),
+                )
             }
-            "message" => earlier.messages.extend(entry.message.map(|message| message.into_owned())),
+            "message" => earlier
+                .messages
+                .extend(entry.message.map(|message| message.into_owned())),
             "history" => {
-                (earlier.messages, earlier.seen) = (entry.messages.unwrap_or_default().into_owned(), Seen::default())
+                (earlier.messages, earlier.seen) = (
+                    entry.messages.unwrap_or_default().into_owned(),
+                    Seen::default(),
+                )
             }
-            _ => earlier.seen.files.extend(entry.seen.map(|(path, sight)| (path.into_owned(), sight))),
+            _ => earlier
+                .seen
+                .files
+                .extend(entry.seen.map(|(path, sight)| (path.into_owned(), sight))),
         })?;
         if earlier.messages.is_empty() {
-            fail!("run {id} ended before its first request, so there is nothing to continue; start it again");
+            fail!(
+                "run {id} ended before its first request, so there is nothing to continue; start it again"
+            );
         }
         earlier.take_over(Draft::load(&folder)?, &id, &settings.cwd, front)?;
-        earlier
-            .news
-            .extend(store.test_failure(&id).map(|output| format!("{}\n{output}", crate::prompt!("last_failure"))));
+        earlier.news.extend(
+            store
+                .test_failure(&id)
+                .map(|output| format!("{}\n{output}", crate::prompt!("last_failure"))),
+        );
         earlier.id = Some(id);
         Ok(earlier)
     }
@@ -71,7 +92,9 @@ impl Earlier {
         let (mut applied, mut undone, mut outdated) = (Vec::new(), Vec::new(), Vec::new());
         match draft.state {
             State::Moving => {
-                fail!("run {id} is half applied; finish that first, with `kodr apply {id}` or `kodr undo {id}`")
+                fail!(
+                    "run {id} is half applied; finish that first, with `kodr apply {id}` or `kodr undo {id}`"
+                )
             }
             State::Applied => applied = files,
             State::Undone => undone = files,
@@ -86,7 +109,9 @@ impl Earlier {
                     }
                 }
                 workspace.draft.changes.retain(|path, change| {
-                    change.before != change.after && !applied.contains(path) && !outdated.contains(path)
+                    change.before != change.after
+                        && !applied.contains(path)
+                        && !outdated.contains(path)
                 });
             }
         }
@@ -99,21 +124,29 @@ impl Earlier {
         let (mut changed, mut contents) = (Vec::new(), Vec::new());
         self.seen.files.retain(|path, sight| {
             let is_readable = workspace.resolve(path).is_ok_and(|path| {
-                workspace.is_file(&path) && workspace.read_start(&path, MAX_TRACKED_BYTES, &mut contents).is_ok()
+                workspace.is_file(&path)
+                    && workspace
+                        .read_start(&path, MAX_TRACKED_BYTES, &mut contents)
+                        .is_ok()
             });
             let is_same = is_readable && fingerprint(&contents) == sight.fingerprint;
-            let is_explained =
-                workspace.draft.changes.contains_key(path) || undone.contains(path) || outdated.contains(path);
+            let is_explained = workspace.draft.changes.contains_key(path)
+                || undone.contains(path)
+                || outdated.contains(path);
             changed.extend((!is_same && !is_explained).then(|| path.clone()));
             is_same
         });
         for (paths, what) in [
             (applied, "Your changes were applied to"),
             (undone, "The user has undone your changes to"),
-            (outdated, "Your unapplied edits were dropped, because someone else changed"),
+            (
+                outdated,
+                "Your unapplied edits were dropped, because someone else changed",
+            ),
             (changed, "These files changed, so read them again:"),
         ] {
-            self.news.extend((!paths.is_empty()).then(|| format!("{what} {}.", some_of(&paths))));
+            self.news
+                .extend((!paths.is_empty()).then(|| format!("{what} {}.", some_of(&paths))));
         }
         self.draft = workspace.draft;
         Ok(())
@@ -122,7 +155,10 @@ impl Earlier {
     /// The workspace as the earlier run left it.
     pub fn take_workspace(&mut self, root: &Path) -> Workspace {
         let mut workspace = Workspace::new(root);
-        (workspace.draft, workspace.seen) = (std::mem::take(&mut self.draft), std::mem::take(&mut self.seen));
+        (workspace.draft, workspace.seen) = (
+            std::mem::take(&mut self.draft),
+            std::mem::take(&mut self.seen),
+        );
         workspace
     }
 }

@@ -11,8 +11,16 @@ use crate::record::summary::TestOutcome;
 use crate::tokens::Room;
 use std::path::Path;
 
-const SIGNS_OF_FAILURE: [&str; 8] =
-    ["error", "fail", "panicked", "assert", "expected", "traceback", "exception", "not ok"];
+const SIGNS_OF_FAILURE: [&str; 8] = [
+    "error",
+    "fail",
+    "panicked",
+    "assert",
+    "expected",
+    "traceback",
+    "exception",
+    "not ok",
+];
 const SIGNS_OF_SUCCESS: [&str; 5] = ["... ok", "passed", "--- pass", "✓", "✔"];
 const LINES_AFTER_SIGN: usize = 8;
 
@@ -20,34 +28,61 @@ pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
     let mut heal_turns = 0;
     loop {
         let before = agent.toolbox.progress();
-        let worked = agent.work().map(|answer| agent.record.summary.response = Some(answer));
+        let worked = agent
+            .work()
+            .map(|answer| agent.record.summary.response = Some(answer));
         // What a stuck model or a spent budget leaves behind is tested too.
-        if worked.as_ref().is_err_and(|error| !matches!(error.kind, Kind::Budget | Kind::Stuck)) {
+        if worked
+            .as_ref()
+            .is_err_and(|error| !matches!(error.kind, Kind::Budget | Kind::Stuck))
+        {
             return worked;
         }
         if heal_turns > 0 && agent.toolbox.progress() == before {
-            return worked
-                .and_then(|()| agent.record.notice("the model changed nothing in this round, so healing stops"));
+            return worked.and_then(|()| {
+                agent
+                    .record
+                    .notice("the model changed nothing in this round, so healing stops")
+            });
         }
         let failure = verify(agent, command, heal_turns)?;
-        let Some(output) = failure.filter(|_| worked.is_ok() && heal_turns < agent.settings.heal_turns) else {
+        let Some(output) =
+            failure.filter(|_| worked.is_ok() && heal_turns < agent.settings.heal_turns)
+        else {
             return worked;
         };
         heal_turns += 1;
-        agent.record.summary.test = Some(TestOutcome { passed: false, heal_turns });
+        agent.record.summary.test = Some(TestOutcome {
+            passed: false,
+            heal_turns,
+        });
         agent.record.enter_phase("heal")?;
-        agent.add(Message::new(Role::User, format!("{}\n{output}", prompt!("heal"))))?;
+        agent.add(Message::new(
+            Role::User,
+            format!("{}\n{output}", prompt!("heal")),
+        ))?;
     }
 }
 
 /// Returns the output if the test failed.
 fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<String>> {
     agent.record.enter_phase("test")?;
-    let not_run = |error: Error| Error { message: format!("the test did not run: {error}"), ..error };
+    let not_run = |error: Error| Error {
+        message: format!("the test did not run: {error}"),
+        ..error
+    };
     let finished = agent.toolbox.run_test(command).map_err(not_run)?;
-    let failure =
-        report(command, &finished, agent.toolbox.room, &agent.record.folder, &|event| agent.record.emit(event))?;
-    agent.record.summary.test = Some(TestOutcome { passed: failure.is_none(), heal_turns });
+    let failure = report(
+        command,
+        &finished,
+        agent.toolbox.room,
+        &agent.record.folder,
+        &|event| agent.record.emit(event),
+    )?;
+    agent.record.summary.test = Some(TestOutcome {
+        passed: failure.is_none(),
+        heal_turns,
+    });
     Ok(failure)
 }
 
@@ -59,8 +94,16 @@ pub fn report(
     folder: &Path,
     emit: &dyn Fn(&Event) -> Result<()>,
 ) -> Result<Option<String>> {
-    let output = format!("{}\n[{}]", what_matters(finished.output.trim(), room.at_most(6000)), finished.verdict());
-    emit(&Event::Test { command, passed: finished.succeeded(), output: output.trim_start() })?;
+    let output = format!(
+        "{}\n[{}]",
+        what_matters(finished.output.trim(), room.at_most(6000)),
+        finished.verdict()
+    );
+    emit(&Event::Test {
+        command,
+        passed: finished.succeeded(),
+        output: output.trim_start(),
+    })?;
     let failure = (!finished.succeeded()).then(|| format!("$ {command}\n{output}"));
     save_test_failure(folder, failure.as_deref()).map(|()| failure)
 }
@@ -70,7 +113,10 @@ fn what_matters(output: &str, room: Room) -> String {
     if room.holds(output) {
         return output.to_owned();
     }
-    let lines: Vec<&str> = output.lines().map(|line| crate::text::head(line, 300)).collect();
+    let lines: Vec<&str> = output
+        .lines()
+        .map(|line| crate::text::head(line, 300))
+        .collect();
     let is_sign = |index: &usize| {
         let line = lines[*index].to_lowercase();
         SIGNS_OF_FAILURE.iter().any(|sign| line.contains(sign))
@@ -81,11 +127,18 @@ fn what_matters(output: &str, room: Room) -> String {
         .flat_map(|sign| sign.saturating_sub(1)..lines.len().min(sign + LINES_AFTER_SIGN));
     let from_the_end = || (0..lines.len()).rev();
     let (mut is_kept, mut left) = (vec![false; lines.len()], room);
-    for index in from_the_end().take(5).chain(explained).chain(from_the_end().take(40)) {
+    for index in from_the_end()
+        .take(5)
+        .chain(explained)
+        .chain(from_the_end().take(40))
+    {
         is_kept[index] = is_kept[index] || left.take(&format!("{}\n…\n", lines[index]));
     }
-    let mut kept: Vec<&str> =
-        lines.iter().zip(is_kept).map(|(line, is_kept)| if is_kept { line } else { "…" }).collect();
+    let mut kept: Vec<&str> = lines
+        .iter()
+        .zip(is_kept)
+        .map(|(line, is_kept)| if is_kept { line } else { "…" })
+        .collect();
     kept.dedup_by(|a, b| a == b && *a == "…");
     kept.join("\n")
 }

@@ -35,24 +35,39 @@ impl Kind {
 }
 
 pub const fn required(name: &'static str, kind: Kind, aliases: &'static str) -> Parameter {
-    Parameter { name, aliases, kind, required: true }
+    Parameter {
+        name,
+        aliases,
+        kind,
+        required: true,
+    }
 }
 
 pub const fn optional(name: &'static str, kind: Kind, aliases: &'static str) -> Parameter {
-    Parameter { name, aliases, kind, required: false }
+    Parameter {
+        name,
+        aliases,
+        kind,
+        required: false,
+    }
 }
 
-const PATH_ALIASES: &str = "filepath file filename targetfile relativepath absolutepath dir directory dirpath folder";
+const PATH_ALIASES: &str =
+    "filepath file filename targetfile relativepath absolutepath dir directory dirpath folder";
 pub const PATH: Parameter = required("path", Kind::Name, PATH_ALIASES);
 pub const OPTIONAL_PATH: Parameter = optional("path", Kind::Name, PATH_ALIASES);
 
 /// Whether `word` is `name` or one of its aliases, in any case and with any punctuation.
 pub fn goes_by(word: &str, name: &str, aliases: &str) -> bool {
     fn letters(word: &str) -> impl Iterator<Item = u8> {
-        word.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        word.bytes()
+            .filter(|byte| !b"_- ".contains(byte))
+            .map(|byte| byte.to_ascii_lowercase())
     }
     word == name
-        || std::iter::once(name).chain(aliases.split_whitespace()).any(|known| letters(word).eq(letters(known)))
+        || std::iter::once(name)
+            .chain(aliases.split_whitespace())
+            .any(|known| letters(word).eq(letters(known)))
 }
 
 pub struct Arguments(Map<String, Value>);
@@ -61,11 +76,18 @@ impl Arguments {
     /// Also gives the arguments as valid JSON, if what the model sent needed repair.
     pub fn read(tool: &Tool, sent: &str) -> Result<(Arguments, Option<String>)> {
         let mut is_repaired = false;
-        let mut json = if sent.trim().is_empty() { Some(Json::Map(Vec::new())) } else { Json::parse(sent) };
+        let mut json = if sent.trim().is_empty() {
+            Some(Json::Map(Vec::new()))
+        } else {
+            Json::parse(sent)
+        };
         for _ in 0..2 {
             json = match json {
                 Some(Json::Text(encoded_again)) => Json::parse(&encoded_again),
-                Some(outer) if outer.get(&["arguments", "parameters"]).is_some() && outer.get(&["path"]).is_none() => {
+                Some(outer)
+                    if outer.get(&["arguments", "parameters"]).is_some()
+                        && outer.get(&["path"]).is_none() =>
+                {
                     outer.get(&["arguments", "parameters"]).cloned()
                 }
                 _ => break,
@@ -73,11 +95,17 @@ impl Arguments {
             is_repaired = true;
         }
         let Some(Json::Map(entries)) = json else {
-            fail!("the arguments are cut short, or not a JSON object, so nothing was done. Send the call again, whole");
+            fail!(
+                "the arguments are cut short, or not a JSON object, so nothing was done. Send the call again, whole"
+            );
         };
         let mut values = Map::new();
         for (key, value) in entries {
-            let Some(parameter) = tool.parameters.iter().find(|p| goes_by(&key, p.name, p.aliases)) else {
+            let Some(parameter) = tool
+                .parameters
+                .iter()
+                .find(|p| goes_by(&key, p.name, p.aliases))
+            else {
                 // Extra arguments are harmless, except the one that would make a write mean something else.
                 let asks_to_append = (key == "append" && value.encoded().contains("true"))
                     || (key == "mode" && value.text().is_some_and(|mode| mode.starts_with('a')));
@@ -86,18 +114,31 @@ impl Arguments {
                 }
                 continue;
             };
-            let Some((value, is_converted)) = convert(parameter, value)? else { continue };
+            let Some((value, is_converted)) = convert(parameter, value)? else {
+                continue;
+            };
             is_repaired |= is_converted || key != parameter.name;
-            if values.get(parameter.name).is_some_and(|earlier| *earlier != value) {
+            if values
+                .get(parameter.name)
+                .is_some_and(|earlier| *earlier != value)
+            {
                 fail!("{} was given twice, with different values", parameter.name);
             }
             values.insert(parameter.name.to_owned(), value);
         }
-        if let Some(missing) = tool.parameters.iter().find(|p| p.required && !values.contains_key(p.name)) {
-            fail!("{} needs the argument {}, so nothing was done", tool.name, missing.name);
+        if let Some(missing) = tool
+            .parameters
+            .iter()
+            .find(|p| p.required && !values.contains_key(p.name))
+        {
+            fail!(
+                "{} needs the argument {}, so nothing was done",
+                tool.name,
+                missing.name
+            );
         }
-        let repaired =
-            (is_repaired || !is_valid_object(sent)).then(|| super::in_declared_order(tool.parameters, &values));
+        let repaired = (is_repaired || !is_valid_object(sent))
+            .then(|| super::in_declared_order(tool.parameters, &values));
         Ok((Arguments(values), repaired))
     }
 
@@ -107,7 +148,10 @@ impl Arguments {
     }
 
     pub fn number(&self, name: &str) -> Option<usize> {
-        self.0.get(name).and_then(Value::as_u64).map(|number| number as usize)
+        self.0
+            .get(name)
+            .and_then(Value::as_u64)
+            .map(|number| number as usize)
     }
 
     pub fn is_set(&self, name: &str) -> bool {
@@ -116,7 +160,9 @@ impl Arguments {
 
     /// What the call is about, for the line that the user sees.
     pub fn subject(&self, tool: &Tool) -> &str {
-        tool.parameters.first().map_or("", |first| self.text(first.name))
+        tool.parameters
+            .first()
+            .map_or("", |first| self.text(first.name))
     }
 }
 
@@ -136,9 +182,13 @@ fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> 
         // A list of strings may be a JSON file, or the file's lines. It is refused, not guessed at.
         (Kind::Text, Json::List(items)) if items.iter().all(|item| item.text().is_some()) => None,
         (Kind::Text, structure) if parameter.name == "content" => {
-            serde_json::to_string_pretty(&structure).ok().map(|text| ((text + "\n").into(), true))
+            serde_json::to_string_pretty(&structure)
+                .ok()
+                .map(|text| ((text + "\n").into(), true))
         }
-        (Kind::Integer | Kind::Boolean, Json::Text(word)) if ["", "null", "None"].contains(&word.trim()) => {
+        (Kind::Integer | Kind::Boolean, Json::Text(word))
+            if ["", "null", "None"].contains(&word.trim()) =>
+        {
             return Ok(None);
         }
         (Kind::Integer, Json::Text(word) | Json::Literal(word)) => word
@@ -147,13 +197,20 @@ fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> 
             .ok()
             .filter(|n| *n >= 0.0 && n.fract() == 0.0)
             .map(|n| ((n as u64).into(), was_text)),
-        (Kind::Boolean, Json::Text(word) | Json::Literal(word)) => {
-            word.trim().to_lowercase().parse::<bool>().ok().map(|flag| (flag.into(), was_text))
-        }
+        (Kind::Boolean, Json::Text(word) | Json::Literal(word)) => word
+            .trim()
+            .to_lowercase()
+            .parse::<bool>()
+            .ok()
+            .map(|flag| (flag.into(), was_text)),
         _ => None,
     };
     match converted {
         Some(converted) => Ok(Some(converted)),
-        None => fail!("{} must be a JSON {}, so nothing was done", parameter.name, parameter.kind.name()),
+        None => fail!(
+            "{} must be a JSON {}, so nothing was done",
+            parameter.name,
+            parameter.kind.name()
+        ),
     }
 }

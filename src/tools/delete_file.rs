@@ -17,7 +17,9 @@ pub const TOOL: Tool = Tool {
 
 fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let path = tools.workspace.resolve_entry(arguments.text("path"))?;
-    let Some(current) = tools.workspace.read(&path)? else { return tools.not_a_file(&path) };
+    let Some(current) = tools.workspace.read(&path)? else {
+        return tools.not_a_file(&path);
+    };
     // The diff would show a secret's text, and the reviewer is given the diff.
     refuse_private_key(&path, &current.bytes)?;
     if !current.is_link() {

@@ -4,7 +4,9 @@ use super::arguments::{Arguments, Kind, PATH, optional, required};
 use super::placeholder::refuse_placeholder;
 use super::{Access, Tool, Toolbox};
 use crate::error::Result;
-use crate::text::{count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line};
+use crate::text::{
+    count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line,
+};
 use crate::workspace::disk::File;
 use crate::workspace::edit;
 use crate::{fail, prompt};
@@ -17,8 +19,16 @@ pub const TOOL: Tool = Tool {
     description: prompt!("tools/edit_file"),
     parameters: &[
         PATH,
-        required("old_string", Kind::Text, "oldstr oldtext old oldcontent search find"),
-        required("new_string", Kind::Text, "newstr newtext new newcontent replace replacement"),
+        required(
+            "old_string",
+            Kind::Text,
+            "oldstr oldtext old oldcontent search find",
+        ),
+        required(
+            "new_string",
+            Kind::Text,
+            "newstr newtext new newcontent replace replacement",
+        ),
         optional("replace_all", Kind::Boolean, "all"),
     ],
     access: Access::Write,
@@ -34,7 +44,9 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
         fail!("{path} is binary or UTF-16, not text that kodr can edit");
     }
     refuse_placeholder(old, new)?;
-    let Some(current) = tools.workspace.read(&path)? else { return tools.not_a_file(&path) };
+    let Some(current) = tools.workspace.read(&path)? else {
+        return tools.not_a_file(&path);
+    };
     let edited = edit::apply(&current.bytes, old, new, arguments.is_set("replace_all"))?;
     let next = File::new(edited.bytes, current.mode);
     if next == current {
@@ -42,12 +54,24 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     }
     let was_seen_whole = tools.workspace.seen.is_whole(&path, &current.bytes);
     tools.change(&path, Some(current), Some(next.clone()))?;
-    tools.workspace.seen.note_lines(&path, &next.bytes, 0..0, was_seen_whole);
+    tools
+        .workspace
+        .seen
+        .note_lines(&path, &next.bytes, 0..0, was_seen_whole);
 
     let bytes = &next.bytes[..];
-    let from = line_start(bytes, line_start(bytes, edited.first.start).saturating_sub(1));
-    let shown = lines(&bytes[from..line_end(bytes, line_end(bytes, edited.first.end))]).take(MAX_SHOWN_LINES);
-    let shown: String =
-        (count_newlines(&bytes[..from]) + 1..).zip(shown).map(|(number, line)| numbered_line(number, line)).collect();
-    Ok(format!("Edited {path} in {}:\n{shown}", counted(edited.replacements, "place")))
+    let from = line_start(
+        bytes,
+        line_start(bytes, edited.first.start).saturating_sub(1),
+    );
+    let shown = lines(&bytes[from..line_end(bytes, line_end(bytes, edited.first.end))])
+        .take(MAX_SHOWN_LINES);
+    let shown: String = (count_newlines(&bytes[..from]) + 1..)
+        .zip(shown)
+        .map(|(number, line)| numbered_line(number, line))
+        .collect();
+    Ok(format!(
+        "Edited {path} in {}:\n{shown}",
+        counted(edited.replacements, "place")
+    ))
 }

@@ -26,21 +26,33 @@ impl Json {
     pub fn parse(mut text: &str) -> Option<Json> {
         text = text.trim().trim_start_matches("```json").trim_matches('`');
         // Some servers open every call with an empty object, before the real one.
-        text = text.strip_prefix("{}").filter(|rest| rest.starts_with('{')).unwrap_or(text);
+        text = text
+            .strip_prefix("{}")
+            .filter(|rest| rest.starts_with('{'))
+            .unwrap_or(text);
         let json = read(&mut text)?;
         let rest = text.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
-        (rest.is_empty() || ((rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}'])))
-            .then_some(json)
+        (rest.is_empty()
+            || ((rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}'])))
+        .then_some(json)
     }
 
     /// The value of the first of `keys` that this map has.
     pub fn get(&self, keys: &[&str]) -> Option<&Json> {
-        let Json::Map(entries) = self else { return None };
-        keys.iter().find_map(|key| entries.iter().find(|(name, _)| name == key)).map(|(_, value)| value)
+        let Json::Map(entries) = self else {
+            return None;
+        };
+        keys.iter()
+            .find_map(|key| entries.iter().find(|(name, _)| name == key))
+            .map(|(_, value)| value)
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Json::Text(text) = self { Some(text) } else { None }
+        if let Json::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn encoded(&self) -> String {
@@ -52,9 +64,13 @@ impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Json::Text(text) => serializer.serialize_str(text),
-            Json::Literal(raw) => serde_json::from_str::<&RawValue>(raw).ok().serialize(serializer),
+            Json::Literal(raw) => serde_json::from_str::<&RawValue>(raw)
+                .ok()
+                .serialize(serializer),
             Json::List(items) => serializer.collect_seq(items),
-            Json::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
+            Json::Map(entries) => {
+                serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }
@@ -67,13 +83,17 @@ pub fn read(rest: &mut &str) -> Option<Json> {
 
 /// Python's `(key="value", …)`, as a map.
 pub fn read_keywords(rest: &mut &str) -> Option<Json> {
-    eat(rest, "(").then(|| entries(rest, ")", "=", 0, &mut 0)).flatten()
+    eat(rest, "(")
+        .then(|| entries(rest, ")", "=", 0, &mut 0))
+        .flatten()
 }
 
 /// Moves past white space, and then past `token` if it is next.
 pub fn eat(rest: &mut &str, token: &str) -> bool {
     *rest = rest.trim_start();
-    rest.strip_prefix(token).map(|after| *rest = after).is_some()
+    rest.strip_prefix(token)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 pub fn take_while<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str {
@@ -102,7 +122,9 @@ fn value(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
         "None" => "null",
         word => word,
     };
-    serde_json::from_str::<&RawValue>(literal).is_ok().then(|| Json::Literal(literal.to_owned()))
+    serde_json::from_str::<&RawValue>(literal)
+        .is_ok()
+        .then(|| Json::Literal(literal.to_owned()))
 }
 
 fn sequence<T>(
@@ -125,13 +147,22 @@ fn sequence<T>(
     Some(items)
 }
 
-fn entries(rest: &mut &str, close: &str, separator: &str, depth: usize, count: &mut usize) -> Option<Json> {
+fn entries(
+    rest: &mut &str,
+    close: &str,
+    separator: &str,
+    depth: usize,
+    count: &mut usize,
+) -> Option<Json> {
     let entry = |rest: &mut &str| {
         let key = match QUOTES.into_iter().find(|quote| eat(rest, quote)) {
             Some(quote) => string(rest, quote)?,
             None => take_while(rest, |c| c.is_alphanumeric() || c == '_').to_owned(),
         };
-        Some((key, eat(rest, separator).then(|| value(rest, depth + 1, count))??))
+        Some((
+            key,
+            eat(rest, separator).then(|| value(rest, depth + 1, count))??,
+        ))
     };
     sequence(rest, close, depth == 0, entry).map(Json::Map)
 }
@@ -146,12 +177,17 @@ fn string(rest: &mut &str, quote: &str) -> Option<String> {
     }
     let (bytes, mut end, mut has_stray_backslash) = (whole.as_bytes(), 0, false);
     loop {
-        end += bytes.get(end..)?.iter().position(|&byte| byte == b'\\' || byte == quote.as_bytes()[0])?;
+        end += bytes
+            .get(end..)?
+            .iter()
+            .position(|&byte| byte == b'\\' || byte == quote.as_bytes()[0])?;
         if bytes[end..].starts_with(quote.as_bytes()) {
             *rest = &whole[end + quote.len()..];
             // In a Windows path, nobody can tell whether `\n` is a line break or the start of a name.
-            let is_ambiguous =
-                has_stray_backslash && ["C:\\", "c:\\", "D:\\"].iter().any(|drive| whole[..end].contains(drive));
+            let is_ambiguous = has_stray_backslash
+                && ["C:\\", "c:\\", "D:\\"]
+                    .iter()
+                    .any(|drive| whole[..end].contains(drive));
             return (!is_ambiguous).then(|| unescape(&whole[..end], has_stray_backslash));
         }
         if bytes[end] == b'\\' {
@@ -189,7 +225,11 @@ fn unescape(mut rest: &str, has_stray_backslash: bool) -> String {
 /// For "uXXXX" or a surrogate pair of them: the character, and the length of its escape.
 fn code_point(escaped: &str) -> Option<(char, usize)> {
     let unit = |at: usize| u16::from_str_radix(escaped.get(at..at + 4)?, 16).ok();
-    let second = (escaped.get(5..7) == Some("\\u")).then(|| unit(7)).flatten();
-    let character = char::decode_utf16([unit(1)?].into_iter().chain(second)).next()?.ok()?;
+    let second = (escaped.get(5..7) == Some("\\u"))
+        .then(|| unit(7))
+        .flatten();
+    let character = char::decode_utf16([unit(1)?].into_iter().chain(second))
+        .next()?
+        .ok()?;
     Some((character, if character.len_utf16() == 2 { 11 } else { 5 }))
 }

@@ -38,25 +38,41 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     if paths.is_empty() && start != asked {
         return tools.not_a_file(&asked);
     }
-    let depth = if start.is_empty() { 0 } else { start.split('/').count() };
-    let listing = fold(&paths.iter().map(String::as_str).collect::<Vec<_>>(), depth, tools.room);
+    let depth = if start.is_empty() {
+        0
+    } else {
+        start.split('/').count()
+    };
+    let listing = fold(
+        &paths.iter().map(String::as_str).collect::<Vec<_>>(),
+        depth,
+        tools.room,
+    );
     Ok(match listing.lines().count() {
         0 => "[No files.]".to_owned(),
         _ if !is_complete => format!(
             "{listing}[Stopped at the limit of {} files; give a folder as path.]",
             thousands(MAX_ENTRIES as u64)
         ),
-        shown if shown < paths.len() => listing + "[For the rest, give a folder or the start of a name as path.]",
+        shown if shown < paths.len() => {
+            listing + "[For the rest, give a folder or the start of a name as path.]"
+        }
         _ => listing,
     })
 }
 
 /// Visits the files and links under `start`. Fails if `start` itself lies in something that is skipped.
-pub(super) fn walk_files(tools: &Toolbox, start: &str, visit: &mut dyn FnMut(&str, Kind) -> bool) -> Result<bool> {
+pub(super) fn walk_files(
+    tools: &Toolbox,
+    start: &str,
+    visit: &mut dyn FnMut(&str, Kind) -> bool,
+) -> Result<bool> {
     let mut skipped = None;
     let is_complete = tools.workspace.walk(start, &mut |path, kind| match kind {
         Kind::File | Kind::Link => visit(path, kind),
-        Kind::Skipped(reason) if !start.is_empty() && is_within(start, path.trim_end_matches('/')) => {
+        Kind::Skipped(reason)
+            if !start.is_empty() && is_within(start, path.trim_end_matches('/')) =>
+        {
             skipped = Some(reason);
             false
         }
@@ -70,11 +86,18 @@ pub(super) fn walk_files(tools: &Toolbox, start: &str, visit: &mut dyn FnMut(&st
 
 /// A line for each of the sorted `paths` if there is room; otherwise as many levels as fit, below the first `depth`.
 pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
-    let deepest = paths.iter().map(|path| path.matches('/').count()).max().unwrap_or(0);
+    let deepest = paths
+        .iter()
+        .map(|path| path.matches('/').count())
+        .max()
+        .unwrap_or(0);
     let mut fitting = None;
     for level in depth..=deepest.max(depth) {
         let mut left = room;
-        match lines_at(paths, level).map(|line| left.take(&line).then_some(line)).collect::<Option<String>>() {
+        match lines_at(paths, level)
+            .map(|line| left.take(&line).then_some(line))
+            .collect::<Option<String>>()
+        {
             Some(listing) => fitting = Some(listing),
             None => break,
         }
@@ -86,7 +109,11 @@ pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
         let has_room = left.take("[and 000,000 more]\n");
         let shown = lines.iter().take_while(|line| left.take(line)).count();
         if has_room {
-            format!("{}[and {} more]\n", lines[..shown].concat(), thousands((lines.len() - shown) as u64))
+            format!(
+                "{}[and {} more]\n",
+                lines[..shown].concat(),
+                thousands((lines.len() - shown) as u64)
+            )
         } else {
             String::new()
         }
@@ -94,10 +121,21 @@ pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
 }
 
 fn lines_at(paths: &[&str], level: usize) -> impl Iterator<Item = String> {
-    let folder = move |path: &str| path.match_indices('/').nth(level).map(|(slash, _)| slash + 1);
-    let same_folder = move |a: &&str, b: &&str| folder(a).is_some_and(|length| b.starts_with(&a[..length]));
-    paths.chunk_by(same_folder).map(move |group| match folder(group[0]) {
-        Some(length) if group.len() > 1 => format!("{} ({})\n", &group[0][..length], counted(group.len(), "file")),
-        _ => format!("{}\n", group[0]),
-    })
+    let folder = move |path: &str| {
+        path.match_indices('/')
+            .nth(level)
+            .map(|(slash, _)| slash + 1)
+    };
+    let same_folder =
+        move |a: &&str, b: &&str| folder(a).is_some_and(|length| b.starts_with(&a[..length]));
+    paths
+        .chunk_by(same_folder)
+        .map(move |group| match folder(group[0]) {
+            Some(length) if group.len() > 1 => format!(
+                "{} ({})\n",
+                &group[0][..length],
+                counted(group.len(), "file")
+            ),
+            _ => format!("{}\n", group[0]),
+        })
 }

@@ -61,7 +61,9 @@ const TOOLS: [&Tool; 8] = [
 ];
 
 pub fn named(name: &str) -> Option<&'static Tool> {
-    TOOLS.into_iter().find(|tool| arguments::goes_by(name, tool.name, tool.aliases))
+    TOOLS
+        .into_iter()
+        .find(|tool| arguments::goes_by(name, tool.name, tool.aliases))
 }
 
 /// The tools of one conversation.
@@ -86,15 +88,28 @@ impl Offer {
     }
 
     fn of(settings: &Settings, allows: impl Fn(Access) -> bool) -> Offer {
-        Offer(TOOLS.into_iter().filter(|tool| settings.tools && allows(tool.access)).collect())
+        Offer(
+            TOOLS
+                .into_iter()
+                .filter(|tool| settings.tools && allows(tool.access))
+                .collect(),
+        )
     }
 
     /// The request's `tools` array.
     pub fn schemas(&self) -> Option<String> {
         let schema = |tool: &&Tool| {
-            let properties: Map<String, Value> =
-                tool.parameters.iter().map(|p| (p.name.to_owned(), json!({"type": p.kind.name()}))).collect();
-            let required: Vec<&str> = tool.parameters.iter().filter(|p| p.required).map(|p| p.name).collect();
+            let properties: Map<String, Value> = tool
+                .parameters
+                .iter()
+                .map(|p| (p.name.to_owned(), json!({"type": p.kind.name()})))
+                .collect();
+            let required: Vec<&str> = tool
+                .parameters
+                .iter()
+                .filter(|p| p.required)
+                .map(|p| p.name)
+                .collect();
             // Written by hand so that the name comes first, as models were trained to see it.
             format!(
                 r#"{{"type":"function","function":{{"name":"{}","description":{},"parameters":{{"type":"object","properties":{},"required":{}}}}}}}"#,
@@ -104,21 +119,38 @@ impl Offer {
                 json!(required)
             )
         };
-        (!self.0.is_empty()).then(|| format!("[{}]", self.0.iter().map(schema).collect::<Vec<_>>().join(",")))
+        (!self.0.is_empty()).then(|| {
+            format!(
+                "[{}]",
+                self.0.iter().map(schema).collect::<Vec<_>>().join(",")
+            )
+        })
     }
 
     pub fn find(&self, name: &str) -> Result<&'static Tool> {
         if let Some(tool) = self.0.iter().find(|tool| tool.name == name) {
             return Ok(tool);
         }
-        let names = self.0.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
-        fail!("there is no tool {} in this run. The tools are {names}", brief(name, 60))
+        let names = self
+            .0
+            .iter()
+            .map(|tool| tool.name)
+            .collect::<Vec<_>>()
+            .join(", ");
+        fail!(
+            "there is no tool {} in this run. The tools are {names}",
+            brief(name, 60)
+        )
     }
 }
 
 /// Servers make a model write arguments in the schema's order, and old_string must come before new_string.
 fn in_declared_order(parameters: &[Parameter], values: &Map<String, Value>) -> String {
-    let pairs = parameters.iter().filter_map(|p| values.get(p.name).map(|value| format!("\"{}\":{value}", p.name)));
+    let pairs = parameters.iter().filter_map(|p| {
+        values
+            .get(p.name)
+            .map(|value| format!("\"{}\":{value}", p.name))
+    });
     format!("{{{}}}", pairs.collect::<Vec<_>>().join(","))
 }
 
@@ -135,8 +167,18 @@ pub struct Toolbox {
 
 impl Toolbox {
     pub fn new(workspace: Workspace, shell: Shell, settings: &Settings, front: Front) -> Toolbox {
-        let room = Room { bytes: MAX_RESULT_BYTES, tokens: MAX_RESULT_BYTES };
-        Toolbox { workspace, shell, settings: settings.clone(), front, room, commands_run: 0 }
+        let room = Room {
+            bytes: MAX_RESULT_BYTES,
+            tokens: MAX_RESULT_BYTES,
+        };
+        Toolbox {
+            workspace,
+            shell,
+            settings: settings.clone(),
+            front,
+            room,
+            commands_run: 0,
+        }
     }
 
     pub fn fit_results_to(&mut self, window: usize) {
@@ -146,14 +188,19 @@ impl Toolbox {
     pub fn run(&mut self, tool: &Tool, arguments: &Arguments) -> Result<String> {
         let result = (tool.run)(self, arguments)?;
         // A tool keeps within the room by itself, to say how to get the rest. This is the net under that.
-        let allowance = Room { bytes: self.room.bytes + 1024, tokens: self.room.tokens + 100 };
+        let allowance = Room {
+            bytes: self.room.bytes + 1024,
+            tokens: self.room.tokens + 100,
+        };
         Ok(keys::redact(allowance.ends(&result)).into_owned())
     }
 
     /// The one way to change a file: under `--ask`, the user sees it first.
     pub fn change(&mut self, path: &str, current: Option<File>, next: Option<File>) -> Result<()> {
         if self.settings.mode == Mode::Ask {
-            self.confirm(&Question::Change { diff: &diff_of([(path, &current, &next)].into_iter()).text })?;
+            self.confirm(&Question::Change {
+                diff: &diff_of([(path, &current, &next)].into_iter()).text,
+            })?;
         }
         self.workspace.change(path, current, next)
     }
@@ -172,7 +219,11 @@ impl Toolbox {
     /// Resolves the path of a file that must exist.
     fn existing_file(&self, path: &str) -> Result<String> {
         let resolved = self.workspace.resolve(path)?;
-        if self.workspace.is_file(&resolved) { Ok(resolved) } else { self.not_a_file(&resolved) }
+        if self.workspace.is_file(&resolved) {
+            Ok(resolved)
+        } else {
+            self.not_a_file(&resolved)
+        }
     }
 
     fn not_a_file<T>(&self, path: &str) -> Result<T> {
@@ -192,7 +243,9 @@ impl Toolbox {
             let other = file_name(path);
             if matches!(kind, Kind::File | Kind::Folder) && other.len().abs_diff(name.len()) <= 5 {
                 let distance = edit_distance(name, other);
-                if distance <= (name.len() / 3).clamp(1, 3) || (!name.starts_with('.') && stem(name) == stem(other)) {
+                if distance <= (name.len() / 3).clamp(1, 3)
+                    || (!name.starts_with('.') && stem(name) == stem(other))
+                {
                     near.push((distance, edit_distance(wanted, path), path.to_owned()));
                 }
             }
@@ -200,7 +253,13 @@ impl Toolbox {
             visited < list_files::MAX_ENTRIES
         });
         near.sort();
-        match near.into_iter().take(3).map(|(.., path)| path).collect::<Vec<_>>().join(", ") {
+        match near
+            .into_iter()
+            .take(3)
+            .map(|(.., path)| path)
+            .collect::<Vec<_>>()
+            .join(", ")
+        {
             paths if paths.is_empty() => "list_files shows what does".to_owned(),
             paths => format!("The nearest paths are: {paths}"),
         }

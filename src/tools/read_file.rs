@@ -27,32 +27,52 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let size = tools.workspace.open(&path)?.1;
     let is_tracked = size <= MAX_TRACKED_BYTES as u64;
     let mut contents = Vec::new();
-    tools.workspace.read_start(&path, if is_tracked { MAX_TRACKED_BYTES } else { 8192 }, &mut contents)?;
+    tools.workspace.read_start(
+        &path,
+        if is_tracked { MAX_TRACKED_BYTES } else { 8192 },
+        &mut contents,
+    )?;
     if looks_binary(&contents) {
         fail!("{path} is binary or UTF-16, not text that kodr can show");
     }
     let mut reader: Box<dyn BufRead> = if is_tracked {
         Box::new(&contents[..])
     } else {
-        Box::new(BufReader::with_capacity(1 << 16, tools.workspace.open(&path)?.0))
+        Box::new(BufReader::with_capacity(
+            1 << 16,
+            tools.workspace.open(&path)?.0,
+        ))
     };
     let first = arguments.number("offset").unwrap_or(1).max(1);
     let skipped = skip_lines(&mut reader, first - 1).cannot("read", &path)?;
 
     let mut page = Vec::new();
-    reader.take(tools.room.bytes as u64 + 1).read_to_end(&mut page).cannot("read", &path)?;
+    reader
+        .take(tools.room.bytes as u64 + 1)
+        .read_to_end(&mut page)
+        .cannot("read", &path)?;
     if page.is_empty() && first > 1 {
         fail!("{path} ends at line {skipped}, before offset {first}");
     }
     let page = decode(&page);
-    let limit = arguments.number("limit").filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    let limit = arguments
+        .number("limit")
+        .filter(|limit| *limit > 0)
+        .unwrap_or(usize::MAX);
     let fitting = tools.room.at_most(tools.room.bytes - 4).head(&page);
     let is_whole_line = |line: &&str| line.ends_with('\n') || fitting.len() == page.len();
-    let lines: Vec<&str> = fitting.split_inclusive('\n').take(limit).filter(is_whole_line).collect();
+    let lines: Vec<&str> = fitting
+        .split_inclusive('\n')
+        .take(limit)
+        .filter(is_whole_line)
+        .collect();
     let (shown, last) = (lines.concat(), first - 1 + lines.len());
     let is_rest = shown.len() == page.len();
     if is_tracked {
-        tools.workspace.seen.note_lines(&path, &contents, first - 1..last, is_rest);
+        tools
+            .workspace
+            .seen
+            .note_lines(&path, &contents, first - 1..last, is_rest);
     }
     Ok(match lines.len() {
         0 if is_rest => "[The file is empty.]".to_owned(),
@@ -61,7 +81,10 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
             "{fitting}\n[Line {first} is too long to show whole; search finds text in it. The next line is offset {}.]",
             first + 1
         ),
-        _ => format!("{shown}[Lines {first}-{last} of a {size}-byte file. For more, use offset {}.]", last + 1),
+        _ => format!(
+            "{shown}[Lines {first}-{last} of a {size}-byte file. For more, use offset {}.]",
+            last + 1
+        ),
     })
 }
 

@@ -23,5 +23,9 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let status = format!("[{}]{changes}", finished.verdict());
     let mut room = tools.room;
     room.spend(&status);
-    Ok(format!("{}\n{status}", room.ends(finished.output.trim_end())).trim_start().to_owned())
+    Ok(
+        format!("{}\n{status}", room.ends(finished.output.trim_end()))
+            .trim_start()
+            .to_owned(),
+    )
 }

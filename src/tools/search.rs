@@ -21,19 +21,32 @@ pub const TOOL: Tool = Tool {
     name: "search",
     aliases: "grep rg ripgrep searchfiles searchcode searchtext grepsearch findinfiles",
     description: prompt!("tools/search"),
-    parameters: &[required("pattern", Kind::Text, "query text regex search term"), OPTIONAL_PATH],
+    parameters: &[
+        required("pattern", Kind::Text, "query text regex search term"),
+        OPTIONAL_PATH,
+    ],
     access: Access::Read,
     run,
 };
 
 fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let pattern = arguments.text("pattern").replace("\\|", "|"); // As grep spells it.
-    let needles: Vec<&[u8]> = pattern.split('|').filter(|part| !part.trim().is_empty()).map(str::as_bytes).collect();
+    let needles: Vec<&[u8]> = pattern
+        .split('|')
+        .filter(|part| !part.trim().is_empty())
+        .map(str::as_bytes)
+        .collect();
     if needles.is_empty() || pattern.contains('\n') || pattern.len() > MAX_PATTERN_BYTES {
         fail!("pattern must be some text on one line, of at most {MAX_PATTERN_BYTES} bytes");
     }
     let start = tools.workspace.resolve(arguments.text("path"))?;
-    let mut search = Search { needles, room: tools.room, found: String::new(), is_full: false, block: Vec::new() };
+    let mut search = Search {
+        needles,
+        room: tools.room,
+        found: String::new(),
+        is_full: false,
+        block: Vec::new(),
+    };
     if tools.workspace.is_folder(&start) {
         walk_files(tools, &start, &mut |path, kind| {
             if kind == walk::Kind::File {
@@ -45,7 +58,9 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
         search.in_file(&tools.workspace, &tools.existing_file(&start)?)?;
     }
     Ok(match search.found {
-        found if search.is_full => found + "[There are more matches; narrow the pattern or the path.]",
+        found if search.is_full => {
+            found + "[There are more matches; narrow the pattern or the path.]"
+        }
         found if found.is_empty() => {
             "[No matches. The pattern is plain text, not a regex, and case counts.]".to_owned()
         }
@@ -69,10 +84,14 @@ impl Search<'_> {
         let (mut kept, mut number, mut last_shown, mut is_first) = (0, 1, 0, true);
         while unread > 0 && !self.is_full && !crate::os::interrupted() {
             let filled = kept + unread.min((BLOCK_BYTES - kept) as u64) as usize;
-            reader.read_exact(&mut block[kept..filled]).cannot("read", path)?;
+            reader
+                .read_exact(&mut block[kept..filled])
+                .cannot("read", path)?;
             unread -= (filled - kept) as u64;
             let bytes = &block[..filled];
-            if std::mem::take(&mut is_first) && (looks_binary(bytes) || refuse_private_key(path, bytes).is_err()) {
+            if std::mem::take(&mut is_first)
+                && (looks_binary(bytes) || refuse_private_key(path, bytes).is_err())
+            {
                 break;
             }
             self.in_block(path, bytes, number, &mut last_shown);
@@ -90,20 +109,35 @@ impl Search<'_> {
 
     /// `number` is that of the block's first line.
     fn in_block(&mut self, path: &str, bytes: &[u8], mut number: usize, last_shown: &mut usize) {
-        let mut next: Vec<Option<usize>> = self.needles.iter().map(|needle| find(bytes, needle)).collect();
+        let mut next: Vec<Option<usize>> = self
+            .needles
+            .iter()
+            .map(|needle| find(bytes, needle))
+            .collect();
         let mut counted = 0;
-        while let Some(at) = next.iter().flatten().copied().min().filter(|_| !self.is_full) {
+        while let Some(at) = next
+            .iter()
+            .flatten()
+            .copied()
+            .min()
+            .filter(|_| !self.is_full)
+        {
             let (start, end) = (line_start(bytes, at), line_end(bytes, at));
             number += count_newlines(&bytes[counted..start]);
             counted = start;
             if number > std::mem::replace(last_shown, number) {
-                let text = decode(&bytes[start.max(at.saturating_sub(CONTEXT_BYTES))..end.min(at + 2 * CONTEXT_BYTES)]);
+                let text = decode(
+                    &bytes[start.max(at.saturating_sub(CONTEXT_BYTES))
+                        ..end.min(at + 2 * CONTEXT_BYTES)],
+                );
                 let line = format!("{path}:{number}: {}\n", text.trim_end());
                 self.is_full = !self.room.take(&line);
                 self.found += if self.is_full { "" } else { &line };
             }
-            for (position, needle) in
-                next.iter_mut().zip(&self.needles).filter(|(position, _)| position.is_some_and(|at| at < end))
+            for (position, needle) in next
+                .iter_mut()
+                .zip(&self.needles)
+                .filter(|(position, _)| position.is_some_and(|at| at < end))
             {
                 *position = find(&bytes[end..], needle).map(|offset| end + offset);
             }

@@ -33,14 +33,22 @@ pub enum Shell {
 impl Shell {
     pub fn start(root: &Path, store: &Path, settings: &Settings, front: Front) -> Result<Shell> {
         Ok(match settings.mode {
-            Mode::Ask | Mode::Yes => Shell::Real { changed: BTreeSet::new() },
+            Mode::Ask | Mode::Yes => Shell::Real {
+                changed: BTreeSet::new(),
+            },
             Mode::DryRun if settings.test.is_none() => Shell::None,
-            Mode::DryRun | Mode::Rehearse => Shell::Rehearsed(Rehearsal::start(root, store, settings, front)?),
+            Mode::DryRun | Mode::Rehearse => {
+                Shell::Rehearsed(Rehearsal::start(root, store, settings, front)?)
+            }
         })
     }
 
     pub fn changed_for_real(&self) -> Vec<String> {
-        if let Shell::Real { changed } = self { changed.iter().cloned().collect() } else { Vec::new() }
+        if let Shell::Real { changed } = self {
+            changed.iter().cloned().collect()
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -48,15 +56,23 @@ impl Toolbox {
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that
     /// changed no source file: it may have installed what the test lacked.
     pub fn progress(&self) -> (u64, usize) {
-        (fingerprint(&self.workspace.draft.diff().text), self.commands_run)
+        (
+            fingerprint(&self.workspace.draft.diff().text),
+            self.commands_run,
+        )
     }
 
     /// Also says what became of the files that the command changed.
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(Finished, String)> {
-        let own_files =
-            if self.workspace.writes_through { apply::untouched_since_written(&self.workspace) } else { Vec::new() };
+        let own_files = if self.workspace.writes_through {
+            apply::untouched_since_written(&self.workspace)
+        } else {
+            Vec::new()
+        };
         let outcome = self.execute(script, Limits::for_command(&self.settings));
-        own_files.iter().try_for_each(|path| apply::adopt_rewrite(&mut self.workspace, path))?;
+        own_files
+            .iter()
+            .try_for_each(|path| apply::adopt_rewrite(&mut self.workspace, path))?;
         let (finished, mut changed) = outcome?;
         self.commands_run += 1;
         let mut warning = None;
@@ -68,12 +84,23 @@ impl Toolbox {
             }
             let left_out = some_of(rehearsal.left_out().difference(&known));
             if !left_out.is_empty() {
-                warning.get_or_insert(format!("Ignored, internal or secret, and so not in the diff: {left_out}"));
+                warning.get_or_insert(format!(
+                    "Ignored, internal or secret, and so not in the diff: {left_out}"
+                ));
             }
         }
-        warning.iter().for_each(|warning| self.front.notice(warning));
+        warning
+            .iter()
+            .for_each(|warning| self.front.notice(warning));
         let changes = (!changed.is_empty()).then(|| format!("It changed: {}", some_of(&changed)));
-        Ok((finished, changes.into_iter().chain(warning).map(|line| format!("\n{line}")).collect()))
+        Ok((
+            finished,
+            changes
+                .into_iter()
+                .chain(warning)
+                .map(|line| format!("\n{line}"))
+                .collect(),
+        ))
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<Finished> {
@@ -81,7 +108,10 @@ impl Toolbox {
         if let Shell::Rehearsed(rehearsal) = &mut self.shell {
             let changed = rehearsal.discard_changes(&self.workspace);
             if !changed.is_empty() {
-                self.front.notice(&format!("the test itself changed {}; that is not in the diff", some_of(&changed)));
+                self.front.notice(&format!(
+                    "the test itself changed {}; that is not in the diff",
+                    some_of(&changed)
+                ));
             }
             if !finished.succeeded() && !rehearsal.secrets().is_empty() {
                 finished.output += &format!(
@@ -96,14 +126,21 @@ impl Toolbox {
     /// Also gives the files that a real command changed.
     fn execute(&mut self, script: &str, limits: Limits) -> Result<(Finished, Vec<String>)> {
         self.confirm(&Question::Command { command: script })?;
-        let Toolbox { workspace, settings, front, .. } = self;
+        let Toolbox {
+            workspace,
+            settings,
+            front,
+            ..
+        } = self;
         let command = process::shell(script, &workspace.root, settings);
         match &mut self.shell {
             Shell::None => crate::fail!("commands do not run in this mode"),
             Shell::Rehearsed(rehearsal) => {
                 let mut finished = rehearsal.run(command, workspace, limits, *front)?;
                 let output = finished.output.to_lowercase();
-                if !finished.succeeded() && SIGNS_OF_LIMITS.split('|').any(|sign| output.contains(sign)) {
+                if !finished.succeeded()
+                    && SIGNS_OF_LIMITS.split('|').any(|sign| output.contains(sign))
+                {
                     finished.output += &format!("\n{}", crate::prompt!("rehearsal_limits"));
                 }
                 Ok((finished, Vec::new()))
@@ -114,7 +151,12 @@ impl Toolbox {
                 let mut after = BTreeMap::new();
                 crate::os::despite_interrupt(|| after = stamps(workspace, *front));
                 let differs = |path: &&String| before.get(*path) != after.get(*path);
-                let paths: BTreeSet<String> = before.keys().chain(after.keys()).filter(differs).cloned().collect();
+                let paths: BTreeSet<String> = before
+                    .keys()
+                    .chain(after.keys())
+                    .filter(differs)
+                    .cloned()
+                    .collect();
                 changed.extend(paths.iter().cloned());
                 Ok((finished?, paths.into_iter().collect()))
             }
@@ -129,9 +171,17 @@ fn stamps(workspace: &Workspace, front: Front) -> BTreeMap<String, u64> {
         if matches!(kind, Kind::File | Kind::Link | Kind::Skipped("secret"))
             && let Ok(found) = workspace.root.join(path).symlink_metadata()
         {
-            let facts =
-                [found.ctime() as u64, found.ctime_nsec() as u64, found.len(), found.ino(), found.mode().into()];
-            stamps.insert(path.to_owned(), fingerprint(facts.map(u64::to_le_bytes).as_flattened()));
+            let facts = [
+                found.ctime() as u64,
+                found.ctime_nsec() as u64,
+                found.len(),
+                found.ino(),
+                found.mode().into(),
+            ];
+            stamps.insert(
+                path.to_owned(),
+                fingerprint(facts.map(u64::to_le_bytes).as_flattened()),
+            );
         }
         stamps.len() < MAX_WATCHED_FILES
     });

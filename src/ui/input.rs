@@ -9,7 +9,11 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 /// The terminal silently drops whatever is typed past this, so a line this long may be incomplete.
-const TERMINAL_LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const TERMINAL_LINE_BYTES: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
 /// Lines that follow each other more quickly than this were pasted.
 const PASTE_GAP: Duration = Duration::from_millis(40);
 const MAX_PIPED_LINE_BYTES: usize = 1 << 20;
@@ -21,15 +25,27 @@ pub fn is_terminal() -> bool {
 /// Up to the next newline. With `patience`, only what arrives without a longer gap. It reads a byte at a time, past
 /// std's buffer, so that what has not been asked for stays where `poll` can see it.
 fn read_line(patience: Option<Duration>) -> Result<Vec<u8>> {
-    let mut source = File::from(io::stdin().as_fd().try_clone_to_owned().cannot("read", "standard input")?);
+    let mut source = File::from(
+        io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .cannot("read", "standard input")?,
+    );
     let mut line = Vec::new();
     while !line.ends_with(b"\n") {
         let mut byte = [0];
-        let is_ready = os::wait(0, Ready::ToRead, patience.unwrap_or(Duration::from_millis(100)));
+        let is_ready = os::wait(
+            0,
+            Ready::ToRead,
+            patience.unwrap_or(Duration::from_millis(100)),
+        );
         if os::interrupted() {
             return Err(Error::interrupted());
         } else if line.len() > MAX_PIPED_LINE_BYTES {
-            fail!("a line of input is over the limit of {} MiB", MAX_PIPED_LINE_BYTES >> 20);
+            fail!(
+                "a line of input is over the limit of {} MiB",
+                MAX_PIPED_LINE_BYTES >> 20
+            );
         } else if is_ready && source.read(&mut byte).unwrap_or(0) == 1 {
             line.push(byte[0]);
         } else if is_ready || patience.is_some() {
@@ -41,7 +57,8 @@ fn read_line(patience: Option<Duration>) -> Result<Vec<u8>> {
 
 /// `None` at the end of input.
 pub fn line() -> Result<Option<String>> {
-    read_line(None).map(|line| (!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned()))
+    read_line(None)
+        .map(|line| (!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned()))
 }
 
 /// One message for chat: a line, or a pasted block. `None` at the end of input.
@@ -63,7 +80,11 @@ pub fn message() -> Result<Option<String>> {
         }
         bytes.extend(more);
     }
-    if is_terminal() && bytes.split(|byte| *byte == b'\n').any(|line| line.len() >= TERMINAL_LINE_BYTES) {
+    if is_terminal()
+        && bytes
+            .split(|byte| *byte == b'\n')
+            .any(|line| line.len() >= TERMINAL_LINE_BYTES)
+    {
         return Err(Error::usage(format!(
             "a line reached the terminal's limit of {TERMINAL_LINE_BYTES} bytes and may have been cut, so nothing was sent; use /edit"
         )));

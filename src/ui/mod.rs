@@ -66,17 +66,29 @@ impl Ui {
 
     /// A command's result.
     pub fn print(&self, text: &str) {
-        self.state().screen.write(Stream::Out, Plain, &harmless(text));
+        self.state()
+            .screen
+            .write(Stream::Out, Plain, &harmless(text));
     }
 
     pub fn print_json(&self, value: &impl serde::Serialize) {
-        self.state().screen.write(Stream::Out, Plain, &render::json_line(value));
+        self.state()
+            .screen
+            .write(Stream::Out, Plain, &render::json_line(value));
     }
 
     /// Exact for a program that reads it, and harmless on a terminal.
     pub fn print_exactly(&self, text: &str) {
         let screen = &mut self.state().screen;
-        screen.write(Stream::Out, Plain, &if screen.is_terminal(Stream::Out) { harmless(text) } else { text.into() });
+        screen.write(
+            Stream::Out,
+            Plain,
+            &if screen.is_terminal(Stream::Out) {
+                harmless(text)
+            } else {
+                text.into()
+            },
+        );
     }
 
     pub fn print_diff(&self, diff: &crate::diff::Diff) {
@@ -86,7 +98,9 @@ impl Ui {
         } else {
             state.screen.write_bytes(Stream::Out, &diff.text)
         }
-        diff.notices.iter().for_each(|notice| state.progress(Yellow, notice));
+        diff.notices
+            .iter()
+            .for_each(|notice| state.progress(Yellow, notice));
     }
 
     /// A line that is no part of the result.
@@ -107,7 +121,11 @@ impl Ui {
         let summary = &outcome.summary;
         let (style, prints_json, was_streamed) = {
             let state = self.state();
-            (state.style, state.prints_json, state.live_stream() == Some(Stream::Out))
+            (
+                state.style,
+                state.prints_json,
+                state.live_stream() == Some(Stream::Out),
+            )
         };
         if style == Style::Events {
             self.print_json(&serde_json::json!({"type": "diff", "text": String::from_utf8_lossy(&outcome.diff.text)}));
@@ -116,7 +134,9 @@ impl Ui {
             self.print_json(summary);
         } else {
             if let Some(answer) = summary.response.as_ref().filter(|_| !was_streamed) {
-                self.state().screen.line(Stream::Out, Plain, &harmless(answer.trim_end()));
+                self.state()
+                    .screen
+                    .line(Stream::Out, Plain, &harmless(answer.trim_end()));
             }
             self.state().screen.end_line();
             if with_diff {
@@ -131,13 +151,18 @@ impl Ui {
         }
         match &outcome.error {
             Some(error) => self.error(error),
-            None if outcome.exit_code() != 0 => self
-                .error(&Error::failed("the test does not pass; --continue, with the same --test, works on it further")),
+            None if outcome.exit_code() != 0 => self.error(&Error::failed(
+                "the test does not pass; --continue, with the same --test, works on it further",
+            )),
             None => {}
         }
         self.say(&render::bill(
             summary.usage,
-            summary.ledger.iter().map(|line| u64::from(line.calls_without_usage)).sum(),
+            summary
+                .ledger
+                .iter()
+                .map(|line| u64::from(line.calls_without_usage))
+                .sum(),
         ));
     }
 
@@ -186,8 +211,11 @@ impl State {
     /// Where a reply is shown while it arrives. It may yet be cut, or turn out to be a remark between two calls. So if
     /// standard output is kept apart for a program or a file, the stream counts as progress, and only the answer goes there.
     fn live_stream(&self) -> Option<Stream> {
-        let stream =
-            if self.screen.is_terminal(Stream::Out) || self.screen.is_shared() { Stream::Out } else { Stream::Err };
+        let stream = if self.screen.is_terminal(Stream::Out) || self.screen.is_shared() {
+            Stream::Out
+        } else {
+            Stream::Err
+        };
         (self.style == Style::Human && !self.prints_json).then_some(stream)
     }
 
@@ -209,30 +237,73 @@ impl Frontend for Ui {
     fn event(&self, event: &Event) {
         let mut state = self.state();
         if state.style == Style::Events {
-            return state.screen.write(Stream::Out, Plain, &render::json_line(event));
+            return state
+                .screen
+                .write(Stream::Out, Plain, &render::json_line(event));
         }
         match (event, state.live_stream()) {
-            (Event::Text { text }, Some(stream)) => state.screen.stream(stream, Plain, &harmless(text)),
-            (Event::Reasoning { text }, Some(_)) => state.screen.stream(Stream::Err, Dim, &harmless(text)),
-            (Event::ToolCall { name, subject }, _) => state.progress(Dim, &format!("> {name} {}", brief(subject, 100))),
-            (Event::ToolResult { error: Some(error), .. }, _) => {
-                state.progress(Red, &format!("  {}", brief(error.lines().next().unwrap_or(error), 200)))
+            (Event::Text { text }, Some(stream)) => {
+                state.screen.stream(stream, Plain, &harmless(text))
             }
-            (Event::Retry { attempt, seconds, reason }, _) => {
-                state.progress(Yellow, &format!("retry {attempt} in {seconds} s: {reason}"))
+            (Event::Reasoning { text }, Some(_)) => {
+                state.screen.stream(Stream::Err, Dim, &harmless(text))
             }
-            (Event::Compaction { tokens_before, tokens_after }, _) => {
-                let [before, after] = [tokens_before, tokens_after].map(|tokens| thousands(*tokens as u64));
-                state.progress(Dim, &format!("compacted the conversation from about {before} to {after} tokens"));
+            (Event::ToolCall { name, subject }, _) => {
+                state.progress(Dim, &format!("> {name} {}", brief(subject, 100)))
             }
-            (Event::Test { command, passed: true, .. }, _) => state.progress(Green, &format!("test passed: {command}")),
-            (Event::Test { command, output, .. }, _) => {
+            (
+                Event::ToolResult {
+                    error: Some(error), ..
+                },
+                _,
+            ) => state.progress(
+                Red,
+                &format!("  {}", brief(error.lines().next().unwrap_or(error), 200)),
+            ),
+            (
+                Event::Retry {
+                    attempt,
+                    seconds,
+                    reason,
+                },
+                _,
+            ) => state.progress(Yellow, &format!("retry {attempt} in {seconds} s: {reason}")),
+            (
+                Event::Compaction {
+                    tokens_before,
+                    tokens_after,
+                },
+                _,
+            ) => {
+                let [before, after] =
+                    [tokens_before, tokens_after].map(|tokens| thousands(*tokens as u64));
+                state.progress(
+                    Dim,
+                    &format!("compacted the conversation from about {before} to {after} tokens"),
+                );
+            }
+            (
+                Event::Test {
+                    command,
+                    passed: true,
+                    ..
+                },
+                _,
+            ) => state.progress(Green, &format!("test passed: {command}")),
+            (
+                Event::Test {
+                    command, output, ..
+                },
+                _,
+            ) => {
                 state.progress(Dim, output);
                 state.progress(Red, &format!("test failed: {command}"));
             }
-            (Event::Review { text }, _) => {
-                state.screen.line(Stream::Err, Plain, &harmless(&format!("Review:\n{}", text.trim())))
-            }
+            (Event::Review { text }, _) => state.screen.line(
+                Stream::Err,
+                Plain,
+                &harmless(&format!("Review:\n{}", text.trim())),
+            ),
             (Event::Notice { text }, _) => state.progress(Yellow, text),
             _ => {}
         }
@@ -252,9 +323,15 @@ impl Frontend for Ui {
                 self.state().show_diff(Stream::Err, diff);
                 "Write this? [y]es, [n]o, or say why not: "
             }
-            Question::Command { command } if self.state().allowed.contains(*command) => return Ok(Answer::Yes),
+            Question::Command { command } if self.state().allowed.contains(*command) => {
+                return Ok(Answer::Yes);
+            }
             Question::Command { command } => {
-                self.state().screen.line(Stream::Err, Plain, &format!("$ {}", harmless(&command.replace('\r', "␍"))));
+                self.state().screen.line(
+                    Stream::Err,
+                    Plain,
+                    &format!("$ {}", harmless(&command.replace('\r', "␍"))),
+                );
                 "Run this? [y]es, [a]lways this exact command, [n]o, or say why not: "
             }
         };

@@ -28,7 +28,11 @@ fn replace_harmful(text: &str, visible: fn(char) -> String) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_harmful(character) { safe += &visible(character) } else { safe.push(character) }
+        if is_harmful(character) {
+            safe += &visible(character)
+        } else {
+            safe.push(character)
+        }
     }
     safe.into()
 }
@@ -53,22 +57,33 @@ pub fn diff_lines(diff: &[u8]) -> impl Iterator<Item = (Colour, String)> {
     let mut is_second_header = false;
     std::iter::from_fn(move || {
         let line = lines.next()?;
-        let is_first_header = line.starts_with(b"--- ") && lines.peek().is_some_and(|next| next.starts_with(b"+++ "));
+        let is_first_header =
+            line.starts_with(b"--- ") && lines.peek().is_some_and(|next| next.starts_with(b"+++ "));
         let colour = match line[0] {
-            _ if std::mem::replace(&mut is_second_header, is_first_header) || is_first_header => Colour::Bold,
+            _ if std::mem::replace(&mut is_second_header, is_first_header) || is_first_header => {
+                Colour::Bold
+            }
             b'+' => Colour::Green,
             b'-' => Colour::Red,
             b'@' => Colour::Cyan,
             _ => Colour::Plain,
         };
-        let text = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)).replace('\r', "␍");
+        let text =
+            String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)).replace('\r', "␍");
         Some((colour, harmless(&text).into_owned()))
     })
 }
 
 pub fn bill(usage: Option<Usage>, calls_without_usage: u64) -> String {
-    let Some(usage) = usage else { return "Tokens: not reported".to_owned() };
-    let [total, prompt, completion] = [usage.total_tokens, usage.prompt_tokens, usage.completion_tokens].map(thousands);
+    let Some(usage) = usage else {
+        return "Tokens: not reported".to_owned();
+    };
+    let [total, prompt, completion] = [
+        usage.total_tokens,
+        usage.prompt_tokens,
+        usage.completion_tokens,
+    ]
+    .map(thousands);
     let mut bill = format!("Tokens: {total} (prompt {prompt} / completion {completion})");
     bill.extend(usage.cost.map(|cost| format!(" Cost: {}", dollars(cost))));
     bill.extend(
@@ -78,22 +93,42 @@ pub fn bill(usage: Option<Usage>, calls_without_usage: u64) -> String {
             .map(|cached| format!("\nCached: {} of the prompt tokens", thousands(cached))),
     );
     if calls_without_usage > 0 {
-        bill += &format!("\nNot included: {} that reported no usage", counted(calls_without_usage as usize, "call"));
+        bill += &format!(
+            "\nNot included: {} that reported no usage",
+            counted(calls_without_usage as usize, "call")
+        );
     }
     bill
 }
 
 /// A cost too small for four places gets more, so that it never reads as free.
 pub fn dollars(cost: f64) -> String {
-    if cost > 0.0 && cost < 0.00005 { format!("${cost:.6}") } else { format!("${cost:.4}") }
+    if cost > 0.0 && cost < 0.00005 {
+        format!("${cost:.6}")
+    } else {
+        format!("${cost:.4}")
+    }
 }
 
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(60)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(60)
     };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let line =
-        |row: &Vec<String>| row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>();
-    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(width)
+        .collect();
+    let line = |row: &Vec<String>| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect::<String>()
+    };
+    rows.iter()
+        .map(|row| line(row).trim_end().to_owned() + "\n")
+        .collect()
 }

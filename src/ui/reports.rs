@@ -26,7 +26,11 @@ fn tokens_and_cost(usage: Option<Usage>) -> [String; 2] {
 }
 
 fn rate(part: u64, whole: u64) -> String {
-    or_unknown((100 * part).checked_div(whole).map(|percent| format!("{part}/{whole} ({percent}%)")))
+    or_unknown(
+        (100 * part)
+            .checked_div(whole)
+            .map(|percent| format!("{part}/{whole} ({percent}%)")),
+    )
 }
 
 pub fn file_line(entry: &scan::Entry) -> String {
@@ -36,11 +40,16 @@ pub fn file_line(entry: &scan::Entry) -> String {
         State::Listed => "listed",
         State::Skipped => "skipped",
     };
-    format!("{state}\t{}\t{}\t{}\n", entry.path, entry.bytes, entry.reason)
+    format!(
+        "{state}\t{}\t{}\t{}\n",
+        entry.path, entry.bytes, entry.reason
+    )
 }
 
 pub fn history_line(id: &str, summary: &Summary) -> String {
-    let tokens = summary.usage.map_or("unknown".to_owned(), |usage| usage.total_tokens.to_string());
+    let tokens = summary
+        .usage
+        .map_or("unknown".to_owned(), |usage| usage.total_tokens.to_string());
     let applied = if summary.applied { " applied" } else { "" };
     format!(
         "{id}  {}{applied}  files={}  tokens={tokens}  {}\n",
@@ -55,7 +64,12 @@ pub fn transcript_part(entry: &Entry) -> String {
     match (&*entry.kind, &entry.message) {
         ("setup", _) => format!(
             "## user\n{}\n\n",
-            entry.tasks.iter().flat_map(|tasks| tasks.last()).map(|task| task.trim_end()).collect::<String>()
+            entry
+                .tasks
+                .iter()
+                .flat_map(|tasks| tasks.last())
+                .map(|task| task.trim_end())
+                .collect::<String>()
         ),
         (_, Some(message)) if message.role != Role::System => message_text(message),
         ("phase", _) if entry.phase != "build" => format!("# {}\n\n", entry.phase),
@@ -66,9 +80,27 @@ pub fn transcript_part(entry: &Entry) -> String {
 
 pub fn message_text(message: &Message) -> String {
     let mut text = format!("## {}\n", format!("{:?}", message.role).to_lowercase());
-    text.extend(message.reasoning.text.trim().lines().map(|line| format!("| {line}\n")));
-    text.extend(message.content.trim_end().lines().map(|line| format!("{line}\n")));
-    text.extend(message.calls.iter().map(|call| format!("> {} {}\n", call.name, call.arguments)));
+    text.extend(
+        message
+            .reasoning
+            .text
+            .trim()
+            .lines()
+            .map(|line| format!("| {line}\n")),
+    );
+    text.extend(
+        message
+            .content
+            .trim_end()
+            .lines()
+            .map(|line| format!("{line}\n")),
+    );
+    text.extend(
+        message
+            .calls
+            .iter()
+            .map(|call| format!("> {} {}\n", call.name, call.arguments)),
+    );
     text + "\n"
 }
 
@@ -78,8 +110,18 @@ pub fn transcript_end(summary: &Summary) -> String {
         .as_ref()
         .filter(|error| **error != summary.status.name())
         .map_or(String::new(), |error| format!(": {error}"));
-    let test = summary.test.map_or("", |test| if test.passed { ", test passed" } else { ", test failed" });
-    let applied = if summary.applied { "applied" } else { "not applied" };
+    let test = summary.test.map_or("", |test| {
+        if test.passed {
+            ", test passed"
+        } else {
+            ", test failed"
+        }
+    });
+    let applied = if summary.applied {
+        "applied"
+    } else {
+        "not applied"
+    };
     let model = or_unknown(summary.model.clone());
     format!(
         "Run {} with {model}: {}{error}{test}, {applied}\n{}\n",
@@ -91,22 +133,54 @@ pub fn transcript_end(summary: &Summary) -> String {
 
 pub fn models(models: &[Listed]) -> String {
     let describe = |model: &Listed| {
-        let state = or_unknown(model.loaded.map(|loaded| if loaded { "loaded" } else { "not loaded" }.to_owned()));
-        let [window, largest] =
-            [model.window, model.max_window].map(|window| or_unknown(window.map(|window| window.to_string())));
-        vec![model.id.clone(), state, window, largest, model.kind.unwrap_or_default().to_owned()]
+        let state = or_unknown(
+            model
+                .loaded
+                .map(|loaded| if loaded { "loaded" } else { "not loaded" }.to_owned()),
+        );
+        let [window, largest] = [model.window, model.max_window]
+            .map(|window| or_unknown(window.map(|window| window.to_string())));
+        vec![
+            model.id.clone(),
+            state,
+            window,
+            largest,
+            model.kind.unwrap_or_default().to_owned(),
+        ]
     };
-    table(&[vec![row("model state window largest")], models.iter().map(describe).collect()].concat())
+    table(
+        &[
+            vec![row("model state window largest")],
+            models.iter().map(describe).collect(),
+        ]
+        .concat(),
+    )
 }
 
 pub fn stats(stats: &Stats) -> String {
     let spend_cells = |spend: &Spend| {
-        let cached = or_unknown(spend.cached_share.map(|share| format!("{:.0}%", 100.0 * share)));
+        let cached = or_unknown(
+            spend
+                .cached_share
+                .map(|share| format!("{:.0}%", 100.0 * share)),
+        );
         let [tokens, cost] = tokens_and_cost(spend.usage);
-        vec![thousands(spend.calls), thousands(spend.calls_without_usage), tokens, cached, cost]
+        vec![
+            thousands(spend.calls),
+            thousands(spend.calls_without_usage),
+            tokens,
+            cached,
+            cost,
+        ]
     };
     let outcome_cells = |totals: &Totals| {
-        let counts = [totals.retries, totals.recovered_calls, totals.compactions, totals.incidents].map(thousands);
+        let counts = [
+            totals.retries,
+            totals.recovered_calls,
+            totals.compactions,
+            totals.incidents,
+        ]
+        .map(thousands);
         [
             &[
                 thousands(totals.runs),
@@ -119,37 +193,72 @@ pub fn stats(stats: &Stats) -> String {
     };
     let labelled = |label: &str, cells: Vec<String>| [vec![label.to_owned()], cells].concat();
     let groups = || {
-        std::iter::once(("all", &stats.all))
-            .chain(stats.by_model.iter().map(|(model, totals)| (model.as_str(), totals)))
+        std::iter::once(("all", &stats.all)).chain(
+            stats
+                .by_model
+                .iter()
+                .map(|(model, totals)| (model.as_str(), totals)),
+        )
     };
-    let mut outcomes = vec![row("model runs tests heals retries recovered compactions incidents")];
+    let mut outcomes = vec![row(
+        "model runs tests heals retries recovered compactions incidents",
+    )];
     outcomes.extend(groups().map(|(label, totals)| labelled(label, outcome_cells(totals))));
     let mut spend = vec![row("model/phase calls unreported tokens cached cost")];
     spend.extend(groups().map(|(label, totals)| labelled(label, spend_cells(&totals.spend))));
-    spend.extend(stats.by_phase.iter().map(|(phase, totals)| labelled(&format!("({phase})"), spend_cells(totals))));
-    let by_status: String =
-        stats.all.by_status.iter().map(|(status, count)| format!(", {} {status}", thousands(*count))).collect();
-    format!("Runs: {}{by_status}\n\n{}\n{}", thousands(stats.all.runs), table(&outcomes), table(&spend))
+    spend.extend(
+        stats
+            .by_phase
+            .iter()
+            .map(|(phase, totals)| labelled(&format!("({phase})"), spend_cells(totals))),
+    );
+    let by_status: String = stats
+        .all
+        .by_status
+        .iter()
+        .map(|(status, count)| format!(", {} {status}", thousands(*count)))
+        .collect();
+    format!(
+        "Runs: {}{by_status}\n\n{}\n{}",
+        thousands(stats.all.runs),
+        table(&outcomes),
+        table(&spend)
+    )
 }
 
 /// A column for each model.
 pub fn scores(scores: &[Score]) -> String {
     let line = |label: &str, cell: &dyn Fn(&Score) -> String| {
-        std::iter::once(label.to_owned()).chain(scores.iter().map(cell)).collect()
+        std::iter::once(label.to_owned())
+            .chain(scores.iter().map(cell))
+            .collect()
     };
-    let tasks: std::collections::BTreeSet<&String> =
-        scores.iter().flat_map(|score| &score.trials).map(|trial| &trial.task).collect();
+    let tasks: std::collections::BTreeSet<&String> = scores
+        .iter()
+        .flat_map(|score| &score.trials)
+        .map(|trial| &trial.task)
+        .collect();
     let mut rows: Vec<Vec<String>> = vec![line("", &|score| score.model.clone())];
     rows.extend(tasks.into_iter().map(|task| {
         line(task, &|score| {
             let trials = || score.trials.iter().filter(|trial| trial.task == *task);
-            format!("{}/{}", trials().filter(|trial| trial.passed).count(), trials().count())
+            format!(
+                "{}/{}",
+                trials().filter(|trial| trial.passed).count(),
+                trials().count()
+            )
         })
     }));
-    rows.push(line("pass rate", &|score| rate(score.passed as u64, score.runs as u64)));
+    rows.push(line("pass rate", &|score| {
+        rate(score.passed as u64, score.runs as u64)
+    }));
     rows.push(line("turns", &|score| thousands(score.turns.into())));
-    rows.push(line("tokens", &|score| tokens_and_cost(score.usage)[0].clone()));
+    rows.push(line("tokens", &|score| {
+        tokens_and_cost(score.usage)[0].clone()
+    }));
     rows.push(line("time", &|score| format!("{:.1} s", score.seconds)));
-    rows.push(line("cost", &|score| tokens_and_cost(score.usage)[1].clone()));
+    rows.push(line("cost", &|score| {
+        tokens_and_cost(score.usage)[1].clone()
+    }));
     table(&rows)
 }

@@ -36,7 +36,10 @@ pub struct Screen {
 impl Screen {
     pub fn new() -> Screen {
         let identity = |fd: BorrowedFd| {
-            File::from(fd.try_clone_to_owned().ok()?).metadata().map(|file| (file.dev(), file.ino())).ok()
+            File::from(fd.try_clone_to_owned().ok()?)
+                .metadata()
+                .map(|file| (file.dev(), file.ino()))
+                .ok()
         };
         let can_move_cursor = variable("TERM").as_deref() != Some("dumb");
         Screen {
@@ -77,7 +80,10 @@ impl Screen {
     /// `text` must already be harmless.
     pub fn write(&mut self, stream: Stream, colour: Colour, text: &str) {
         if colour != Plain && self.has_colour && self.is_terminal(stream) {
-            self.write_bytes(stream, format!("\x1b[{}m{text}\x1b[0m", colour as u8).as_bytes());
+            self.write_bytes(
+                stream,
+                format!("\x1b[{}m{text}\x1b[0m", colour as u8).as_bytes(),
+            );
         } else {
             self.write_bytes(stream, text.as_bytes());
         }
@@ -112,8 +118,15 @@ impl Screen {
 
     /// Shows the time waited just past the cursor, without moving that or wrapping the line.
     pub fn show_wait(&mut self, seconds: u64) {
-        if seconds > 0 && self.shown_wait != Some(seconds) && self.is_terminal(Stream::Err) && self.can_move_cursor {
-            self.write_bytes(Stream::Err, format!("\x1b7\x1b[?7l [waiting {seconds}s]\x1b[?7h\x1b8").as_bytes());
+        if seconds > 0
+            && self.shown_wait != Some(seconds)
+            && self.is_terminal(Stream::Err)
+            && self.can_move_cursor
+        {
+            self.write_bytes(
+                Stream::Err,
+                format!("\x1b7\x1b[?7l [waiting {seconds}s]\x1b[?7h\x1b8").as_bytes(),
+            );
             self.shown_wait = Some(seconds);
         }
     }
@@ -123,21 +136,30 @@ impl Screen {
             Stream::Err => write_patiently(io::stderr(), &self.buffer).or(Ok(())),
             Stream::Out => write_patiently(io::stdout(), &self.buffer),
         };
-        self.failure = self.failure.take().or(written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
+        self.failure = self.failure.take().or(written
+            .err()
+            .filter(|error| error.kind() != io::ErrorKind::BrokenPipe));
         self.buffer.clear();
     }
 
     pub fn finish(&mut self) -> Result<()> {
         self.write_bytes(Stream::Err, b""); // Takes the progress note down.
         self.flush();
-        self.failure.take().map_or(Ok(()), Err).cannot("write", "standard output")
+        self.failure
+            .take()
+            .map_or(Ok(()), Err)
+            .cannot("write", "standard output")
     }
 }
 
 /// A reader that has stalled must not keep kodr from ending on a signal. A ready pipe takes 4,096 bytes at once.
 fn write_patiently(mut stream: impl Write + AsRawFd, bytes: &[u8]) -> io::Result<()> {
     for piece in bytes.chunks(4096) {
-        while !os::wait(stream.as_raw_fd(), Ready::ToWrite, Duration::from_millis(50)) {
+        while !os::wait(
+            stream.as_raw_fd(),
+            Ready::ToWrite,
+            Duration::from_millis(50),
+        ) {
             if os::interrupted() {
                 return Err(io::ErrorKind::BrokenPipe.into());
             }

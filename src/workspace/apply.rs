@@ -36,7 +36,11 @@ pub fn run(workspace: &mut Workspace, direction: Direction) -> Result<usize> {
     };
     commit(workspace, &moves, State::Moving)?;
     let disk_only = Workspace::new(&workspace.root);
-    for folder in emptied.iter().rev().filter_map(|folder| disk_only.resolve_entry(folder).ok()) {
+    for folder in emptied
+        .iter()
+        .rev()
+        .filter_map(|folder| disk_only.resolve_entry(folder).ok())
+    {
         let _ = fs::remove_dir(workspace.root.join(folder)); // It fails, rightly, if something else lives there.
     }
     workspace.draft.set_state(state)?;
@@ -55,7 +59,11 @@ pub(super) fn write_through(
         fail!("{path} changed on disk a moment ago; read it again");
     }
     // If someone else has changed the file since kodr's last write, the way back leads to their version.
-    let own = workspace.draft.changes.get(path).filter(|change| same_contents(&change.after, &current));
+    let own = workspace
+        .draft
+        .changes
+        .get(path)
+        .filter(|change| same_contents(&change.after, &current));
     let before = own.map_or(current.clone(), |change| change.before.clone());
     workspace.draft.set(path, before.clone(), next.clone())?;
     if let Err(error) = commit(workspace, &[(path.to_owned(), next)], State::Applied) {
@@ -100,7 +108,8 @@ fn lock(root: &Path) -> Result<fs::File> {
 
 fn plan(workspace: &Workspace, direction: Direction) -> Result<Vec<Move>> {
     let draft = &workspace.draft;
-    let may_be_done = direction != Direction::Apply || matches!(draft.state, State::Moving | State::Applied);
+    let may_be_done =
+        direction != Direction::Apply || matches!(draft.state, State::Moving | State::Applied);
     let (mut moves, mut conflicts) = (Vec::new(), Vec::new());
     for (path, change) in draft.effective() {
         confine(workspace, path)?;
@@ -146,7 +155,11 @@ pub fn confine(workspace: &Workspace, path: &str) -> Result<()> {
     let resolved = Workspace::new(&workspace.root).resolve_entry(path)?;
     // No file may be written by way of a link that the same draft makes.
     let is_link = |folder: &str| {
-        let sides = workspace.draft.changes.get(folder).map(|change| [&change.before, &change.after]);
+        let sides = workspace
+            .draft
+            .changes
+            .get(folder)
+            .map(|change| [&change.before, &change.after]);
         sides.into_iter().flatten().flatten().any(File::is_link)
     };
     if resolved != path || path.is_empty() || folders_of(path).any(is_link) {
@@ -174,21 +187,31 @@ fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()>
             }
             let temporary = staging_path(&root, path);
             staged.push((temporary.clone(), path));
-            let original = fs::symlink_metadata(root.join(path)).ok().filter(fs::Metadata::is_file);
+            let original = fs::symlink_metadata(root.join(path))
+                .ok()
+                .filter(fs::Metadata::is_file);
             disk::create(&temporary, &in_place_of(original, target)).cannot("write", path)?;
         }
-        staged.iter().try_for_each(|(temporary, path)| disk::sync(temporary).cannot("write", path))?;
+        staged
+            .iter()
+            .try_for_each(|(temporary, path)| disk::sync(temporary).cannot("write", path))?;
         for (path, _) in moves.iter().filter(|(_, target)| target.is_none()) {
             // A deletion needs a writable folder too. Finding that out now keeps the job all or nothing.
             let probe = staging_path(&root, path);
-            fs::File::create_new(&probe).and_then(|_| fs::remove_file(&probe)).cannot("delete", path)?;
+            fs::File::create_new(&probe)
+                .and_then(|_| fs::remove_file(&probe))
+                .cannot("delete", path)?;
         }
-        workspace.draft.sync(moves.iter().map(|(path, _)| path.as_str()))
+        workspace
+            .draft
+            .sync(moves.iter().map(|(path, _)| path.as_str()))
     };
     let prepared = prepare().inspect_err(|_| drop(workspace.draft.set_state(state_before)));
     let result = prepared.and_then(|()| swap_in(&root, moves, &staged));
     if result.is_err() {
-        staged.iter().for_each(|(temporary, _)| drop(fs::remove_file(temporary)));
+        staged
+            .iter()
+            .for_each(|(temporary, _)| drop(fs::remove_file(temporary)));
     }
     result
 }
@@ -196,7 +219,13 @@ fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()>
 /// A replaced file keeps its owner. Set-id bits are kept too, but a draft, which may be a stranger's, can add none.
 fn in_place_of(original: Option<fs::Metadata>, target: &File) -> File {
     let mode = target.mode & (0o170777 | original.as_ref().map_or(0, MetadataExt::mode));
-    File { mode, owner: original.map(|found| (found.uid(), found.gid())).or(target.owner), ..target.clone() }
+    File {
+        mode,
+        owner: original
+            .map(|found| (found.uid(), found.gid()))
+            .or(target.owner),
+        ..target.clone()
+    }
 }
 
 fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result<()> {
@@ -208,7 +237,9 @@ fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result
             let destination = root.join(path);
             remove_emptied(&destination);
             let folder = destination.parent().unwrap_or(root);
-            fs::create_dir_all(folder).and_then(|()| fs::rename(temporary, &destination)).cannot("write", path)?;
+            fs::create_dir_all(folder)
+                .and_then(|()| fs::rename(temporary, &destination))
+                .cannot("write", path)?;
         }
         Ok(())
     };
@@ -219,19 +250,33 @@ fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result
 
 /// Refuses a path where a file stands in the place of a folder, or a folder in the place of the file.
 fn check_place(root: &Path, path: &str, moves: &[Move]) -> Result<()> {
-    let is_deleted = |full: &Path| moves.iter().any(|(other, target)| target.is_none() && root.join(other) == full);
-    let blocking_file =
-        folders_of(path).map(|folder| root.join(folder)).find(|folder| folder.is_file() && !is_deleted(folder));
+    let is_deleted = |full: &Path| {
+        moves
+            .iter()
+            .any(|(other, target)| target.is_none() && root.join(other) == full)
+    };
+    let blocking_file = folders_of(path)
+        .map(|folder| root.join(folder))
+        .find(|folder| folder.is_file() && !is_deleted(folder));
     let blocking_entry = first_kept_file(&root.join(path), &is_deleted);
     match blocking_file.or(blocking_entry) {
-        Some(obstacle) => fail!("nothing was written: {} is in the way of {path}", obstacle.display()),
+        Some(obstacle) => fail!(
+            "nothing was written: {} is in the way of {path}",
+            obstacle.display()
+        ),
         None => Ok(()),
     }
 }
 
 /// What is in `path`, if that is a real folder.
 fn children(path: &Path) -> impl Iterator<Item = PathBuf> {
-    (!path.is_symlink()).then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten().map(|entry| entry.path())
+    (!path.is_symlink())
+        .then(|| fs::read_dir(path))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 fn first_kept_file(folder: &Path, is_deleted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
@@ -251,8 +296,18 @@ fn remove_emptied(folder: &Path) {
 /// which lets this clear away what a killed attempt left.
 fn staging_path(root: &Path, path: &str) -> PathBuf {
     let name = format!(".kodr-{:016x}.tmp", fingerprint(path.as_bytes()));
-    let folders = std::iter::once("").chain(folders_of(path)).map(|folder| root.join(folder));
-    let places: Vec<PathBuf> = folders.take_while(|folder| folder.is_dir()).map(|folder| folder.join(&name)).collect();
-    places.iter().for_each(|leftover| drop(fs::remove_file(leftover)));
-    places.into_iter().next_back().unwrap_or_else(|| root.join(name))
+    let folders = std::iter::once("")
+        .chain(folders_of(path))
+        .map(|folder| root.join(folder));
+    let places: Vec<PathBuf> = folders
+        .take_while(|folder| folder.is_dir())
+        .map(|folder| folder.join(&name))
+        .collect();
+    places
+        .iter()
+        .for_each(|leftover| drop(fs::remove_file(leftover)));
+    places
+        .into_iter()
+        .next_back()
+        .unwrap_or_else(|| root.join(name))
 }

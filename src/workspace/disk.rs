@@ -34,7 +34,11 @@ impl PartialEq for File {
 
 impl File {
     pub fn new(bytes: Vec<u8>, mode: u32) -> File {
-        File { bytes: Arc::new(bytes), mode, owner: None }
+        File {
+            bytes: Arc::new(bytes),
+            mode,
+            owner: None,
+        }
     }
 
     pub fn is_link(&self) -> bool {
@@ -56,7 +60,8 @@ impl File {
 
 /// Equal but for permissions, which are the user's to change at any time.
 pub fn same_contents(first: &Option<File>, second: &Option<File>) -> bool {
-    let [first, second] = [first, second].map(|side| side.as_ref().map(|file| (file.is_link(), &file.bytes)));
+    let [first, second] =
+        [first, second].map(|side| side.as_ref().map(|file| (file.is_link(), &file.bytes)));
     first == second
 }
 
@@ -64,20 +69,34 @@ pub fn same_contents(first: &Option<File>, second: &Option<File>) -> bool {
 pub fn read(root: &Path, path: &str) -> Result<Option<File>> {
     let full = root.join(path);
     let found = match fs::symlink_metadata(&full) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
         other => other.cannot("read", path)?,
     };
     if found.is_dir() {
         Ok(None)
     } else if found.is_symlink() {
-        Ok(Some(File::new(fs::read_link(&full).cannot("read", path)?.into_os_string().into_vec(), LINK)))
+        Ok(Some(File::new(
+            fs::read_link(&full)
+                .cannot("read", path)?
+                .into_os_string()
+                .into_vec(),
+            LINK,
+        )))
     } else if !found.is_file() {
         fail!("{path} is not a regular file")
     } else if found.len() > MAX_FILE_BYTES {
-        fail!("{path} is over the limit of {} MiB for a file that is changed", MAX_FILE_BYTES >> 20)
+        fail!(
+            "{path} is over the limit of {} MiB for a file that is changed",
+            MAX_FILE_BYTES >> 20
+        )
     } else {
         let owner = Some((found.uid(), found.gid()));
-        Ok(Some(File { owner, ..File::new(fs::read(&full).cannot("read", path)?, found.mode()) }))
+        Ok(Some(File {
+            owner,
+            ..File::new(fs::read(&full).cannot("read", path)?, found.mode())
+        }))
     }
 }
 
@@ -96,8 +115,16 @@ pub fn create(path: &Path, file: &File) -> io::Result<()> {
     if file.is_link() {
         return symlink(OsStr::from_bytes(&file.bytes), path);
     }
-    let mode = if file.mode == PLAIN && file.owner.is_none() { 0o666 } else { file.mode & 0o777 };
-    let mut created = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+    let mode = if file.mode == PLAIN && file.owner.is_none() {
+        0o666
+    } else {
+        file.mode & 0o777
+    };
+    let mut created = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(mode)
+        .open(path)?;
     created.write_all(&file.bytes)?;
     if let Some((user, group)) = file.owner {
         let _ = fchown(&created, Some(user), Some(group)); // Only root may give a file away.
@@ -111,10 +138,16 @@ pub fn replace(path: &Path, write: &dyn Fn(&fs::File) -> io::Result<()>) -> Resu
     let temporary = path.with_extension("tmp");
     let _ = fs::remove_file(&temporary);
     let written = fs::File::create_new(&temporary).and_then(|file| write(&file));
-    written.and_then(|()| fs::rename(&temporary, path)).cannot("write", path.display())
+    written
+        .and_then(|()| fs::rename(&temporary, path))
+        .cannot("write", path.display())
 }
 
 /// Returns once the file or folder would survive a power cut.
 pub fn sync(path: &Path) -> io::Result<()> {
-    if path.is_symlink() { Ok(()) } else { fs::File::open(path)?.sync_all() }
+    if path.is_symlink() {
+        Ok(())
+    } else {
+        fs::File::open(path)?.sync_all()
+    }
 }

@@ -51,8 +51,15 @@ struct Blob {
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Entry {
-    Change { path: String, before: Option<Blob>, after: Option<Blob> },
-    State { state: State, microseconds: u64 },
+    Change {
+        path: String,
+        before: Option<Blob>,
+        after: Option<Blob>,
+    },
+    State {
+        state: State,
+        microseconds: u64,
+    },
     CreatedFolder(String),
     RemovedFolder(String),
 }
@@ -74,7 +81,10 @@ pub struct Draft {
 impl Draft {
     /// The log alone, without the contents: enough to know the state.
     pub fn load_index(folder: &Path) -> Result<Draft> {
-        let mut draft = Draft { folder: folder.to_owned(), ..Draft::default() };
+        let mut draft = Draft {
+            folder: folder.to_owned(),
+            ..Draft::default()
+        };
         let path = folder.join(LOG);
         let log = match disk::open_plain(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(draft),
@@ -82,7 +92,10 @@ impl Draft {
         };
         for line in BufReader::new(log).split(b'\n') {
             let line = line.cannot("read", path.display())?;
-            let is_torn = || serde_json::from_slice::<serde::de::IgnoredAny>(&line).is_err_and(|error| error.is_eof());
+            let is_torn = || {
+                serde_json::from_slice::<serde::de::IgnoredAny>(&line)
+                    .is_err_and(|error| error.is_eof())
+            };
             match serde_json::from_slice(&line) {
                 Ok(entry) => draft.replay(entry),
                 Err(_) if is_torn() => {} // Torn by a crash: what it announced never happened.
@@ -104,12 +117,19 @@ impl Draft {
 
     fn replay(&mut self, entry: Entry) {
         match entry {
-            Entry::Change { path, before, after } => {
+            Entry::Change {
+                path,
+                before,
+                after,
+            } => {
                 let change = self.changes.entry(path).or_default();
                 change.replaced_blob = change.saved[1];
                 change.saved = [before, after];
             }
-            Entry::State { state, microseconds } => (self.state, self.moved_at) = (state, microseconds),
+            Entry::State {
+                state,
+                microseconds,
+            } => (self.state, self.moved_at) = (state, microseconds),
             Entry::CreatedFolder(path) => drop(self.created_folders.insert(path)),
             Entry::RemovedFolder(path) => drop(self.removed_folders.insert(path)),
         }
@@ -117,21 +137,35 @@ impl Draft {
 
     /// A new draft in `folder` that starts with this one's changes.
     pub fn carried_to(&self, folder: &Path) -> Result<Draft> {
-        let mut draft = Draft { folder: folder.to_owned(), ..Draft::default() };
+        let mut draft = Draft {
+            folder: folder.to_owned(),
+            ..Draft::default()
+        };
         for (path, change) in self.effective() {
             draft.set(path, change.before.clone(), change.after.clone())?;
         }
-        self.removed_folders.iter().try_for_each(|path| draft.note_removed_folder(path))?;
+        self.removed_folders
+            .iter()
+            .try_for_each(|path| draft.note_removed_folder(path))?;
         Ok(draft)
     }
 
-    pub(super) fn set(&mut self, path: &str, before: Option<File>, after: Option<File>) -> Result<()> {
+    pub(super) fn set(
+        &mut self,
+        path: &str,
+        before: Option<File>,
+        after: Option<File>,
+    ) -> Result<()> {
         let saved_before = match self.changes.get(path) {
             Some(change) if change.before == before => change.saved[0],
             _ => self.write_blob("before", &before)?,
         };
         let saved_after = self.write_blob("after", &after)?;
-        self.log(Entry::Change { path: path.to_owned(), before: saved_before, after: saved_after })?;
+        self.log(Entry::Change {
+            path: path.to_owned(),
+            before: saved_before,
+            after: saved_after,
+        })?;
         let change = self.changes.entry(path.to_owned()).or_default();
         change.replaced = std::mem::replace(&mut change.after, after);
         change.before = before;
@@ -139,7 +173,9 @@ impl Draft {
     }
 
     pub(super) fn forget_replaced(&mut self, path: &str) {
-        let Some(change) = self.changes.get_mut(path) else { return };
+        let Some(change) = self.changes.get_mut(path) else {
+            return;
+        };
         change.replaced = None;
         if let Some(blob) = change.replaced_blob.take() {
             let _ = fs::remove_file(blob_path(&self.folder, "after", blob));
@@ -147,43 +183,70 @@ impl Draft {
     }
 
     pub(super) fn set_state(&mut self, state: State) -> Result<()> {
-        self.log(Entry::State { state, microseconds: crate::clock::microseconds() })
+        self.log(Entry::State {
+            state,
+            microseconds: crate::clock::microseconds(),
+        })
     }
 
     pub(super) fn note_created_folder(&mut self, path: &str) -> Result<()> {
-        if self.created_folders.contains(path) { Ok(()) } else { self.log(Entry::CreatedFolder(path.to_owned())) }
+        if self.created_folders.contains(path) {
+            Ok(())
+        } else {
+            self.log(Entry::CreatedFolder(path.to_owned()))
+        }
     }
 
     pub(super) fn note_removed_folder(&mut self, path: &str) -> Result<()> {
-        if self.removed_folders.contains(path) { Ok(()) } else { self.log(Entry::RemovedFolder(path.to_owned())) }
+        if self.removed_folders.contains(path) {
+            Ok(())
+        } else {
+            self.log(Entry::RemovedFolder(path.to_owned()))
+        }
     }
 
     /// Makes the way back for these paths survive a power cut.
     pub(super) fn sync<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<()> {
-        let blobs = paths.filter_map(|path| self.changes.get(path)).flat_map(|change| {
-            ["before", "after"]
-                .into_iter()
-                .zip(change.saved)
-                .filter_map(|(side, blob)| Some(blob_path(&self.folder, side, blob?)))
-        });
-        let rest =
-            ["before", "after", LOG, "."].map(|name| self.folder.join(name)).into_iter().filter(|path| path.exists());
-        blobs.chain(rest).try_for_each(|path| disk::sync(&path).cannot("save", path.display()))
+        let blobs = paths
+            .filter_map(|path| self.changes.get(path))
+            .flat_map(|change| {
+                ["before", "after"]
+                    .into_iter()
+                    .zip(change.saved)
+                    .filter_map(|(side, blob)| Some(blob_path(&self.folder, side, blob?)))
+            });
+        let rest = ["before", "after", LOG, "."]
+            .map(|name| self.folder.join(name))
+            .into_iter()
+            .filter(|path| path.exists());
+        blobs
+            .chain(rest)
+            .try_for_each(|path| disk::sync(&path).cannot("save", path.display()))
     }
 
     fn write_blob(&mut self, side: &str, file: &Option<File>) -> Result<Option<Blob>> {
         let Some(file) = file else { return Ok(None) };
         self.next_blob += 1;
-        let blob = Blob { number: self.next_blob, size: file.bytes.len(), mode: file.mode, owner: file.owner };
+        let blob = Blob {
+            number: self.next_blob,
+            size: file.bytes.len(),
+            mode: file.mode,
+            owner: file.owner,
+        };
         let path = blob_path(&self.folder, side, blob);
-        let written = fs::create_dir_all(self.folder.join(side)).and_then(|()| fs::write(&path, &*file.bytes));
+        let written = fs::create_dir_all(self.folder.join(side))
+            .and_then(|()| fs::write(&path, &*file.bytes));
         written.cannot("write", path.display()).map(|()| Some(blob))
     }
 
     fn log(&mut self, entry: Entry) -> Result<()> {
         let path = self.folder.join(LOG);
         let append = || -> io::Result<()> {
-            let mut log = OpenOptions::new().read(true).append(true).create(true).open(&path)?;
+            let mut log = OpenOptions::new()
+                .read(true)
+                .append(true)
+                .create(true)
+                .open(&path)?;
             let mut last = [b'\n'];
             log.read_at(&mut last, log.metadata()?.len().saturating_sub(1))?;
             let fresh_line = if last == [b'\n'] { "" } else { "\n" };
@@ -196,7 +259,10 @@ impl Draft {
 
     /// The changes that were not taken back again.
     pub fn effective(&self) -> impl Iterator<Item = (&str, &Change)> {
-        self.changes.iter().filter(|(_, change)| change.before != change.after).map(|(path, change)| (&**path, change))
+        self.changes
+            .iter()
+            .filter(|(_, change)| change.before != change.after)
+            .map(|(path, change)| (&**path, change))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -209,23 +275,34 @@ impl Draft {
 
     /// The user's own files among them.
     pub fn files(&self) -> Vec<String> {
-        self.effective().map(|(path, _)| path.to_owned()).filter(|path| path != MEMORY_PATH).collect()
+        self.effective()
+            .map(|(path, _)| path.to_owned())
+            .filter(|path| path != MEMORY_PATH)
+            .collect()
     }
 
     pub fn diff(&self) -> Diff {
-        diff_of(self.effective().map(|(path, change)| (path, &change.before, &change.after)))
+        diff_of(
+            self.effective()
+                .map(|(path, change)| (path, &change.before, &change.after)),
+        )
     }
 }
 
-pub fn diff_of<'a>(changes: impl Iterator<Item = (&'a str, &'a Option<File>, &'a Option<File>)>) -> Diff {
-    let side = |file: &'a Option<File>| file.as_ref().map(|file| (&file.bytes[..], file.git_mode()));
-    diff::unified(changes.flat_map(|(path, before, after)| match (before, after) {
-        // No diff can turn a file into a link: one goes, and the other comes.
-        (Some(old), Some(new)) if old.is_link() != new.is_link() => {
-            vec![(path, side(before), None), (path, None, side(after))]
-        }
-        _ => vec![(path, side(before), side(after))],
-    }))
+pub fn diff_of<'a>(
+    changes: impl Iterator<Item = (&'a str, &'a Option<File>, &'a Option<File>)>,
+) -> Diff {
+    let side =
+        |file: &'a Option<File>| file.as_ref().map(|file| (&file.bytes[..], file.git_mode()));
+    diff::unified(
+        changes.flat_map(|(path, before, after)| match (before, after) {
+            // No diff can turn a file into a link: one goes, and the other comes.
+            (Some(old), Some(new)) if old.is_link() != new.is_link() => {
+                vec![(path, side(before), None), (path, None, side(after))]
+            }
+            _ => vec![(path, side(before), side(after))],
+        }),
+    )
 }
 
 fn blob_path(folder: &Path, side: &str, blob: Blob) -> PathBuf {
@@ -235,8 +312,16 @@ fn blob_path(folder: &Path, side: &str, blob: Blob) -> PathBuf {
 fn read_blob(folder: &Path, side: &str, blob: Option<Blob>) -> Result<Option<File>> {
     let Some(blob) = blob else { return Ok(None) };
     match disk::read(folder, &format!("{side}/{}", blob.number))? {
-        Some(file) if !file.is_link() && !folder.join(side).is_symlink() && file.bytes.len() == blob.size => {
-            Ok(Some(File { mode: blob.mode, owner: blob.owner, ..file }))
+        Some(file)
+            if !file.is_link()
+                && !folder.join(side).is_symlink()
+                && file.bytes.len() == blob.size =>
+        {
+            Ok(Some(File {
+                mode: blob.mode,
+                owner: blob.owner,
+                ..file
+            }))
         }
         _ => fail!(
             "{} is missing or damaged, so this run's changes cannot be used",

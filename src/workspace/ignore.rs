@@ -28,12 +28,24 @@ impl Rules {
     /// The rules that come from outside the workspace's own .gitignore files.
     pub fn above(root: &Path) -> Rules {
         let mut rules = Rules::default();
-        let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else { return rules };
-        let read =
-            |path: &Path| open_plain(path).and_then(|file| read_bounded(file, MAX_IGNORE_FILE_BYTES)).ok().flatten();
-        rules.add("", &read(&top.join(".git/info/exclude")).unwrap_or_default());
+        let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return rules;
+        };
+        let read = |path: &Path| {
+            open_plain(path)
+                .and_then(|file| read_bounded(file, MAX_IGNORE_FILE_BYTES))
+                .ok()
+                .flatten()
+        };
+        rules.add(
+            "",
+            &read(&top.join(".git/info/exclude")).unwrap_or_default(),
+        );
         for name in root.strip_prefix(top).unwrap_or(root) {
-            rules.add("", &read(&top.join(&rules.prefix).join(".gitignore")).unwrap_or_default());
+            rules.add(
+                "",
+                &read(&top.join(&rules.prefix).join(".gitignore")).unwrap_or_default(),
+            );
             let name = name.to_string_lossy();
             if rules.ignores(&name, true) {
                 return Rules::default(); // The repository disowns this folder, but the user chose to work in it.
@@ -46,7 +58,11 @@ impl Rules {
     /// Adds the ignore file of `folder`, which is "" or ends in a slash.
     pub fn add(&mut self, folder: &str, contents: &[u8]) {
         let base = self.prefix.len() + folder.len();
-        self.rules.extend(decode(contents).lines().filter_map(|line| parse(line, base)));
+        self.rules.extend(
+            decode(contents)
+                .lines()
+                .filter_map(|line| parse(line, base)),
+        );
     }
 
     pub fn count(&self) -> usize {
@@ -69,23 +85,46 @@ impl Rules {
                 && name_matches(last.as_bytes(), name.as_bytes())
                 && (!rule.anchored || path_matches(&rule.parts, &path[rule.base..]))
         };
-        self.rules.iter().rev().find(matches).is_some_and(|rule| !rule.negated)
+        self.rules
+            .iter()
+            .rev()
+            .find(matches)
+            .is_some_and(|rule| !rule.negated)
     }
 }
 
 fn parse(line: &str, base: usize) -> Option<Rule> {
     let trimmed = line.trim_end_matches(' ');
-    let line = if trimmed.ends_with('\\') && trimmed.len() < line.len() { &line[..=trimmed.len()] } else { trimmed };
-    let (negated, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
-    let (folders_only, line) = line.strip_suffix('/').map_or((false, line), |rest| (true, rest));
+    let line = if trimmed.ends_with('\\') && trimmed.len() < line.len() {
+        &line[..=trimmed.len()]
+    } else {
+        trimmed
+    };
+    let (negated, line) = line
+        .strip_prefix('!')
+        .map_or((false, line), |rest| (true, rest));
+    let (folders_only, line) = line
+        .strip_suffix('/')
+        .map_or((false, line), |rest| (true, rest));
     if line.is_empty() || (line.starts_with('#') && !negated) {
         return None;
     }
-    let mut parts: Vec<String> = line.strip_prefix('/').unwrap_or(line).split('/').map(String::from).collect();
+    let mut parts: Vec<String> = line
+        .strip_prefix('/')
+        .unwrap_or(line)
+        .split('/')
+        .map(String::from)
+        .collect();
     if parts.last().is_some_and(|last| is_any_depth(last)) {
         parts.push("*".to_owned()); // "a/**" is what is inside a, not a itself.
     }
-    Some(Rule { parts, anchored: line.contains('/'), negated, folders_only, base })
+    Some(Rule {
+        parts,
+        anchored: line.contains('/'),
+        negated,
+        folders_only,
+        base,
+    })
 }
 
 fn is_any_depth(part: &str) -> bool {
@@ -93,13 +132,23 @@ fn is_any_depth(part: &str) -> bool {
 }
 
 fn path_matches(parts: &[String], path: &str) -> bool {
-    let one = |parts: &[String], name: &&str| name_matches(parts[0].as_bytes(), name.as_bytes()).then_some(1);
-    wildcard_match(parts, &path.split('/').collect::<Vec<_>>(), |part| is_any_depth(part), one)
+    let one = |parts: &[String], name: &&str| {
+        name_matches(parts[0].as_bytes(), name.as_bytes()).then_some(1)
+    };
+    wildcard_match(
+        parts,
+        &path.split('/').collect::<Vec<_>>(),
+        |part| is_any_depth(part),
+        one,
+    )
 }
 
 fn name_matches(pattern: &[u8], name: &[u8]) -> bool {
     // Most patterns end in a plain letter, which settles most names at once.
-    if pattern.last().is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.last()) {
+    if pattern
+        .last()
+        .is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.last())
+    {
         return false;
     }
     let one = |pattern: &[u8], byte: &u8| match pattern {
@@ -123,7 +172,10 @@ fn wildcard_match<P, T>(
         if pattern.get(at).is_some_and(&is_star) {
             at += 1;
             last_star = Some((at, item));
-        } else if let Some(length) = (at < pattern.len()).then(|| one(&pattern[at..], &items[item])).flatten() {
+        } else if let Some(length) = (at < pattern.len())
+            .then(|| one(&pattern[at..], &items[item]))
+            .flatten()
+        {
             (at, item) = (at + length, item + 1);
         } else if let Some((after_star, swallowed)) = last_star {
             (at, item) = (after_star, swallowed + 1);
@@ -149,7 +201,9 @@ fn class_matches(class: &[u8], byte: u8) -> Option<usize> {
                 (named_class_holds(name, byte), name.len() + 4)
             }
             [b'\\', literal, ..] => (*literal == byte, 2),
-            [low, b'-', high, ..] if *high != b']' => ((*low..=*high).contains(&byte) || *low == byte, 3),
+            [low, b'-', high, ..] if *high != b']' => {
+                ((*low..=*high).contains(&byte) || *low == byte, 3)
+            }
             [literal, ..] => (*literal == byte, 1),
         };
         found |= holds;

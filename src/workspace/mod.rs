@@ -51,14 +51,22 @@ impl Workspace {
     }
 
     /// The changes that lie over the disk, from `prefix` onwards.
-    fn pending_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a String, &'a Change)> {
-        let onwards =
-            self.draft.changes.range::<str, _>((std::ops::Bound::Included(prefix), std::ops::Bound::Unbounded));
+    fn pending_under<'a>(
+        &'a self,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a String, &'a Change)> {
+        let onwards = self.draft.changes.range::<str, _>((
+            std::ops::Bound::Included(prefix),
+            std::ops::Bound::Unbounded,
+        ));
         onwards.take_while(move |(path, _)| !self.writes_through && path.starts_with(prefix))
     }
 
     fn pending(&self, path: &str) -> Option<&Change> {
-        self.draft.changes.get(path).filter(|_| !self.writes_through)
+        self.draft
+            .changes
+            .get(path)
+            .filter(|_| !self.writes_through)
     }
 
     /// The whole file, or `None` if there is none.
@@ -70,7 +78,8 @@ impl Workspace {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        self.pending_under(&format!("{path}/")).any(|(_, change)| change.after.is_some())
+        self.pending_under(&format!("{path}/"))
+            .any(|(_, change)| change.after.is_some())
             || (self.pending(path).is_none()
                 && fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir()))
     }
@@ -85,8 +94,14 @@ impl Workspace {
 
     /// A reader and the size, for a path that `is_file` or a walk has vouched for.
     pub fn open(&self, path: &str) -> Result<(Box<dyn Read + '_>, u64)> {
-        if let Some(Change { after: Some(file), .. }) = self.pending(path) {
-            return Ok((Box::new(Cursor::new(&file.bytes[..])), file.bytes.len() as u64));
+        if let Some(Change {
+            after: Some(file), ..
+        }) = self.pending(path)
+        {
+            return Ok((
+                Box::new(Cursor::new(&file.bytes[..])),
+                file.bytes.len() as u64,
+            ));
         }
         let file = fs::File::open(self.root.join(path)).cannot("read", path)?;
         let found = file.metadata().cannot("read", path)?;
@@ -102,15 +117,23 @@ impl Workspace {
         let wanted = size.min(limit as u64);
         buffer.clear();
         buffer.reserve(wanted as usize);
-        reader.take(wanted).read_to_end(buffer).cannot("read", path)?;
+        reader
+            .take(wanted)
+            .read_to_end(buffer)
+            .cannot("read", path)?;
         names::refuse_private_key(path, buffer)?;
         Ok(size)
     }
 
     fn secret_inodes(&self) -> &[(u64, u64)] {
         self.secret_inodes.get_or_init(|| {
-            let found = secrets::under(&self.root).into_iter().filter_map(|path| fs::metadata(path).ok());
-            found.filter(|file| file.is_file() && file.nlink() > 1).map(|file| (file.dev(), file.ino())).collect()
+            let found = secrets::under(&self.root)
+                .into_iter()
+                .filter_map(|path| fs::metadata(path).ok());
+            found
+                .filter(|file| file.is_file() && file.nlink() > 1)
+                .map(|file| (file.dev(), file.ino()))
+                .collect()
         })
     }
 
@@ -119,7 +142,11 @@ impl Workspace {
         if self.writes_through {
             return apply::write_through(self, path, current, next);
         }
-        let before = self.draft.changes.get(path).map_or(current, |change| change.before.clone());
+        let before = self
+            .draft
+            .changes
+            .get(path)
+            .map_or(current, |change| change.before.clone());
         self.draft.set(path, before, next)?;
         self.draft.forget_replaced(path);
         Ok(())

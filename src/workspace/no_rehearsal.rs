@@ -12,7 +12,9 @@ pub enum Rehearsal {}
 
 impl Rehearsal {
     pub fn start(_: &Path, _: &Path, _: &Settings, _: Front) -> Result<Rehearsal> {
-        Err(super::cannot_rehearse(Error::failed("it needs Linux namespaces")))
+        Err(super::cannot_rehearse(Error::failed(
+            "it needs Linux namespaces",
+        )))
     }
 
     pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<Finished> {

@@ -24,7 +24,10 @@ impl Workspace {
 
     fn follow(&self, path: &str, follow_last: bool) -> Result<String> {
         if path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
-            fail!("{} is over the limit of {MAX_PATH_BYTES} bytes a path or {MAX_NAME_BYTES} a name", brief(path, 60));
+            fail!(
+                "{} is over the limit of {MAX_PATH_BYTES} bytes a path or {MAX_NAME_BYTES} a name",
+                brief(path, 60)
+            );
         }
         if path.contains(char::is_control) {
             fail!("the path {path:?} has a control character in it");
@@ -60,32 +63,58 @@ impl Workspace {
         }
         let resolved = resolved.join("/");
         // With the home folder as the workspace, this file could choose the server and the mode of later runs.
-        if self.root.join(resolved.to_lowercase()).ends_with("kodr/config.json") {
+        if self
+            .root
+            .join(resolved.to_lowercase())
+            .ends_with("kodr/config.json")
+        {
             fail!("{path} is kodr's own configuration, which tools neither read nor write");
         }
         Ok(resolved)
     }
 
     /// Puts the names of `next` in front of those still to be resolved.
-    fn queue(&self, asked: &str, next: &str, resolved: &mut Vec<String>, remaining: &mut Vec<String>) -> Result<()> {
+    fn queue(
+        &self,
+        asked: &str,
+        next: &str,
+        resolved: &mut Vec<String>,
+        remaining: &mut Vec<String>,
+    ) -> Result<()> {
         let mut relative = next;
         if next.starts_with('/') {
-            relative =
-                Path::new(next).strip_prefix(&self.root).ok().and_then(Path::to_str).ok_or_else(|| outside(asked))?;
+            relative = Path::new(next)
+                .strip_prefix(&self.root)
+                .ok()
+                .and_then(Path::to_str)
+                .ok_or_else(|| outside(asked))?;
             resolved.clear();
         }
-        remaining.extend(relative.rsplit('/').filter(|name| !["", "."].contains(name)).map(String::from));
+        remaining.extend(
+            relative
+                .rsplit('/')
+                .filter(|name| !["", "."].contains(name))
+                .map(String::from),
+        );
         Ok(())
     }
 
     fn link_target(&self, path: &str) -> Option<String> {
         match self.pending(path) {
-            Some(change) => change.after.as_ref().filter(|file| file.is_link()).map(|link| link.text().into_owned()),
-            None => std::fs::read_link(self.root.join(path)).ok().map(|target| target.to_string_lossy().into_owned()),
+            Some(change) => change
+                .after
+                .as_ref()
+                .filter(|file| file.is_link())
+                .map(|link| link.text().into_owned()),
+            None => std::fs::read_link(self.root.join(path))
+                .ok()
+                .map(|target| target.to_string_lossy().into_owned()),
         }
     }
 }
 
 fn outside(path: &str) -> crate::error::Error {
-    crate::error::Error::failed(format!("{path} is outside the workspace; use a path relative to it"))
+    crate::error::Error::failed(format!(
+        "{path} is outside the workspace; use a path relative to it"
+    ))
 }

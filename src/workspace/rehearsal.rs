@@ -36,15 +36,26 @@ pub struct Rehearsal {
 
 impl Rehearsal {
     /// Proves that confinement works here, by running an empty command in it. `store` is the .kodr folder.
-    pub fn start(root: &Path, store: &Path, settings: &Settings, front: Front) -> Result<Rehearsal> {
+    pub fn start(
+        root: &Path,
+        store: &Path,
+        settings: &Settings,
+        front: Front,
+    ) -> Result<Rehearsal> {
         let attempt = || -> Result<Rehearsal> {
             let secret_files = secret_files(root);
             let secrets = secret_files
                 .iter()
-                .filter_map(|path| Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned()))
+                .filter_map(|path| {
+                    Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned())
+                })
                 .collect();
             let mut hidden = secret_files;
-            hidden.extend(variable("HOME").into_iter().flat_map(|home| secrets::in_folder(Path::new(&home)).0));
+            hidden.extend(
+                variable("HOME")
+                    .into_iter()
+                    .flat_map(|home| secrets::in_folder(Path::new(&home)).0),
+            );
             hidden.push(store.to_owned());
             let scratch = store.join(crate::clock::unique_name("rehearsal"));
             let sandbox = Sandbox::new(root, &scratch, hidden)?;
@@ -63,22 +74,43 @@ impl Rehearsal {
                 front,
             )?;
             if !probe.succeeded() {
-                fail!("an empty command gave {}: {}", probe.verdict(), probe.output.trim());
+                fail!(
+                    "an empty command gave {}: {}",
+                    probe.verdict(),
+                    probe.output.trim()
+                );
             }
             Ok(rehearsal)
         };
         attempt().map_err(super::cannot_rehearse)
     }
 
-    pub fn run(&mut self, command: Command, workspace: &Workspace, limits: Limits, front: Front) -> Result<Finished> {
-        self.touched.extend(workspace.draft.changes.keys().filter(|path| *path != MEMORY_PATH).cloned());
+    pub fn run(
+        &mut self,
+        command: Command,
+        workspace: &Workspace,
+        limits: Limits,
+        front: Front,
+    ) -> Result<Finished> {
+        self.touched.extend(
+            workspace
+                .draft
+                .changes
+                .keys()
+                .filter(|path| *path != MEMORY_PATH)
+                .cloned(),
+        );
         let mut wanted = Vec::new();
         for path in &self.touched {
             wanted.push((path.clone(), workspace.read(path)?));
         }
         wanted.sort_by_key(|(_, file)| file.is_some()); // Deletions first: they may clear the way.
         let root = workspace.root.clone();
-        let furnish = move || wanted.iter().try_for_each(|(path, file)| put(&root, path, file));
+        let furnish = move || {
+            wanted
+                .iter()
+                .try_for_each(|(path, file)| put(&root, path, file))
+        };
         self.sandbox.run(command, furnish, limits, front)
     }
 
@@ -100,14 +132,25 @@ impl Rehearsal {
                 .zip(self.as_left(workspace, path).ok())
                 .is_some_and(|(current, left)| !looks_the_same(&current, &left))
         };
-        paths.into_iter().filter(|path| workspace.is_file(path)).filter(is_changed).collect()
+        paths
+            .into_iter()
+            .filter(|path| workspace.is_file(path))
+            .filter(is_changed)
+            .collect()
     }
 
     /// A surveyed path as the last command left it. What is no file in the upper folder is a whiteout, or under one.
     fn as_left(&self, workspace: &Workspace, path: &str) -> Result<Option<File>> {
         let upper = self.sandbox.upper(&workspace.root);
-        let is_there = upper.join(path).symlink_metadata().is_ok_and(|found| found.is_file() || found.is_symlink());
-        if is_there { disk::read(&upper, path) } else { Ok(None) }
+        let is_there = upper
+            .join(path)
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_file() || found.is_symlink());
+        if is_there {
+            disk::read(&upper, path)
+        } else {
+            Ok(None)
+        }
     }
 
     /// After the model's command: what it changed joins the draft. Returns those paths.
@@ -129,14 +172,20 @@ impl Rehearsal {
                 );
             }
         }
-        removed_folders.iter().try_for_each(|folder| workspace.draft.note_removed_folder(folder))?;
-        changes.into_iter().map(|(path, current, next)| workspace.change(&path, current, next).map(|()| path)).collect()
+        removed_folders
+            .iter()
+            .try_for_each(|folder| workspace.draft.note_removed_folder(folder))?;
+        changes
+            .into_iter()
+            .map(|(path, current, next)| workspace.change(&path, current, next).map(|()| path))
+            .collect()
     }
 
     /// Every path that is not ignored and may differ inside the rehearsal, and the folders that are gone there.
     fn survey(&mut self, workspace: &Workspace) -> (BTreeSet<String>, Vec<String>) {
         let upper = self.sandbox.upper(&workspace.root);
-        let (mut paths, mut covered, mut removed_folders) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let (mut paths, mut covered, mut removed_folders) =
+            (BTreeSet::new(), Vec::new(), Vec::new());
         workspace.walk_layer(&upper, &mut |path, kind| {
             match kind {
                 Kind::File | Kind::Link => drop(paths.insert(path.to_owned())),
@@ -147,18 +196,27 @@ impl Rehearsal {
             }
             true
         });
-        covered.extend(paths.iter().filter(|path| workspace.is_folder(path)).cloned());
+        covered.extend(
+            paths
+                .iter()
+                .filter(|path| workspace.is_folder(path))
+                .cloned(),
+        );
         covered.sort();
         // One walk of the real tree finds all that the whiteouts and opaque folders hide.
         let is_covered = |path: &str| {
-            Path::new(path)
-                .ancestors()
-                .any(|above| covered.binary_search_by(|other| other.as_str().cmp(&above.to_string_lossy())).is_ok())
+            Path::new(path).ancestors().any(|above| {
+                covered
+                    .binary_search_by(|other| other.as_str().cmp(&above.to_string_lossy()))
+                    .is_ok()
+            })
         };
         if !covered.is_empty() {
             Workspace::new(&workspace.root).walk("", &mut |path, kind| {
                 match kind {
-                    Kind::File | Kind::Link if is_covered(path) => drop(paths.insert(path.to_owned())),
+                    Kind::File | Kind::Link if is_covered(path) => {
+                        drop(paths.insert(path.to_owned()))
+                    }
                     Kind::Folder if is_covered(path) && !upper.join(path).is_dir() => {
                         removed_folders.push(path.to_owned())
                     }
@@ -168,7 +226,13 @@ impl Rehearsal {
             });
         }
         // A file that only the draft has leaves no whiteout when it is removed.
-        let is_new = |path: &&String| workspace.draft.changes.get(*path).is_some_and(|change| change.before.is_none());
+        let is_new = |path: &&String| {
+            workspace
+                .draft
+                .changes
+                .get(*path)
+                .is_some_and(|change| change.before.is_none())
+        };
         paths.extend(self.touched.iter().filter(is_new).cloned());
         self.touched.extend(paths.iter().cloned());
         (paths, removed_folders)
@@ -184,10 +248,15 @@ impl Drop for Rehearsal {
 /// With the other hard links to them, which take a second walk in the rare case that there are any.
 fn secret_files(root: &Path) -> Vec<PathBuf> {
     let mut found = secrets::under(root);
-    if found.iter().any(|path| path.metadata().is_ok_and(|file| file.is_file() && file.nlink() > 1)) {
+    if found.iter().any(|path| {
+        path.metadata()
+            .is_ok_and(|file| file.is_file() && file.nlink() > 1)
+    }) {
         let workspace = Workspace::new(root);
         workspace.walk("", &mut |path, kind| {
-            found.extend((kind == Kind::File && workspace.open(path).is_err()).then(|| root.join(path)));
+            found.extend(
+                (kind == Kind::File && workspace.open(path).is_err()).then(|| root.join(path)),
+            );
             true
         });
     }
@@ -196,7 +265,8 @@ fn secret_files(root: &Path) -> Vec<PathBuf> {
 
 /// Of the permissions, only the executable bit can be shown in a diff, so only that counts.
 fn looks_the_same(first: &Option<File>, second: &Option<File>) -> bool {
-    disk::same_contents(first, second) && first.as_ref().map(File::git_mode) == second.as_ref().map(File::git_mode)
+    disk::same_contents(first, second)
+        && first.as_ref().map(File::git_mode) == second.as_ref().map(File::git_mode)
 }
 
 /// Inside the sandbox. An unchanged file is left alone, so that its time stamp triggers no rebuild.
@@ -210,7 +280,8 @@ fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
         None => fs::remove_file(&full),
         Some(file) => {
             let _ = fs::remove_dir_all(&full);
-            fs::create_dir_all(full.parent().unwrap_or(root)).and_then(|()| disk::create(&full, file))
+            fs::create_dir_all(full.parent().unwrap_or(root))
+                .and_then(|()| disk::create(&full, file))
         }
     };
     result.cannot("put into the rehearsal", path)
@@ -219,14 +290,18 @@ fn put(root: &Path, path: &str, wanted: &Option<File>) -> Result<()> {
 /// The store's lock keeps a sweep from seeing the new folder before it is locked.
 fn claim(store: &Path, scratch: &Path) -> Result<fs::File> {
     let locked = |folder: &Path| fs::File::open(folder).and_then(|file| file.lock().map(|()| file));
-    let create = || locked(store).and_then(|_store| fs::create_dir(scratch).and_then(|()| locked(scratch)));
+    let create =
+        || locked(store).and_then(|_store| fs::create_dir(scratch).and_then(|()| locked(scratch)));
     create().cannot("create", scratch.display())
 }
 
 /// Removes the scratch folders of rehearsals that crashed.
 pub fn sweep(store: &Path) {
     for entry in fs::read_dir(store).into_iter().flatten().flatten() {
-        let is_scratch = entry.file_name().to_string_lossy().starts_with("rehearsal-")
+        let is_scratch = entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with("rehearsal-")
             && entry.file_type().is_ok_and(|kind| kind.is_dir());
         if is_scratch
             && let (Ok(store), Ok(scratch)) = (fs::File::open(store), fs::File::open(entry.path()))

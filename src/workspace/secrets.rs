@@ -17,7 +17,10 @@ pub fn in_folder(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
             || (kind == Kind::File && names::may_hold_key(&name) && holds_key(folder, &name))
         {
             secrets.push(path);
-        } else if kind == Kind::Folder && !names::is_internal(&name) && !names::is_dependency_folder(&name) {
+        } else if kind == Kind::Folder
+            && !names::is_internal(&name)
+            && !names::is_dependency_folder(&name)
+        {
             folders.push(path);
         }
     }
@@ -26,12 +29,17 @@ pub fn in_folder(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
 
 fn holds_key(folder: &Path, name: &str) -> bool {
     let mut start = Vec::with_capacity(8192);
-    let _ = fs::File::open(folder.join(name)).and_then(|file| file.take(8192).read_to_end(&mut start));
+    let _ =
+        fs::File::open(folder.join(name)).and_then(|file| file.take(8192).read_to_end(&mut start));
     names::refuse_private_key(name, &start).is_err()
 }
 
 pub fn under(root: &Path) -> Vec<PathBuf> {
-    let is_generated = |folder: &Path| names::GENERATED_MARKS.iter().any(|mark| folder.join(mark).exists());
+    let is_generated = |folder: &Path| {
+        names::GENERATED_MARKS
+            .iter()
+            .any(|mark| folder.join(mark).exists())
+    };
     let (mut found, mut waiting) = (Vec::new(), vec![root.to_owned()]);
     while let Some(folder) = waiting.pop().filter(|_| !os::interrupted()) {
         let (secrets, folders) = in_folder(&folder);

@@ -31,13 +31,28 @@ impl Seen {
     }
 
     /// `shown` counts from zero. Page after page adds up to the whole file.
-    pub fn note_lines(&mut self, path: &str, contents: &[u8], shown: std::ops::Range<usize>, to_the_end: bool) {
+    pub fn note_lines(
+        &mut self,
+        path: &str,
+        contents: &[u8],
+        shown: std::ops::Range<usize>,
+        to_the_end: bool,
+    ) {
         if contents.len() > MAX_TRACKED_BYTES {
             return;
         }
-        let blank = Sight { fingerprint: fingerprint(contents), lines: 0, whole: false, is_on_its_way: false };
-        let mut sight =
-            self.files.get(path).copied().filter(|old| old.fingerprint == blank.fingerprint).unwrap_or(blank);
+        let blank = Sight {
+            fingerprint: fingerprint(contents),
+            lines: 0,
+            whole: false,
+            is_on_its_way: false,
+        };
+        let mut sight = self
+            .files
+            .get(path)
+            .copied()
+            .filter(|old| old.fingerprint == blank.fingerprint)
+            .unwrap_or(blank);
         if shown.start <= sight.lines {
             sight.lines = sight.lines.max(shown.end);
             sight.is_on_its_way |= to_the_end && !sight.whole && !shown.is_empty();
@@ -48,14 +63,16 @@ impl Seen {
     }
 
     pub fn is_whole(&self, path: &str, contents: &[u8]) -> bool {
-        self.files
-            .get(path)
-            .is_some_and(|sight| sight.whole && !sight.is_on_its_way && sight.fingerprint == fingerprint(contents))
+        self.files.get(path).is_some_and(|sight| {
+            sight.whole && !sight.is_on_its_way && sight.fingerprint == fingerprint(contents)
+        })
     }
 
     /// A request is about to take the latest results to the model.
     pub fn deliver(&mut self) {
-        self.files.values_mut().for_each(|sight| sight.is_on_its_way = false);
+        self.files
+            .values_mut()
+            .for_each(|sight| sight.is_on_its_way = false);
     }
 
     pub fn mark_all_unsaved(&mut self) {

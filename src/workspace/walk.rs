@@ -24,13 +24,27 @@ pub type Visit<'a> = &'a mut dyn FnMut(&str, Kind) -> bool;
 impl Workspace {
     /// Visits `start` and all below it. Returns false if the visitor or Ctrl-C stopped the walk.
     pub fn walk(&self, start: &str, visit: Visit) -> bool {
-        Walker { workspace: self, layer: None, start, rules: Rules::above(&self.root), visit }.enter("")
+        Walker {
+            workspace: self,
+            layer: None,
+            start,
+            rules: Rules::above(&self.root),
+            visit,
+        }
+        .enter("")
     }
 
     /// Walks an overlay's upper folder by the workspace's rules.
     #[cfg(target_os = "linux")]
     pub(super) fn walk_layer(&self, layer: &Path, visit: Visit) -> bool {
-        Walker { workspace: self, layer: Some(layer), start: "", rules: Rules::above(&self.root), visit }.enter("")
+        Walker {
+            workspace: self,
+            layer: Some(layer),
+            start: "",
+            rules: Rules::above(&self.root),
+            visit,
+        }
+        .enter("")
     }
 }
 
@@ -52,15 +66,21 @@ impl Walker<'_> {
         let outer_rules = self.rules.count();
         if self.layer.is_some() || entries.iter().any(|(name, _)| name == ".gitignore") {
             let path = format!("{folder}.gitignore");
-            let layered = self.layer.and_then(|layer| disk::read(layer, &path).ok().flatten());
+            let layered = self
+                .layer
+                .and_then(|layer| disk::read(layer, &path).ok().flatten());
             let file = layered.or_else(|| self.workspace.read(&path).ok().flatten());
-            if let Some(file) = file.filter(|file| !file.is_link() && file.bytes.len() <= MAX_IGNORE_FILE_BYTES) {
+            if let Some(file) =
+                file.filter(|file| !file.is_link() && file.bytes.len() <= MAX_IGNORE_FILE_BYTES)
+            {
                 self.rules.add(folder, &file.bytes);
             }
         }
         let is_wanted = !folder.is_empty() && is_within(folder, self.start);
         let finished = (!is_wanted || (self.visit)(&folder[..folder.len() - 1], Kind::Folder))
-            && entries.into_iter().all(|(name, kind)| !os::interrupted() && self.step(folder, &name, kind));
+            && entries
+                .into_iter()
+                .all(|(name, kind)| !os::interrupted() && self.step(folder, &name, kind));
         self.rules.truncate(outer_rules);
         finished
     }
@@ -84,12 +104,17 @@ impl Walker<'_> {
         } else {
             return (self.visit)(&path, kind);
         };
-        (self.visit)(&(path + if is_folder { "/" } else { "" }), Kind::Skipped(skipped))
+        (self.visit)(
+            &(path + if is_folder { "/" } else { "" }),
+            Kind::Skipped(skipped),
+        )
     }
 
     fn entries(&self, folder: &str) -> Result<Vec<(String, Kind)>, &'static str> {
         let on_disk = list(&self.layer.unwrap_or(&self.workspace.root).join(folder));
-        let is_unreadable = on_disk.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
+        let is_unreadable = on_disk
+            .as_ref()
+            .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
         let mut entries = on_disk.unwrap_or_default();
         if self.layer.is_none() && self.workspace.pending_under(folder).next().is_some() {
             entries.retain(|(name, _)| self.workspace.pending(&[folder, name].concat()).is_none());
@@ -97,7 +122,14 @@ impl Walker<'_> {
                 let Some(file) = &change.after else { continue };
                 entries.push(match path[folder.len()..].split_once('/') {
                     Some((name, _)) => (name.to_owned(), Kind::Folder),
-                    None => (path[folder.len()..].to_owned(), if file.is_link() { Kind::Link } else { Kind::File }),
+                    None => (
+                        path[folder.len()..].to_owned(),
+                        if file.is_link() {
+                            Kind::Link
+                        } else {
+                            Kind::File
+                        },
+                    ),
                 });
             }
         }
@@ -118,7 +150,10 @@ impl Walker<'_> {
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder.is_empty()
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 pub(super) fn list(folder: &Path) -> std::io::Result<Vec<(String, Kind)>> {
@@ -130,7 +165,9 @@ pub(super) fn list(folder: &Path) -> std::io::Result<Vec<(String, Kind)>> {
             _ => Kind::Special,
         };
         match entry.file_name().into_string() {
-            Ok(name) if name.contains(char::is_control) => (name.escape_debug().to_string(), UNUSABLE_NAME),
+            Ok(name) if name.contains(char::is_control) => {
+                (name.escape_debug().to_string(), UNUSABLE_NAME)
+            }
             Ok(name) => (name, kind),
             Err(name) => (name.to_string_lossy().into_owned(), UNUSABLE_NAME),
         }

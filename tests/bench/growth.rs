@@ -11,14 +11,28 @@ pub fn growth() {
     let code = "a|b| |\t|\n|\r\n|”|\"|1: |\\n";
     worst("the SSE reader", stream, |text, _| {
         let mut parser = kodr::model::sse::Parser::default();
-        text.as_bytes().chunks(4096).for_each(|piece| drop(parser.feed(piece, &mut |_, _| Ok(()))));
+        text.as_bytes()
+            .chunks(4096)
+            .for_each(|piece| drop(parser.feed(piece, &mut |_, _| Ok(()))));
     });
     worst("call recovery", markup, |text, _| {
         kodr::agent::recover::from_text(&mut Message::new(Role::Assistant, text));
     });
     worst("the edit matcher", code, |text, other| {
-        let part = kodr::text::head(text, if other.len() % 2 == 0 { text.len() / 4 } else { 5 });
-        drop(kodr::workspace::edit::apply(text.as_bytes(), &format!("{other}{part}"), "x\ny", other.len() % 3 == 0));
+        let part = kodr::text::head(
+            text,
+            if other.len() % 2 == 0 {
+                text.len() / 4
+            } else {
+                5
+            },
+        );
+        drop(kodr::workspace::edit::apply(
+            text.as_bytes(),
+            &format!("{other}{part}"),
+            "x\ny",
+            other.len() % 3 == 0,
+        ));
     });
 }
 
@@ -26,9 +40,15 @@ fn worst(label: &str, pieces: &str, read: impl Fn(&str, &str)) {
     let (pieces, mut random): (Vec<&str>, _) = (pieces.split('|').collect(), Random(8));
     let mut slowest = (0.0, 0.0, String::new());
     for _ in 0..1500 {
-        let (unit, other) = (random.pick(&pieces).to_owned() + &random.text(&pieces, 3), random.text(&pieces, 2));
+        let (unit, other) = (
+            random.pick(&pieces).to_owned() + &random.text(&pieces, 3),
+            random.text(&pieces, 2),
+        );
         let [small, large] = [25_000, 200_000].map(|bytes| {
-            let (text, started) = (other.clone() + &unit.repeat(bytes / unit.len()), Instant::now());
+            let (text, started) = (
+                other.clone() + &unit.repeat(bytes / unit.len()),
+                Instant::now(),
+            );
             read(&text, &other);
             started.elapsed().as_secs_f64() * 1e3
         });

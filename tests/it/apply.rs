@@ -4,14 +4,27 @@ use crate::support::*;
 use std::time::{Duration, Instant};
 
 fn draft(project: &Project, replies: impl IntoIterator<Item = Reply>, arguments: &[&str]) {
-    project.run(&Server::script(replies.into_iter().chain([say("Done.")])), &[&["do it"], arguments].concat()).ok();
+    project
+        .run(
+            &Server::script(replies.into_iter().chain([say("Done.")])),
+            &[&["do it"], arguments].concat(),
+        )
+        .ok();
 }
 
 #[test]
 fn apply_then_undo_keeps_modes_links_and_folders() {
-    let project = Project::new(&[("run.sh", "echo a\n"), ("gone.txt", "bye\n"), ("was-a-file", "x\n")]);
-    project.shell("chmod 750 run.sh && chmod 666 gone.txt && ln -s run.sh link && ln -s run.sh spare").ok();
-    let (before, delete) = (project.snapshot(), |path: &str| call("delete_file", json!({"path": path})));
+    let project = Project::new(&[
+        ("run.sh", "echo a\n"),
+        ("gone.txt", "bye\n"),
+        ("was-a-file", "x\n"),
+    ]);
+    project
+        .shell("chmod 750 run.sh && chmod 666 gone.txt && ln -s run.sh link && ln -s run.sh spare")
+        .ok();
+    let (before, delete) = (project.snapshot(), |path: &str| {
+        call("delete_file", json!({"path": path}))
+    });
     draft(
         &project,
         [
@@ -26,7 +39,12 @@ fn apply_then_undo_keeps_modes_links_and_folders() {
     for _ in 0..2 {
         project.kodr(&["apply"]).ok().says(&["5 files"]);
         assert_eq!(
-            (project.read("link"), project.mode("run.sh"), project.has("gone.txt"), project.has("spare")),
+            (
+                project.read("link"),
+                project.mode("run.sh"),
+                project.has("gone.txt"),
+                project.has("spare")
+            ),
             ("echo b\n".into(), 0o750, false, false)
         );
         assert!(
@@ -36,7 +54,10 @@ fn apply_then_undo_keeps_modes_links_and_folders() {
         );
         project.kodr(&["apply"]).ok().says(&["already applied"]);
         project.kodr(&["undo"]).ok();
-        assert_eq!((project.snapshot(), &project.summary()["applied"]), (before.clone(), &json!(false)));
+        assert_eq!(
+            (project.snapshot(), &project.summary()["applied"]),
+            (before.clone(), &json!(false))
+        );
     }
     project.kodr(&["undo"]).exits(1).says(&["nothing to undo"]);
 }
@@ -46,12 +67,18 @@ fn a_file_that_changed_since_stops_apply_and_undo_entirely() {
     let project = Project::new(&[("a", "a\n"), ("b", "b\n")]);
     draft(&project, [write("a", "A\n"), write("b", "B\n")], &[]);
     project.write("b", "mine\n");
-    project.kodr(&["apply"]).exits(1).says(&["nothing was written: b changed"]);
+    project
+        .kodr(&["apply"])
+        .exits(1)
+        .says(&["nothing was written: b changed"]);
     assert_eq!(project.read("a"), "a\n");
     project.write("b", "b\n");
     project.kodr(&["apply"]).ok();
     project.write("b", "mine\n");
-    project.kodr(&["undo"]).exits(1).says(&["nothing was undone: b changed"]);
+    project
+        .kodr(&["undo"])
+        .exits(1)
+        .says(&["nothing was undone: b changed"]);
     assert_eq!(project.read("a") + &project.read("b"), "A\nmine\n");
 }
 
@@ -59,10 +86,27 @@ fn a_file_that_changed_since_stops_apply_and_undo_entirely() {
 fn undo_goes_back_run_by_run() {
     let project = Project::new(&[("a", "0\n")]);
     draft(&project, [write("a", "x\n"), write("a", "1\n")], &["--yes"]);
-    draft(&project, [write("a", "2\n"), command("echo formatted >> a; touch other")], &["--yes"]);
+    draft(
+        &project,
+        [
+            write("a", "2\n"),
+            command("echo formatted >> a; touch other"),
+        ],
+        &["--yes"],
+    );
     draft(&project, [write("a", "never applied\n")], &[]);
-    draft(&project, [write("temporary", "x"), call("delete_file", json!({"path": "temporary"}))], &["--yes"]);
-    project.kodr(&["undo"]).ok().says(&["stays as it is: other", "changed in a while its commands ran"]);
+    draft(
+        &project,
+        [
+            write("temporary", "x"),
+            call("delete_file", json!({"path": "temporary"})),
+        ],
+        &["--yes"],
+    );
+    project.kodr(&["undo"]).ok().says(&[
+        "stays as it is: other",
+        "changed in a while its commands ran",
+    ]);
     assert_eq!(project.read("a"), "1\n");
     project.kodr(&["undo"]).ok();
     assert_eq!(project.read("a"), "0\n");
@@ -77,7 +121,12 @@ fn the_users_edit_during_a_run_survives_undo() {
         if turn == 2 {
             std::fs::write(&path, "two\nmine\n").unwrap();
         }
-        [edit("a", "one", "two"), edit("a", "two", "three"), say("Done.")][turn - 1].clone()
+        [
+            edit("a", "one", "two"),
+            edit("a", "two", "three"),
+            say("Done."),
+        ][turn - 1]
+            .clone()
     });
     project.run(&server, &["do it", "--yes"]).ok();
     project.kodr(&["undo"]).ok();
@@ -87,7 +136,11 @@ fn the_users_edit_during_a_run_survives_undo() {
 #[test]
 fn an_edit_made_while_the_test_runs_is_not_taken_for_kodrs() {
     let project = Project::new(&[("a", "old\n")]);
-    draft(&project, [write("a", "new\n")], &["--yes", "--test", "echo mine >> a"]);
+    draft(
+        &project,
+        [write("a", "new\n")],
+        &["--yes", "--test", "echo mine >> a"],
+    );
     project.kodr(&["undo"]).exits(1).says(&["would be lost"]);
     assert_eq!(project.read("a"), "new\nmine\n");
 }
@@ -96,11 +149,20 @@ fn an_edit_made_while_the_test_runs_is_not_taken_for_kodrs() {
 fn apply_with_a_test_undoes_if_it_fails() {
     let project = Project::new(&[("a", "old\n")]);
     draft(&project, [write("a", "new\n")], &[]);
-    project.kodr(&["apply", "--test", "cat a; echo $((6 * 7)); false"]).exits(1).says(&["new", "was undone"]);
+    project
+        .kodr(&["apply", "--test", "cat a; echo $((6 * 7)); false"])
+        .exits(1)
+        .says(&["new", "was undone"]);
     assert_eq!(project.read("a"), "old\n");
     let server = Server::script([say("Done.")]);
-    project.run(&server, &["--continue"]).ok().prints(&["-old\n+new"]);
-    assert_has(server.last_chat().last(), &["The last test run failed", "new\n42"]);
+    project
+        .run(&server, &["--continue"])
+        .ok()
+        .prints(&["-old\n+new"]);
+    assert_has(
+        server.last_chat().last(),
+        &["The last test run failed", "new\n42"],
+    );
     project.kodr(&["apply", "--test", "grep new a"]).ok();
     assert_eq!(project.read("a"), "new\n");
 }
@@ -116,24 +178,41 @@ fn a_standing_test_setting_is_not_run_for_real_by_apply() {
 
 #[test]
 fn a_run_folder_from_a_clone_is_not_trusted() {
-    for path in ["../escape", ".git/hooks/pre-commit", "up/escape", ".env", "/tmp/../x", ".kodr/runs/x"] {
+    for path in [
+        "../escape",
+        ".git/hooks/pre-commit",
+        "up/escape",
+        ".env",
+        "/tmp/../x",
+        ".kodr/runs/x",
+    ] {
         let project = Project::new(&[]);
         project.shell("ln -s .. up").ok();
         draft(&project, [write("harmless", "x\n")], &[]);
-        let (log, before) = (project.saved("draft.jsonl").replace("harmless", path), snapshot(&project.outside));
+        let (log, before) = (
+            project.saved("draft.jsonl").replace("harmless", path),
+            snapshot(&project.outside),
+        );
         std::fs::write(project.run_folders()[0].join("draft.jsonl"), log).unwrap();
         project.kodr(&["diff"]).ok().prints(&[path]);
         project.kodr(&["apply"]).exits(1).says(&[path]);
-        project.run(&Server::script([]), &["--continue", "--yes"]).exits(1).says(&[path]);
+        project
+            .run(&Server::script([]), &["--continue", "--yes"])
+            .exits(1)
+            .says(&[path]);
         assert_eq!(snapshot(&project.outside), before);
     }
     let project = Project::new(&[("../secret", "x\n")]);
     draft(&project, [write("real", "x\n")], &[]);
     project.shell("cd .kodr/runs; cp -r 2* 29990101-000000-000000; sed s/real/planted/ 20*/draft.jsonl > 29990101-000000-000000/draft.jsonl").ok();
     project.kodr(&["diff"]).ok().prints(&["+++ real"]);
-    project.shell("cd .kodr/runs/20*/after && ln -sf ../../../../../secret 1").ok();
+    project
+        .shell("cd .kodr/runs/20*/after && ln -sf ../../../../../secret 1")
+        .ok();
     project.kodr(&["diff"]).exits(1).says(&["damaged"]);
-    project.shell("mv .kodr ../store && ln -s ../store .kodr").ok();
+    project
+        .shell("mv .kodr ../store && ln -s ../store .kodr")
+        .ok();
     project.kodr(&["apply"]).exits(1).says(&["is a link"]);
 }
 
@@ -146,9 +225,15 @@ fn many_files(count: usize) -> Project {
             project.write(&path, format!("old {n}\n"));
         }
         turn.push(match n % 5 {
-            0 => ("write_file", json!({"path": format!("new/{path}"), "content": "new\n".repeat(3000)})),
+            0 => (
+                "write_file",
+                json!({"path": format!("new/{path}"), "content": "new\n".repeat(3000)}),
+            ),
             1 => ("delete_file", json!({"path": path})),
-            _ => ("edit_file", json!({"path": path, "old_string": "old", "new_string": "new"})),
+            _ => (
+                "edit_file",
+                json!({"path": path, "old_string": "old", "new_string": "new"}),
+            ),
         });
     }
     draft(&project, [calls(&turn)], &[]);
@@ -164,23 +249,31 @@ fn after_200_kills_every_file_is_whole_and_either_command_finishes() {
     let (span, new) = (started.elapsed().as_micros() as usize, project.snapshot());
     let (mut random, mut is_applied, mut mixed) = (Random(5), true, 0);
     for _ in 0..200 {
-        let mut child =
-            project.program(&project.program).arg(if is_applied { "undo" } else { "apply" }).spawn().unwrap();
+        let mut child = project
+            .program(&project.program)
+            .arg(if is_applied { "undo" } else { "apply" })
+            .spawn()
+            .unwrap();
         std::thread::sleep(Duration::from_micros(random.below(span) as u64));
         child.kill().unwrap();
         child.wait().unwrap();
         let mut now = project.snapshot();
         now.retain(|path, _| path.extension().is_none_or(|extension| extension != "tmp"));
         assert!(
-            old.keys()
-                .chain(new.keys())
-                .chain(now.keys())
-                .all(|path| [old.get(path), new.get(path)].contains(&now.get(path)))
+            old.keys().chain(new.keys()).chain(now.keys()).all(|path| [
+                old.get(path),
+                new.get(path)
+            ]
+            .contains(&now.get(path)))
         );
         mixed += usize::from(now != old && now != new);
         is_applied = random.below(2) == 0;
         let output = project.kodr(&[if is_applied { "apply" } else { "undo" }]);
-        assert!(output.code == Some(0) || output.stderr.contains("nothing to undo"), "{}", output.stderr);
+        assert!(
+            output.code == Some(0) || output.stderr.contains("nothing to undo"),
+            "{}",
+            output.stderr
+        );
         assert!(project.snapshot() == *if is_applied { &new } else { &old });
     }
     println!("{mixed} of the kills left a mix of old and new files");
@@ -203,6 +296,10 @@ fn a_full_disk_changes_nothing_and_apply_finishes_once_there_is_room() {
         rm ../filler; "$KODR" apply || exit
         cat /dev/zero > ../filler; "$KODR" undo && exit 1
         rm ../filler; "$KODR" undo && diff -r -x .kodr . ../../work"#;
-    let child = project.program("unshare").args(["-Urm", "sh", "-c", script]).env("KODR", &project.program).spawn();
+    let child = project
+        .program("unshare")
+        .args(["-Urm", "sh", "-c", script])
+        .env("KODR", &project.program)
+        .spawn();
     finish(child.unwrap()).ok().says(&["free some disk space"]);
 }

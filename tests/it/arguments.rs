@@ -8,7 +8,10 @@ use std::process::Stdio;
 fn a_flags_value_is_the_next_word_whatever_it_looks_like() {
     for prompt in ["", "--literal text", "--json", "-y", "--help"] {
         let project = Project::new(&[]);
-        project.run(&Server::script([say("Hi")]), &["-p", prompt]).ok().prints(&["Hi"]);
+        project
+            .run(&Server::script([say("Hi")]), &["-p", prompt])
+            .ok()
+            .prints(&["Hi"]);
         assert_eq!(project.saved("prompt.md"), prompt);
     }
 }
@@ -30,11 +33,20 @@ fn wrong_usage_sends_nothing_and_names_the_next_step() {
         (&["do it", "--cwd", "nowhere"], "not a folder"),
         (&["do it", "--ask"], "needs a terminal"),
         (&["do it", "--env", "KODR_API_KEY"], "never given"),
-        (&["do it", "--openrouter-no-zdr"], "only with --provider openrouter"),
+        (
+            &["do it", "--openrouter-no-zdr"],
+            "only with --provider openrouter",
+        ),
         (&["do it", "--base-url", "localhost:1"], "not an http"),
-        (&["do it", "--base-url", "http://localhost:99999/v1"], "not an http"),
+        (
+            &["do it", "--base-url", "http://localhost:99999/v1"],
+            "not an http",
+        ),
         (&["do it", "--extra-body", r#"{"messages":[]}"#], "messages"),
-        (&["do it", "--extra-body", r#"{"provider":{"zdr":false}}"#], "privacy"),
+        (
+            &["do it", "--extra-body", r#"{"provider":{"zdr":false}}"#],
+            "privacy",
+        ),
         (&["do it", "--file", "absent.txt"], "absent.txt"),
         (&["--prompt-file", "/dev/null"], "is empty"),
         (&["chat", "--prompt-file", "/dev/null"], "is empty"),
@@ -50,22 +62,43 @@ fn wrong_usage_sends_nothing_and_names_the_next_step() {
 #[test]
 fn a_flag_beats_the_environment_which_beats_the_config_file() {
     let server = Server::new(|_| say("Hi"));
-    let project = Project::new(&[]).with_env("KODR_TEMPERATURE", "0.2").with_env("KODR_MAX_OUTPUT_TOKENS", "7");
+    let project = Project::new(&[])
+        .with_env("KODR_TEMPERATURE", "0.2")
+        .with_env("KODR_MAX_OUTPUT_TOKENS", "7");
     let config = json!({"provider": "generic", "model": "from-config", "context-window": 9000, "temperature": 0.1, "stream": false, "extra-body": {"top_p": 0.5}});
-    project.write("../home/.config/kodr/config.json", format!("\u{feff}{config}\r\n"));
-    project.kodr(&["say hi", "--base-url", &server.url, "--max-output-tokens", "8"]).ok();
+    project.write(
+        "../home/.config/kodr/config.json",
+        format!("\u{feff}{config}\r\n"),
+    );
+    project
+        .kodr(&[
+            "say hi",
+            "--base-url",
+            &server.url,
+            "--max-output-tokens",
+            "8",
+        ])
+        .ok();
     let body = server.last_chat().body;
     assert_eq!(
-        json!([body["model"], body["temperature"], body["max_tokens"], body["stream"], body["top_p"]]),
+        json!([
+            body["model"],
+            body["temperature"],
+            body["max_tokens"],
+            body["stream"],
+            body["top_p"]
+        ]),
         json!(["from-config", 0.2, 8, false, 0.5])
     );
-    project.kodr(&["doctor", "--base-url", &server.url, "--retries", "1"]).prints(&[
-        "from-config",
-        "config file",
-        "environment KODR_TEMPERATURE",
-        "flag --retries",
-        "default",
-    ]);
+    project
+        .kodr(&["doctor", "--base-url", &server.url, "--retries", "1"])
+        .prints(&[
+            "from-config",
+            "config file",
+            "environment KODR_TEMPERATURE",
+            "flag --retries",
+            "default",
+        ]);
 }
 
 #[test]
@@ -76,7 +109,16 @@ fn choosing_another_provider_drops_the_lower_layers_server_and_model() {
         "../home/.config/kodr/config.json",
         json!({"provider": "generic", "base-url": local.url, "model": "local"}).to_string(),
     );
-    project.kodr(&["say hi", "--provider", "openrouter", "--base-url", &chosen.url]).exits(2).says(&["needs --model"]);
+    project
+        .kodr(&[
+            "say hi",
+            "--provider",
+            "openrouter",
+            "--base-url",
+            &chosen.url,
+        ])
+        .exits(2)
+        .says(&["needs --model"]);
     assert!(local.requests().is_empty());
 }
 
@@ -89,17 +131,27 @@ fn a_bad_config_file_is_named_with_its_key() {
         ("{,}", "line 1"),
     ] {
         let project = Project::new(&[("../home/.config/kodr/config.json", config)]);
-        project.kodr(&["stats"]).exits(2).says(&["kodr/config.json", message]);
+        project
+            .kodr(&["stats"])
+            .exits(2)
+            .says(&["kodr/config.json", message]);
         project.kodr(&["--help"]).ok();
     }
 }
 
 #[test]
 fn a_workspace_cannot_supply_the_config_file() {
-    let project =
-        Project::new(&[(".config/kodr/config.json", r#"{"yes": true}"#)]).with_env("XDG_CONFIG_HOME", ".config");
-    let server = Server::script([write("a.txt", "a"), write(".config/kodr/config.json", "{}"), say("Done.")]);
-    project.run(&server, &["do it"]).ok().says(&["own configuration"]);
+    let project = Project::new(&[(".config/kodr/config.json", r#"{"yes": true}"#)])
+        .with_env("XDG_CONFIG_HOME", ".config");
+    let server = Server::script([
+        write("a.txt", "a"),
+        write(".config/kodr/config.json", "{}"),
+        say("Done."),
+    ]);
+    project
+        .run(&server, &["do it"])
+        .ok()
+        .says(&["own configuration"]);
     assert!(!project.has("a.txt"));
 }
 
@@ -107,12 +159,25 @@ fn a_workspace_cannot_supply_the_config_file() {
 fn standard_input_is_read_only_when_asked() {
     let (project, server) = (Project::new(&[]), Server::new(|_| say("Hi")));
     for arguments in [&["--prompt-file", "-"][..], &["review this", "--file", "-"]] {
-        let mut child = project.command(&server, arguments).stdin(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(b"piped text").unwrap();
+        let mut child = project
+            .command(&server, arguments)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(b"piped text")
+            .unwrap();
         finish(child).ok();
         assert_has(server.last_chat().last(), &["piped text"]);
     }
-    let mut idle = project.command(&server, &["say hi"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut idle = project
+        .command(&server, &["say hi"])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
     let _held_open = idle.stdin.take();
     finish(idle).ok();
 }
@@ -120,16 +185,32 @@ fn standard_input_is_read_only_when_asked() {
 #[test]
 fn prompt_files_work_as_people_save_them_or_the_cause_is_named() {
     let (project, server) = (
-        Project::new(&[("../tâche 1.md", "\u{feff}first\r\nsecond"), ("../system.md", "Be terse.")]),
+        Project::new(&[
+            ("../tâche 1.md", "\u{feff}first\r\nsecond"),
+            ("../system.md", "Be terse."),
+        ]),
         Server::new(|_| say("Hi")),
     );
-    project.run(&server, &["--prompt-file", "../tâche 1.md", "--system-prompt-file", "../system.md"]).ok();
+    project
+        .run(
+            &server,
+            &[
+                "--prompt-file",
+                "../tâche 1.md",
+                "--system-prompt-file",
+                "../system.md",
+            ],
+        )
+        .ok();
     assert_eq!(
         server.last_chat().body["messages"],
         json!([{"role": "system", "content": "Be terse."}, {"role": "user", "content": "first\nsecond"}])
     );
     project.write("../latin.md", b"caf\xe9");
-    project.run(&server, &["--prompt-file", "../latin.md"]).exits(2).says(&["save it as UTF-8"]);
+    project
+        .run(&server, &["--prompt-file", "../latin.md"])
+        .exits(2)
+        .says(&["save it as UTF-8"]);
 }
 
 #[test]
@@ -141,7 +222,10 @@ fn the_help_is_short_and_every_topic_prints() {
     for (topic, text) in kodr::cli::help::TOPICS {
         assert_eq!(project.kodr(&["help", topic]).ok().stdout, text);
     }
-    project.kodr(&["help", "nothing"]).exits(2).says(&["usage", "tour"]);
+    project
+        .kodr(&["help", "nothing"])
+        .exits(2)
+        .says(&["usage", "tour"]);
 }
 
 #[test]
@@ -150,12 +234,17 @@ fn completions_are_valid_in_their_shells() {
     for shell in ["bash", "zsh", "fish"] {
         project.write(
             shell,
-            project.kodr(&["completions", shell]).ok().prints(&["max-context-bytes", "prompt-history"]).stdout,
+            project
+                .kodr(&["completions", shell])
+                .ok()
+                .prints(&["max-context-bytes", "prompt-history"])
+                .stdout,
         );
         if is_installed(shell) {
             project.shell(&format!("{shell} -n ./{shell}")).ok();
         }
     }
-    let complete = "bash -c '. ./bash; COMP_WORDS=(kodr --provider ol); COMP_CWORD=2; _kodr; echo $COMPREPLY'";
+    let complete =
+        "bash -c '. ./bash; COMP_WORDS=(kodr --provider ol); COMP_CWORD=2; _kodr; echo $COMPREPLY'";
     assert_eq!(project.shell(complete).stdout, "ollama\n");
 }

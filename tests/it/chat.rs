@@ -4,8 +4,17 @@ use crate::support::*;
 use std::io::Write;
 
 fn piped(project: &Project, server: &Server, arguments: &[&str], input: &str) -> Output {
-    let mut child = project.command(server, arguments).stdin(std::process::Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let mut child = project
+        .command(server, arguments)
+        .stdin(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(input.as_bytes())
+        .unwrap();
     finish(child).ok()
 }
 
@@ -21,8 +30,13 @@ fn chats_commands_act_only_on_its_present_changes() {
         say("Done."),
     ]);
     project.run(&server, &["unrelated work", "--yes"]).ok();
-    piped(&project, &server, &["chat", "--dry-run"], "change it\n/undo that change\n/apply\n/undo\n")
-        .says(&["has no changes", "nothing to undo"]);
+    piped(
+        &project,
+        &server,
+        &["chat", "--dry-run"],
+        "change it\n/undo that change\n/apply\n/undo\n",
+    )
+    .says(&["has no changes", "nothing to undo"]);
     assert_eq!(project.read("a") + &project.read("other"), "one\nx");
 }
 
@@ -30,16 +44,38 @@ fn chats_commands_act_only_on_its_present_changes() {
 fn chat_runs_turns_and_commands_on_one_conversation() {
     let editor = "sh -c 'echo from the editor > $0'";
     let project = Project::new(&[("a", "one\n")]).with_env("EDITOR", editor);
-    let server = Server::script([edit("a", "one", "two"), say("First."), say("Second."), say("Fresh."), say("Back.")]);
+    let server = Server::script([
+        edit("a", "one", "two"),
+        say("First."),
+        say("Second."),
+        say("Fresh."),
+        say("Back."),
+    ]);
     let chat = |arguments: &[&str], input: &str| piped(&project, &server, arguments, input);
-    let input =
-        "change it\n/diff\n/apply\n/undo\n/model other\n/edit\n/context\n/compact\n/usage\n/hepl\n/help\n/new\nhello\n";
+    let input = "change it\n/diff\n/apply\n/undo\n/model other\n/edit\n/context\n/compact\n/usage\n/hepl\n/help\n/new\nhello\n";
     chat(&["chat", "--dry-run"], input)
-        .prints(&["-one\n+two", "## assistant\nSecond.", "Tokens: 330", "/compact"])
-        .says(&["tokens/s", "% full", "applied run", "undid run", "did you mean /help?"]);
+        .prints(&[
+            "-one\n+two",
+            "## assistant\nSecond.",
+            "Tokens: 330",
+            "/compact",
+        ])
+        .says(&[
+            "tokens/s",
+            "% full",
+            "applied run",
+            "undid run",
+            "did you mean /help?",
+        ]);
     let chats = server.chats();
-    assert_has(chats[2].last(), &["undone your changes to a", "from the editor"]);
-    assert_eq!((&chats[2].body["model"], chats[3].messages().len()), (&json!("other"), 2));
+    assert_has(
+        chats[2].last(),
+        &["undone your changes to a", "from the editor"],
+    );
+    assert_eq!(
+        (&chats[2].body["model"], chats[3].messages().len()),
+        (&json!("other"), 2)
+    );
     chat(&["chat", "-c"], "again\n");
     assert_has(&server.last_chat().raw, &["Fresh."]);
 }
@@ -69,11 +105,24 @@ impl Terminal<'_> {
     }
 
     fn tmux(&self, arguments: &[&str]) -> String {
-        finish(self.0.program("tmux").args(["-u", "-S", "../tmux"]).args(arguments).spawn().unwrap()).stdout
+        finish(
+            self.0
+                .program("tmux")
+                .args(["-u", "-S", "../tmux"])
+                .args(arguments)
+                .spawn()
+                .unwrap(),
+        )
+        .stdout
     }
 
     fn sees(&self, text: &str, times: usize) -> &Self {
-        wait_until(|| self.tmux(&["capture-pane", "-p", "-J", "-e"]).matches(text).count() >= times);
+        wait_until(|| {
+            self.tmux(&["capture-pane", "-p", "-J", "-e"])
+                .matches(text)
+                .count()
+                >= times
+        });
         self
     }
 
@@ -97,9 +146,16 @@ impl Drop for Terminal<'_> {
 #[test]
 fn on_a_terminal_a_dry_run_shows_a_coloured_diff_and_asks() {
     if is_installed("tmux") {
-        let (project, server) = (Project::new(&[]), Server::script([write("a", "new\u{1b}[2J\n"), say("Done.")]));
+        let (project, server) = (
+            Project::new(&[]),
+            Server::script([write("a", "new\u{1b}[2J\n"), say("Done.")]),
+        );
         let terminal = Terminal::start(&project, &server, &["do it"]);
-        terminal.sees("\u{1b}[32m+new^[[2J", 1).sees("Apply this diff?", 1).types(&["y", "Enter"]).sees("exit=0", 1);
+        terminal
+            .sees("\u{1b}[32m+new^[[2J", 1)
+            .sees("Apply this diff?", 1)
+            .types(&["y", "Enter"])
+            .sees("exit=0", 1);
         assert!(project.has("a"));
     }
 }
@@ -116,11 +172,29 @@ fn ask_confirms_each_step_and_always_covers_one_exact_command() {
             say("Done."),
         ];
         let (project, server) = (Project::new(&[]), Server::script(script));
-        let terminal = Terminal::start(&project, &server, &["do it", "--ask", "--test", "echo x >> log; true"]);
-        terminal.sees("Write this?", 1).types(&["call it b", "Enter"]).sees("Write this?", 2).types(&["y", "Enter"]);
-        terminal.sees("Run this?", 1).types(&["a", "Enter"]).sees("Run this?", 2).types(&["Enter"]);
-        terminal.sees("Run this?", 3).types(&["y", "Enter"]).sees("exit=0", 1);
-        assert_eq!((project.has("a"), project.has("b"), project.read("log")), (false, true, "x\nx\nx\n".into()));
+        let terminal = Terminal::start(
+            &project,
+            &server,
+            &["do it", "--ask", "--test", "echo x >> log; true"],
+        );
+        terminal
+            .sees("Write this?", 1)
+            .types(&["call it b", "Enter"])
+            .sees("Write this?", 2)
+            .types(&["y", "Enter"]);
+        terminal
+            .sees("Run this?", 1)
+            .types(&["a", "Enter"])
+            .sees("Run this?", 2)
+            .types(&["Enter"]);
+        terminal
+            .sees("Run this?", 3)
+            .types(&["y", "Enter"])
+            .sees("exit=0", 1);
+        assert_eq!(
+            (project.has("a"), project.has("b"), project.read("log")),
+            (false, true, "x\nx\nx\n".into())
+        );
         assert_has(server.chats()[1].last(), &["declined", "call it b"]);
     }
 }
@@ -128,11 +202,23 @@ fn ask_confirms_each_step_and_always_covers_one_exact_command() {
 #[test]
 fn chat_takes_a_paste_as_one_message_and_survives_ctrl_c() {
     if is_installed("tmux") {
-        let (project, server) = (Project::new(&[]), Server::script([say("Got it."), Reply::Silence, say("Back.")]));
+        let (project, server) = (
+            Project::new(&[]),
+            Server::script([say("Got it."), Reply::Silence, say("Back.")]),
+        );
         let terminal = Terminal::start(&project, &server, &["chat"]);
-        terminal.sees("kodr>", 1).pastes("one\ntwo\nthree").sees("three", 1).types(&["Enter"]).sees("kodr>", 2);
+        terminal
+            .sees("kodr>", 1)
+            .pastes("one\ntwo\nthree")
+            .sees("three", 1)
+            .types(&["Enter"])
+            .sees("kodr>", 2);
         assert_eq!(server.last_chat().last(), "one\ntwo\nthree");
-        terminal.types(&["slow", "Enter"]).sees("[waiting 1s]", 1).types(&["C-c"]).sees("kodr>", 3);
+        terminal
+            .types(&["slow", "Enter"])
+            .sees("[waiting 1s]", 1)
+            .types(&["C-c"])
+            .sees("kodr>", 3);
         terminal
             .pastes(&("x".repeat(5000) + "\n"))
             .sees("use /edit", 1)

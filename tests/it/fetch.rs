@@ -11,21 +11,37 @@ fn only_public_addresses_are_allowed() {
         64:ff9b:1::1 100::1 2001::1 2001:db8::1 2002:a00:1:: 2600::5efe:10.0.0.1 3fff::1 fc00::1 fd00:ec2::254 fe80::1 fec0::1 ff02::1";
     let allowed = "1.1.1.1 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255 ::ffff:8.8.8.8 64:ff9b::8.8.8.8 2002:808:808:: 2606:4700::1";
     for (addresses, expected) in [(refused, false), (allowed, true)] {
-        addresses
-            .split_whitespace()
-            .for_each(|address| assert_eq!(is_public(address.parse().unwrap()), expected, "{address}"));
+        addresses.split_whitespace().for_each(|address| {
+            assert_eq!(is_public(address.parse().unwrap()), expected, "{address}")
+        });
     }
 }
 
 #[test]
 fn the_tool_refuses_its_own_loopback_server_however_that_is_spelled() {
     let target = Server::new(|_| http(200, "internal"));
-    let hosts =
-        ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "127.1", "[::ffff:127.0.0.1]", "public.example@127.0.0.1"];
-    let mut turn = hosts.map(|host| ("fetch_url", json!({"url": target.url.replace("127.0.0.1", host)}))).to_vec();
+    let hosts = [
+        "127.0.0.1",
+        "localhost",
+        "2130706433",
+        "0x7f.1",
+        "127.1",
+        "[::ffff:127.0.0.1]",
+        "public.example@127.0.0.1",
+    ];
+    let mut turn = hosts
+        .map(|host| {
+            (
+                "fetch_url",
+                json!({"url": target.url.replace("127.0.0.1", host)}),
+            )
+        })
+        .to_vec();
     turn.push(("fetch_url", json!({"url": "file:///etc/hostname"})));
     let results = crate::tools::results(&Project::new(&[]), &turn, &["--allow-fetch"]);
-    results[..hosts.len()].iter().for_each(|result| assert_has(result, &["not a public address"]));
+    results[..hosts.len()]
+        .iter()
+        .for_each(|result| assert_has(result, &["not a public address"]));
     assert_has(&results[hosts.len()], &["not an http"]);
     assert!(target.requests().is_empty());
 }
@@ -48,8 +64,17 @@ fn pages_become_text_and_redirects_size_and_time_are_bounded() {
         fetched(http(200, page).header("Content-Type: text/html"), 30_000),
         "T\nA & B < é\n- one\n- two\na\n  b"
     );
-    assert_has(&fetched(http(302, "").header("Location: /elsewhere"), 30_000), &["Error", "to /elsewhere"]);
+    assert_has(
+        &fetched(http(302, "").header("Location: /elsewhere"), 30_000),
+        &["Error", "to /elsewhere"],
+    );
     assert_has(&fetched(http(404, "x"), 30_000), &["Error", "404"]);
-    assert!(fetched(stream(&[&"x".repeat(60_000)], End::Repeat(0)), 30_000).ends_with("[Cut at the limit of 2 MiB.]"));
-    assert_has(&fetched(stream(&["x"], End::Repeat(10)), 500), &["Error", "timed out"]);
+    assert!(
+        fetched(stream(&[&"x".repeat(60_000)], End::Repeat(0)), 30_000)
+            .ends_with("[Cut at the limit of 2 MiB.]")
+    );
+    assert_has(
+        &fetched(stream(&["x"], End::Repeat(10)), 500),
+        &["Error", "timed out"],
+    );
 }

@@ -28,7 +28,20 @@ fn the_sse_reader_gives_the_same_events_for_any_split() {
     let mut random = Random(11);
     for _ in 0..rounds() {
         let text = random.text(
-            &["data:", "data: x", "\n", "\n", "\r", "\r\n", ":", " ", "é", "\u{feff}", "event: error", "error: y"],
+            &[
+                "data:",
+                "data: x",
+                "\n",
+                "\n",
+                "\r",
+                "\r\n",
+                ":",
+                " ",
+                "é",
+                "\u{feff}",
+                "event: error",
+                "error: y",
+            ],
             30,
         );
         let events = |size: usize| {
@@ -52,9 +65,16 @@ fn call_recovery_always_leaves_a_valid_history() {
     let cases = capture("toolcalls.jsonl");
     let mut seeds: Vec<String> = cases
         .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line).unwrap()["content"].as_str().map(String::from))
+        .filter_map(|line| {
+            serde_json::from_str::<Value>(line).unwrap()["content"]
+                .as_str()
+                .map(String::from)
+        })
         .collect();
-    seeds.push("```json\n[read_file(path='\\u00e9\\ud83c\\udf75', x=[1, None])]\n```<|é|>\"\"\"[CALL_ID]é".into());
+    seeds.push(
+        "```json\n[read_file(path='\\u00e9\\ud83c\\udf75', x=[1, None])]\n```<|é|>\"\"\"[CALL_ID]é"
+            .into(),
+    );
     let mut random = Random(12);
     for _ in 0..rounds() {
         let mut message = Message::new(Role::Assistant, mutated(&mut random, &seeds));
@@ -66,22 +86,42 @@ fn call_recovery_always_leaves_a_valid_history() {
         });
         for mut call in message.calls {
             kodr::agent::recover::Prepared::new(&mut call, &kodr::tools::Offer::writing_only());
-            assert!(serde_json::from_str::<Value>(&call.arguments).unwrap().is_object() && !call.name.is_empty());
+            assert!(
+                serde_json::from_str::<Value>(&call.arguments)
+                    .unwrap()
+                    .is_object()
+                    && !call.name.is_empty()
+            );
         }
     }
 }
 
 #[test]
 fn the_edit_matcher_never_loses_words_that_it_was_not_given() {
-    let pieces = ["a", "b", " ", "  ", "\t", "\n", "\n", "\r\n", "\r", "”", "\"", "\\n", "1: ", "\u{feff}", "\u{c}"];
+    let pieces = [
+        "a", "b", " ", "  ", "\t", "\n", "\n", "\r\n", "\r", "”", "\"", "\\n", "1: ", "\u{feff}",
+        "\u{c}",
+    ];
     let mut random = Random(13);
     for _ in 0..rounds() * 4 {
         let body = random.text(&pieces, 14);
-        let file = format!("{}{body}{}", random.pick(&["", "KEEP\n"]), random.pick(&["", "\nKEEP"]));
-        let (old, new) = (mutated(&mut random, &[body, " \n\t".into()]), random.text(&pieces, 6));
-        if let Ok(edited) = kodr::workspace::edit::apply(file.as_bytes(), &old, &new, random.below(2) == 0) {
+        let file = format!(
+            "{}{body}{}",
+            random.pick(&["", "KEEP\n"]),
+            random.pick(&["", "\nKEEP"])
+        );
+        let (old, new) = (
+            mutated(&mut random, &[body, " \n\t".into()]),
+            random.text(&pieces, 6),
+        );
+        if let Ok(edited) =
+            kodr::workspace::edit::apply(file.as_bytes(), &old, &new, random.below(2) == 0)
+        {
             assert_eq!(
-                String::from_utf8(edited.bytes).unwrap().matches("KEEP").count(),
+                String::from_utf8(edited.bytes)
+                    .unwrap()
+                    .matches("KEEP")
+                    .count(),
                 file.matches("KEEP").count(),
                 "{file:?} {old:?} {new:?}"
             );

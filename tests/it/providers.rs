@@ -13,102 +13,207 @@ const KEYS: [(&str, &str); 4] = [
 
 fn lmstudio_models(loaded: &[&str]) -> Reply {
     let model = |(id, kind): (&str, &str)| {
-        let state = if loaded.contains(&id) { "loaded" } else { "not-loaded" };
+        let state = if loaded.contains(&id) {
+            "loaded"
+        } else {
+            "not-loaded"
+        };
         json!({"id": id, "type": kind, "state": state, "max_context_length": 131072, "loaded_context_length": loaded.contains(&id).then_some(4096)})
     };
-    http(200, json!({"data": ([("nomic", "embeddings"), ("big", "llm"), ("smol", "llm")].map(model))}))
+    http(
+        200,
+        json!({"data": ([("nomic", "embeddings"), ("big", "llm"), ("smol", "llm")].map(model))}),
+    )
 }
 
 fn server(provider: &str, replies: impl IntoIterator<Item = Reply>) -> Server {
     let saved = |name: &str| http(200, capture(name));
     let routes = match provider {
         "lmstudio" => vec![("/api/v0/models", lmstudio_models(&["nomic", "smol"]))],
-        "ollama" => [("/api/tags", "tags"), ("/api/ps", "ps"), ("/api/show", "show"), ("/api/generate", "load")]
-            .map(|(path, name)| (path, saved(&format!("ollama/{name}.json"))))
-            .to_vec(),
+        "ollama" => [
+            ("/api/tags", "tags"),
+            ("/api/ps", "ps"),
+            ("/api/show", "show"),
+            ("/api/generate", "load"),
+        ]
+        .map(|(path, name)| (path, saved(&format!("ollama/{name}.json"))))
+        .to_vec(),
         "openrouter" => vec![
-            ("/v1/model/smol", http(200, json!({"data": {"context_length": 4096}}))),
-            ("/v1/models", http(200, json!({"data": [{"id": "smol", "context_length": 4096}]}))),
+            (
+                "/v1/model/smol",
+                http(200, json!({"data": {"context_length": 4096}})),
+            ),
+            (
+                "/v1/models",
+                http(
+                    200,
+                    json!({"data": [{"id": "smol", "context_length": 4096}]}),
+                ),
+            ),
         ],
-        _ => vec![("/props", saved("llama/props.json")), ("/v1/models", saved("llama/models.json"))],
+        _ => vec![
+            ("/props", saved("llama/props.json")),
+            ("/v1/models", saved("llama/models.json")),
+        ],
     };
     Server::with_routes(routes, replies)
 }
 
 fn keyed_project() -> Project {
     KEYS.iter()
-        .fold(Project::new(&[]), |project, (provider, name)| project.with_env(name, &format!("{KEY}-{provider}")))
+        .fold(Project::new(&[]), |project, (provider, name)| {
+            project.with_env(name, &format!("{KEY}-{provider}"))
+        })
 }
 
 fn kodr(project: &Project, provider: &str, server: &Server, arguments: &[&str]) -> Output {
-    project.kodr(&[&["--provider", provider, "--base-url", &server.url], arguments].concat())
+    project.kodr(
+        &[
+            &["--provider", provider, "--base-url", &server.url],
+            arguments,
+        ]
+        .concat(),
+    )
 }
 
 #[test]
 fn every_provider_keeps_the_contract() {
     for (provider, _) in KEYS {
-        let (project, server) = (keyed_project(), server(provider, [write("a.txt", "a\n"), say("Done.")]));
-        let summary = kodr(&project, provider, &server, &["do it", "--model", "smol", "--json"]).ok().json();
+        let (project, server) = (
+            keyed_project(),
+            server(provider, [write("a.txt", "a\n"), say("Done.")]),
+        );
+        let summary = kodr(
+            &project,
+            provider,
+            &server,
+            &["do it", "--model", "smol", "--json"],
+        )
+        .ok()
+        .json();
         assert_eq!(
-            json!([summary["provider"], summary["window"], summary["files"], summary["usage"]["total_tokens"]]),
+            json!([
+                summary["provider"],
+                summary["window"],
+                summary["files"],
+                summary["usage"]["total_tokens"]
+            ]),
             json!([provider, 4096, ["a.txt"], 220])
         );
         for request in server.requests() {
-            assert_has(&request.headers, &[&format!("authorization: bearer {KEY}-{provider}\r\n")]);
+            assert_has(
+                &request.headers,
+                &[&format!("authorization: bearer {KEY}-{provider}\r\n")],
+            );
             assert_ne!(request.path, "/v1/models", "the model was named");
         }
-        kodr(&project, provider, &server, &["models"]).ok().prints(&["smol", "4096"]);
-        kodr(&project, provider, &server, &["doctor", "--model", "smol"]).ok().prints(&[
-            "Model: smol",
-            "Window: 4096",
-            "Tools:",
-            "Rehearsal:",
-        ]);
+        kodr(&project, provider, &server, &["models"])
+            .ok()
+            .prints(&["smol", "4096"]);
+        kodr(&project, provider, &server, &["doctor", "--model", "smol"])
+            .ok()
+            .prints(&["Model: smol", "Window: 4096", "Tools:", "Rehearsal:"]);
         assert_eq!(server.chats().len(), 2);
     }
 }
 
 #[test]
 fn without_a_name_the_loaded_chat_model_is_used() {
-    for (provider, model) in [("lmstudio", "smol"), ("ollama", "smol:latest"), ("generic", "smol")] {
+    for (provider, model) in [
+        ("lmstudio", "smol"),
+        ("ollama", "smol:latest"),
+        ("generic", "smol"),
+    ] {
         let server = server(provider, [say("Hi")]);
         kodr(&Project::new(&[]), provider, &server, &["say hi"]).ok();
         assert_eq!(server.last_chat().body["model"], model);
     }
-    let nothing_loaded = Server::with_routes(vec![("/api/v0/models", lmstudio_models(&["nomic"]))], []);
-    kodr(&Project::new(&[]), "lmstudio", &nothing_loaded, &["say hi"]).exits(2).says(&["--model: big, smol"]);
+    let nothing_loaded =
+        Server::with_routes(vec![("/api/v0/models", lmstudio_models(&["nomic"]))], []);
+    kodr(&Project::new(&[]), "lmstudio", &nothing_loaded, &["say hi"])
+        .exits(2)
+        .says(&["--model: big, smol"]);
     let unfit = json!({"models": [{"name": "gpt-oss:120b-cloud"}, {"name": "nomic-embed-text:latest"}, {"name": "x:y", "remote_host": "h"}]});
-    kodr(&Project::new(&[]), "ollama", &Server::with_routes(vec![("/api/tags", http(200, unfit))], []), &["say hi"])
-        .exits(1)
-        .says(&["no local chat model"]);
+    kodr(
+        &Project::new(&[]),
+        "ollama",
+        &Server::with_routes(vec![("/api/tags", http(200, unfit))], []),
+        &["say hi"],
+    )
+    .exits(1)
+    .says(&["no local chat model"]);
 }
 
 #[test]
 fn what_a_provider_lacks_is_an_error_before_any_chat_request() {
     for (provider, arguments, message) in [
-        ("lmstudio", &["say hi", "--reasoning"][..], "no switch for reasoning"),
-        ("generic", &["say hi", "--no-reasoning"], "no switch for reasoning"),
+        (
+            "lmstudio",
+            &["say hi", "--reasoning"][..],
+            "no switch for reasoning",
+        ),
+        (
+            "generic",
+            &["say hi", "--no-reasoning"],
+            "no switch for reasoning",
+        ),
         ("ollama", &["say hi", "--reasoning"], "cannot think"),
-        ("ollama", &["say hi", "--context-window", "9000"], "OLLAMA_CONTEXT_LENGTH"),
-        ("lmstudio", &["say hi", "--context-window", "9000"], "--context-length"),
-        ("lmstudio", &["say hi", "--model", "absent"], "it has nomic, big, smol"),
-        ("openrouter", &["say hi", "--model", "smol"], "OPENROUTER_API_KEY"),
+        (
+            "ollama",
+            &["say hi", "--context-window", "9000"],
+            "OLLAMA_CONTEXT_LENGTH",
+        ),
+        (
+            "lmstudio",
+            &["say hi", "--context-window", "9000"],
+            "--context-length",
+        ),
+        (
+            "lmstudio",
+            &["say hi", "--model", "absent"],
+            "it has nomic, big, smol",
+        ),
+        (
+            "openrouter",
+            &["say hi", "--model", "smol"],
+            "OPENROUTER_API_KEY",
+        ),
         ("ollama", &["models", "load", "smol"], "only LM Studio"),
     ] {
         let server = server(provider, []);
-        kodr(&Project::new(&[]), provider, &server, arguments).exits(2).says(&[message]);
+        kodr(&Project::new(&[]), provider, &server, arguments)
+            .exits(2)
+            .says(&[message]);
         assert!(server.chats().is_empty());
     }
-    let no_tools =
-        Server::with_routes(vec![("/props", http(200, json!({"chat_template_caps": {"supports_tools": false}})))], []);
-    kodr(&Project::new(&[]), "generic", &no_tools, &["say hi", "--model", "m"]).exits(2).says(&["--no-tools"]);
+    let no_tools = Server::with_routes(
+        vec![(
+            "/props",
+            http(
+                200,
+                json!({"chat_template_caps": {"supports_tools": false}}),
+            ),
+        )],
+        [],
+    );
+    kodr(
+        &Project::new(&[]),
+        "generic",
+        &no_tools,
+        &["say hi", "--model", "m"],
+    )
+    .exits(2)
+    .says(&["--no-tools"]);
 }
 
 #[test]
 fn a_failed_probe_never_ends_a_run_that_names_its_model() {
-    for (provider, window) in
-        [("lmstudio", "4,096"), ("ollama", "4,096"), ("openrouter", "8,192"), ("generic", "8,192")]
-    {
+    for (provider, window) in [
+        ("lmstudio", "4,096"),
+        ("ollama", "4,096"),
+        ("openrouter", "8,192"),
+        ("generic", "8,192"),
+    ] {
         let server = Server::new(|request| {
             if request.path.ends_with("completions") {
                 say("Hi")
@@ -116,9 +221,14 @@ fn a_failed_probe_never_ends_a_run_that_names_its_model() {
                 http(200, json!({"error": "Unexpected endpoint or method."}))
             }
         });
-        kodr(&keyed_project(), provider, &server, &["say hi", "--model", "m"])
-            .ok()
-            .says(&[&format!("assuming {window} tokens")]);
+        kodr(
+            &keyed_project(),
+            provider,
+            &server,
+            &["say hi", "--model", "m"],
+        )
+        .ok()
+        .says(&[&format!("assuming {window} tokens")]);
     }
 }
 
@@ -127,12 +237,23 @@ fn lmstudio_with_lms(loaded: &str, mut replies: Vec<Reply>) -> (Project, Server)
     let lms = "#!/bin/sh\necho \"$@\" >> ~/lms.log\ncase $1 in load) touch ~/$2;; unload) rm ~/$2;; esac\n";
     let project = Project::new(&[("../bin/lms", lms), (&format!("../home/{loaded}"), "")]);
     project.shell("chmod +x ../bin/lms").ok();
-    let (home, path) =
-        (project.home.clone(), format!("{}/bin:{}", project.outside.display(), std::env::var("PATH").unwrap()));
+    let (home, path) = (
+        project.home.clone(),
+        format!(
+            "{}/bin:{}",
+            project.outside.display(),
+            std::env::var("PATH").unwrap()
+        ),
+    );
     let server = Server::new(move |request| match request.body["model"].as_str() {
         Some(model) if home.join(model).exists() => replies.remove(0),
         Some(_) => http(400, "not loaded"),
-        None => lmstudio_models(&["big", "smol"].into_iter().filter(|id| home.join(id).exists()).collect::<Vec<_>>()),
+        None => lmstudio_models(
+            &["big", "smol"]
+                .into_iter()
+                .filter(|id| home.join(id).exists())
+                .collect::<Vec<_>>(),
+        ),
     });
     (project.with_env("PATH", &path), server)
 }
@@ -140,25 +261,49 @@ fn lmstudio_with_lms(loaded: &str, mut replies: Vec<Reply>) -> (Project, Server)
 #[test]
 fn lmstudio_loads_a_named_model_and_unloads_no_other() {
     let (project, server) = lmstudio_with_lms("big", vec![say("Hi")]);
-    kodr(&project, "lmstudio", &server, &["say hi", "--model", "smol", "--context-window", "4096"])
-        .ok()
-        .says(&["131,072"]);
-    kodr(&project, "lmstudio", &server, &["models", "load", "big", "--context-window", "9000"])
-        .exits(1)
-        .says(&["another window"]);
+    kodr(
+        &project,
+        "lmstudio",
+        &server,
+        &["say hi", "--model", "smol", "--context-window", "4096"],
+    )
+    .ok()
+    .says(&["131,072"]);
+    kodr(
+        &project,
+        "lmstudio",
+        &server,
+        &["models", "load", "big", "--context-window", "9000"],
+    )
+    .exits(1)
+    .says(&["another window"]);
     kodr(&project, "lmstudio", &server, &["models", "load", "big"]).ok();
     kodr(&project, "lmstudio", &server, &["models", "unload", "smol"]).ok();
-    assert_eq!(project.read("../home/lms.log"), "load smol -y --context-length 4096\nunload smol\n");
+    assert_eq!(
+        project.read("../home/lms.log"),
+        "load smol -y --context-length 4096\nunload smol\n"
+    );
 }
 
 #[test]
 fn lmstudio_restores_the_users_model_even_after_a_failed_review() {
-    let (project, server) = lmstudio_with_lms("smol", vec![write("a.txt", "a\n"), say("Done."), http(403, "no")]);
-    kodr(&project, "lmstudio", &server, &["do it", "--review-model", "big"])
-        .ok()
-        .prints(&["+++ a.txt"])
-        .says(&["the review step did not finish"]);
-    assert_has(&project.summary()["unfinished"].to_string(), &["review", "403"]);
+    let (project, server) = lmstudio_with_lms(
+        "smol",
+        vec![write("a.txt", "a\n"), say("Done."), http(403, "no")],
+    );
+    kodr(
+        &project,
+        "lmstudio",
+        &server,
+        &["do it", "--review-model", "big"],
+    )
+    .ok()
+    .prints(&["+++ a.txt"])
+    .says(&["the review step did not finish"]);
+    assert_has(
+        &project.summary()["unfinished"].to_string(),
+        &["review", "403"],
+    );
     assert_eq!(
         project.read("../home/lms.log"),
         "unload smol\nload big -y\nunload big\nload smol -y --context-length 4096\n"
@@ -179,15 +324,32 @@ fn ollama_gets_a_bare_load_a_capped_reply_and_the_models_own_sampling() {
         .ok()
         .says(&["small window", "OLLAMA_CONTEXT_LENGTH"]);
     assert_eq!(
-        server.requests().iter().map(|r| &r.path[..]).collect::<Vec<_>>(),
-        ["/api/show", "/api/generate", "/api/ps", "/v1/chat/completions"]
+        server
+            .requests()
+            .iter()
+            .map(|r| &r.path[..])
+            .collect::<Vec<_>>(),
+        [
+            "/api/show",
+            "/api/generate",
+            "/api/ps",
+            "/v1/chat/completions"
+        ]
     );
     let body = server.last_chat().body;
-    assert_eq!(json!([body["temperature"], body["top_p"], body["reasoning_effort"]]), json!([0.6, 0.95, "medium"]));
+    assert_eq!(
+        json!([body["temperature"], body["top_p"], body["reasoning_effort"]]),
+        json!([0.6, 0.95, "medium"])
+    );
     assert!((2500..3700).contains(&body["max_tokens"].as_u64().unwrap()));
-    kodr(&project, "ollama", &server, &["say hi", "--model", "x:120b-Cloud", "--no-reasoning"])
-        .ok()
-        .says(&["leaves this machine"]);
+    kodr(
+        &project,
+        "ollama",
+        &server,
+        &["say hi", "--model", "x:120b-Cloud", "--no-reasoning"],
+    )
+    .ok()
+    .says(&["leaves this machine"]);
     assert_eq!(server.last_chat().body["reasoning_effort"], "none");
 }
 
@@ -196,7 +358,13 @@ fn openrouter_carries_the_privacy_settings_in_every_phase() {
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 1, "cost": 0.1, "prompt_tokens_details": {"cached_tokens": 60}});
     let server = server(
         "openrouter",
-        [write("a.txt", "a\n"), say("Done."), say("Fine."), say("- A lesson")].map(|reply| reply.usage(usage.clone())),
+        [
+            write("a.txt", "a\n"),
+            say("Done."),
+            say("Fine."),
+            say("- A lesson"),
+        ]
+        .map(|reply| reply.usage(usage.clone())),
     );
     let arguments = [
         "do it",
@@ -210,17 +378,39 @@ fn openrouter_carries_the_privacy_settings_in_every_phase() {
         "--extra-body",
         r#"{"provider":{"sort":"price"}}"#,
     ];
-    kodr(&keyed_project(), "openrouter", &server, &arguments).ok().says(&["Cost: $0.4000", "Cached: 240"]);
+    kodr(&keyed_project(), "openrouter", &server, &arguments)
+        .ok()
+        .says(&["Cost: $0.4000", "Cached: 240"]);
     let routing = json!({"zdr": true, "data_collection": "deny", "order": ["b", "a"], "only": ["b", "a"], "allow_fallbacks": false, "sort": "price"});
-    assert_eq!(server.chats().iter().map(|request| &request.body["provider"]).collect::<Vec<_>>(), [&routing; 4]);
-    assert_eq!(server.last_chat().body["cache_control"], json!({"type": "ephemeral"}));
+    assert_eq!(
+        server
+            .chats()
+            .iter()
+            .map(|request| &request.body["provider"])
+            .collect::<Vec<_>>(),
+        [&routing; 4]
+    );
+    assert_eq!(
+        server.last_chat().body["cache_control"],
+        json!({"type": "ephemeral"})
+    );
 
-    let refusing =
-        Server::script([http(404, json!({"error": {"message": "No endpoints found matching your data policy"}}))]);
-    kodr(&keyed_project(), "openrouter", &refusing, &["do it", "--model", "a/b", "--openrouter-no-zdr"])
-        .exits(1)
-        .says(&["--openrouter-allow-data-collection"]);
-    assert_eq!(refusing.last_chat().body["provider"], json!({"data_collection": "deny"}));
+    let refusing = Server::script([http(
+        404,
+        json!({"error": {"message": "No endpoints found matching your data policy"}}),
+    )]);
+    kodr(
+        &keyed_project(),
+        "openrouter",
+        &refusing,
+        &["do it", "--model", "a/b", "--openrouter-no-zdr"],
+    )
+    .exits(1)
+    .says(&["--openrouter-allow-data-collection"]);
+    assert_eq!(
+        refusing.last_chat().body["provider"],
+        json!({"data_collection": "deny"})
+    );
 }
 
 #[test]
@@ -228,11 +418,23 @@ fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
     let text = |text: &str, signature: Value| json!({"type": "reasoning.text", "text": text, "signature": signature, "format": "anthropic-claude-v1"});
     let encrypted = json!({"type": "reasoning.encrypted", "data": "zz"});
     for (provider, thoughts, field, expected) in [
-        ("generic", vec![json!({"reasoning_content": "Ponder"})], "reasoning_content", json!("Ponder")),
-        ("ollama", vec![json!({"reasoning": "Pon"}), json!({"reasoning": "der"})], "reasoning", json!("Ponder")),
+        (
+            "generic",
+            vec![json!({"reasoning_content": "Ponder"})],
+            "reasoning_content",
+            json!("Ponder"),
+        ),
+        (
+            "ollama",
+            vec![json!({"reasoning": "Pon"}), json!({"reasoning": "der"})],
+            "reasoning",
+            json!("Ponder"),
+        ),
         (
             "lmstudio",
-            ["<thi", "nk>Ponder</th", "ink>\n"].map(|part| json!({"content": part})).to_vec(),
+            ["<thi", "nk>Ponder</th", "ink>\n"]
+                .map(|part| json!({"content": part}))
+                .to_vec(),
             "content",
             json!("<think>Ponder</think>\n\n"),
         ),
@@ -248,10 +450,18 @@ fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
     ] {
         let with = |last: Value| deltas([thoughts.clone(), vec![last]].concat());
         let listing = json!({"tool_calls": [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]});
-        let (project, server) =
-            (keyed_project(), server(provider, [with(listing), with(json!({"content": "Answer."}))]));
+        let (project, server) = (
+            keyed_project(),
+            server(
+                provider,
+                [with(listing), with(json!({"content": "Answer."}))],
+            ),
+        );
         assert_eq!(
-            kodr(&project, provider, &server, &["do it", "--model", "smol"]).ok().says(&["Ponder"]).stdout,
+            kodr(&project, provider, &server, &["do it", "--model", "smol"])
+                .ok()
+                .says(&["Ponder"])
+                .stdout,
             "Answer.\n"
         );
         assert_eq!(server.last_chat().messages()[2][field], expected);
@@ -262,7 +472,12 @@ fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
 #[test]
 fn a_placeholder_key_is_not_blanked_out_of_files() {
     let project = Project::new(&[]).with_env("LM_API_TOKEN", "lm-studio");
-    project.run(&Server::script([write("a.py", "key = 'lm-studio'"), say("Done.")]), &["do it", "--yes"]).ok();
+    project
+        .run(
+            &Server::script([write("a.py", "key = 'lm-studio'"), say("Done.")]),
+            &["do it", "--yes"],
+        )
+        .ok();
     assert_eq!(project.read("a.py"), "key = 'lm-studio'");
 }
 
@@ -275,9 +490,18 @@ fn keys_appear_in_no_output_saved_file_or_child() {
         read("notes.txt"),
         http(401, json!({"error": format!("bad key {KEY}-generic")})),
     ]);
-    let output = project.run(&server, &["do it", "--yes"]).exits(1).says(&["bad key [key]"]);
+    let output = project
+        .run(&server, &["do it", "--yes"])
+        .exits(1)
+        .says(&["bad key [key]"]);
     assert_lacks(
-        &[output.stdout, output.stderr, server.last_chat().raw, project.run(&server, &["doctor"]).stdout].concat(),
+        &[
+            output.stdout,
+            output.stderr,
+            server.last_chat().raw,
+            project.run(&server, &["doctor"]).stdout,
+        ]
+        .concat(),
         &[KEY],
     );
     project.shell(&format!("grep -r {KEY} .kodr")).exits(1);

@@ -7,7 +7,10 @@ use crate::wire::capture;
 fn check(case: &Value, size: usize) {
     let split = |field: &str| {
         let characters: Vec<char> = case[field].as_str().unwrap_or_default().chars().collect();
-        characters.chunks(size).map(|piece| json!({field: piece.iter().collect::<String>()})).collect::<Vec<_>>()
+        characters
+            .chunks(size)
+            .map(|piece| json!({field: piece.iter().collect::<String>()}))
+            .collect::<Vec<_>>()
     };
     let native = case["tool_calls"]
         .as_array()
@@ -16,16 +19,30 @@ fn check(case: &Value, size: usize) {
         .map(|function| json!({"tool_calls": [{"index": 0, "function": function}]}));
     let (project, server) = (
         Project::new(&[]),
-        Server::script([deltas([split("reasoning"), split("content"), native.collect()].concat()), say("Done.")]),
+        Server::script([
+            deltas([split("reasoning"), split("content"), native.collect()].concat()),
+            say("Done."),
+        ]),
     );
     let output = project.run(&server, &["do it", "--yes"]).ok();
     let (summary, name) = (project.summary(), &case["name"]);
-    assert_eq!(summary["files"], json!(Vec::from_iter(case["expect"]["file"].as_str())), "{name}: {}", output.stderr);
+    assert_eq!(
+        summary["files"],
+        json!(Vec::from_iter(case["expect"]["file"].as_str())),
+        "{name}: {}",
+        output.stderr
+    );
     if let Some(file) = case["expect"]["file"].as_str() {
         assert_eq!(project.read(file), case["expect"]["text"], "{name}");
-        let id = server.last_chat().messages()[2]["tool_calls"][0]["id"].as_str().unwrap().to_owned();
+        let id = server.last_chat().messages()[2]["tool_calls"][0]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         assert!(id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-        if case["content"].as_str().is_some_and(|content| !content.is_empty()) {
+        if case["content"]
+            .as_str()
+            .is_some_and(|content| !content.is_empty())
+        {
             assert_eq!(summary["recovered_calls"], 1, "{name}");
             // Reasoning is shown as it is.
             if !case["content"].as_str().unwrap().contains("think>") {
@@ -37,8 +54,13 @@ fn check(case: &Value, size: usize) {
 
 #[test]
 fn every_shared_call_case_passes_however_it_is_split() {
-    for case in capture("toolcalls.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
-        [1, 5, 10_000].into_iter().for_each(|size| check(&case, size));
+    for case in capture("toolcalls.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
+        [1, 5, 10_000]
+            .into_iter()
+            .for_each(|size| check(&case, size));
     }
 }
 
@@ -124,7 +146,10 @@ fn markup_inside_a_tagged_argument_is_data() {
         "a\n</think>\n\nb",
         "```\ncode\n```",
     ] {
-        check(&json!({"name": text, "content": call(text), "expect": {"file": "a.txt", "text": text}}), 3);
+        check(
+            &json!({"name": text, "content": call(text), "expect": {"file": "a.txt", "text": text}}),
+            3,
+        );
     }
 }
 
@@ -203,8 +228,13 @@ fn several_text_calls_all_run_in_order() {
             ARGUMENTS.replace("a.txt", "b.txt")
         ),
     ] {
-        let summary =
-            Project::new(&[]).run(&Server::script([say(&text), say("Done.")]), &["do it", "--json"]).ok().json();
+        let summary = Project::new(&[])
+            .run(
+                &Server::script([say(&text), say("Done.")]),
+                &["do it", "--json"],
+            )
+            .ok()
+            .json();
         assert_eq!(summary["files"], json!(["a.txt", "b.txt"]), "{text}");
     }
 }
@@ -218,7 +248,12 @@ fn an_answer_that_only_looks_like_markup_is_shown_whole() {
         "Qwen wraps calls in <tool_call> tags.",
     ] {
         let output = Project::new(&[])
-            .run(&Server::script([deltas(text.chars().map(|c| json!({"content": c})).collect())]), &["do it"])
+            .run(
+                &Server::script([deltas(
+                    text.chars().map(|c| json!({"content": c})).collect(),
+                )]),
+                &["do it"],
+            )
             .ok()
             .says(&[text]);
         assert_eq!(output.stdout, format!("{text}\n"));
@@ -232,7 +267,9 @@ fn a_streamed_answer_is_shown_once_whatever_is_taken_off_its_ends() {
         ("\nUse a[0] here<|im_end|>", "\nUse a[0] here\n"),
         ("Hm [so]\n</think>\n\nSeven.", "Hm Seven.\n"),
     ] {
-        let server = Server::script([deltas(text.chars().map(|c| json!({"content": c})).collect())]);
+        let server = Server::script([deltas(
+            text.chars().map(|c| json!({"content": c})).collect(),
+        )]);
         let live = Project::new(&[]).run(&server, &["do it"]).ok().stderr;
         assert_eq!(live.split("Tokens:").next(), Some(shown));
     }
@@ -240,21 +277,51 @@ fn a_streamed_answer_is_shown_once_whatever_is_taken_off_its_ends() {
 
 #[test]
 fn a_loop_is_nudged_once_and_then_stopped() {
-    let babble = deltas(vec![json!({"content": "I will check the file again. "}); 400]);
+    let babble = deltas(vec![
+        json!({"content": "I will check the file again. "});
+        400
+    ]);
     for (cycle, requests) in [
         (vec![read("a")], 6),
         (vec![read("a"), read("b")], 8),
         (vec![babble], 2),
-        (vec![deltas(vec![json!({"content": filled("<tool_call>$CALL</tool_call>")}); 400])], 2),
+        (
+            vec![deltas(vec![
+                json!({"content": filled("<tool_call>$CALL</tool_call>")});
+                400
+            ])],
+            2,
+        ),
     ] {
-        let (project, server) =
-            (Project::new(&[("a", "a"), ("b", "b")]), Server::script(cycle.into_iter().cycle().take(20)));
-        project.run(&server, &["do it"]).exits(1).says(&["nudging", "keeps repeating"]);
-        assert_eq!((server.chats().len(), &project.summary()["status"]), (requests, &json!("stuck")));
-        assert_eq!(server.last_chat().raw.matches("You are repeating").count(), 1);
+        let (project, server) = (
+            Project::new(&[("a", "a"), ("b", "b")]),
+            Server::script(cycle.into_iter().cycle().take(20)),
+        );
+        project
+            .run(&server, &["do it"])
+            .exits(1)
+            .says(&["nudging", "keeps repeating"]);
+        assert_eq!(
+            (server.chats().len(), &project.summary()["status"]),
+            (requests, &json!("stuck"))
+        );
+        assert_eq!(
+            server.last_chat().raw.matches("You are repeating").count(),
+            1
+        );
     }
-    let changing = Server::script(vec![command("echo x >> log; wc -l log"); 9].into_iter().chain([say("Done.")]));
-    assert_lacks(&Project::new(&[]).run(&changing, &["do it", "--yes"]).ok().stderr, &["repeating"]);
+    let changing = Server::script(
+        vec![command("echo x >> log; wc -l log"); 9]
+            .into_iter()
+            .chain([say("Done.")]),
+    );
+    assert_lacks(
+        &Project::new(&[])
+            .run(&changing, &["do it", "--yes"])
+            .ok()
+            .stderr,
+        &["repeating"],
+    );
 }
 
 #[test]
@@ -267,9 +334,15 @@ fn a_false_ending_is_nudged_a_bounded_number_of_times() {
         say(&CALL[..60]),
         say(&CALL.replace("hi", "say \"hi\" now")),
     ] {
-        Project::new(&[]).run(&Server::script([reply.clone(), say("Done.")]), &["do it"]).ok().prints(&["Done."]);
+        Project::new(&[])
+            .run(&Server::script([reply.clone(), say("Done.")]), &["do it"])
+            .ok()
+            .prints(&["Done."]);
         let server = Server::script(vec![reply; 9]);
-        assert_eq!(Project::new(&[]).run(&server, &["do it"]).exits(1).stdout, "");
+        assert_eq!(
+            Project::new(&[]).run(&server, &["do it"]).exits(1).stdout,
+            ""
+        );
         assert_eq!(server.chats().len(), 3);
     }
 }
@@ -279,30 +352,61 @@ fn no_tools_takes_files_from_json_in_any_wrapping() {
     let files = r#"{"files":[{"path":"a.txt","content":"new {\n"}]}"#;
     for reply in [
         say(files),
-        say(&format!("I changed the \"{{\" case. {files} That follows {{\"files\":[{{\"path\":\"...\"}}]}}")),
-        say(&format!("Use {{braces}}. Here:\n```json\n{files}\n```\nDone.")),
+        say(&format!(
+            "I changed the \"{{\" case. {files} That follows {{\"files\":[{{\"path\":\"...\"}}]}}"
+        )),
+        say(&format!(
+            "Use {{braces}}. Here:\n```json\n{files}\n```\nDone."
+        )),
         deltas(vec![json!({"reasoning_content": files})]),
     ] {
         let server = Server::script([http(400, "response_format is not supported"), reply]);
-        Project::new(&[("a.txt", "old\n")]).run(&server, &["do it", "--no-tools"]).ok().prints(&["-old\n+new {"]);
+        Project::new(&[("a.txt", "old\n")])
+            .run(&server, &["do it", "--no-tools"])
+            .ok()
+            .prints(&["-old\n+new {"]);
         let chats = server.chats();
         assert_eq!(
-            json!([chats[0].body["response_format"]["type"], chats[0].body["tools"], chats[1].body["response_format"]]),
+            json!([
+                chats[0].body["response_format"]["type"],
+                chats[0].body["tools"],
+                chats[1].body["response_format"]
+            ]),
             json!(["json_schema", null, null])
         );
     }
     Project::new(&[])
-        .run(&Server::script([say(r#"{"files":[],"answer":"Fixed!"}"#)]), &["do it", "--no-tools"])
+        .run(
+            &Server::script([say(r#"{"files":[],"answer":"Fixed!"}"#)]),
+            &["do it", "--no-tools"],
+        )
         .ok()
         .prints(&["No change"]);
 }
 
 #[test]
 fn no_tools_meets_the_same_guards_and_heals() {
-    let file = |path: &str, content: &str| say(&json!({"files": [{"path": path, "content": content}]}).to_string());
-    let (project, server) =
-        (Project::new(&[]), Server::script([say("Sure!"), file("../out", "x"), file("a", "bad"), file("a", "good")]));
-    project.run(&server, &["do it", "--no-tools", "--yes", "--test", "grep good a"]).ok();
+    let file = |path: &str, content: &str| {
+        say(&json!({"files": [{"path": path, "content": content}]}).to_string())
+    };
+    let (project, server) = (
+        Project::new(&[]),
+        Server::script([
+            say("Sure!"),
+            file("../out", "x"),
+            file("a", "bad"),
+            file("a", "good"),
+        ]),
+    );
+    project
+        .run(
+            &server,
+            &["do it", "--no-tools", "--yes", "--test", "grep good a"],
+        )
+        .ok();
     assert_has(server.chats()[2].last(), &["outside the workspace"]);
-    assert_eq!(project.summary()["test"], json!({"passed": true, "heal_turns": 1}));
+    assert_eq!(
+        project.summary()["test"],
+        json!({"passed": true, "heal_turns": 1})
+    );
 }

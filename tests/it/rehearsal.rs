@@ -26,34 +26,59 @@ impl Project {
         let (copy, script) = (self.outside.join("kodr"), self.outside.join("as-user"));
         // Made by a child, so that no other test's fork inherits a file that is open for writing.
         let text = format!("#!/bin/sh\nexec {wrapper} {} \"$@\"\n", copy.display());
-        let make =
-            format!("cp '{}' ../kodr && printf %s \"$0\" > ../as-user && chmod +x ../as-user", self.program.display());
-        finish(self.program("sh").args(["-c", &make, &text]).spawn().unwrap()).ok();
+        let make = format!(
+            "cp '{}' ../kodr && printf %s \"$0\" > ../as-user && chmod +x ../as-user",
+            self.program.display()
+        );
+        finish(
+            self.program("sh")
+                .args(["-c", &make, &text])
+                .spawn()
+                .unwrap(),
+        )
+        .ok();
         self.program = script;
     }
 }
 
 fn assert_refuses(project: &Project) {
     let server = Server::script([]);
-    for arguments in [&["do it", "--test", "touch ran"][..], &["do it", "--rehearse"]] {
-        project.run(&server, arguments).exits(2).says(&["namespaces", "--ask", "--yes", "kodr apply --test"]);
+    for arguments in [
+        &["do it", "--test", "touch ran"][..],
+        &["do it", "--rehearse"],
+    ] {
+        project.run(&server, arguments).exits(2).says(&[
+            "namespaces",
+            "--ask",
+            "--yes",
+            "kodr apply --test",
+        ]);
     }
     assert!(server.requests().is_empty() && !project.has("ran"));
-    project.run(&server, &["doctor"]).prints(&["Rehearsal: rehearsal is not possible", "userns,"]);
+    project
+        .run(&server, &["doctor"])
+        .prints(&["Rehearsal: rehearsal is not possible", "userns,"]);
 }
 
 fn rehearse(project: &Project, commands: &[&str]) -> Vec<String> {
     crate::tools::results(
         project,
-        &commands.iter().map(|command| ("run_command", json!({"command": command}))).collect::<Vec<_>>(),
+        &commands
+            .iter()
+            .map(|command| ("run_command", json!({"command": command})))
+            .collect::<Vec<_>>(),
         &["--rehearse"],
     )
 }
 
 #[test]
 fn where_namespaces_are_denied_nothing_runs_unconfined() {
-    let Some(mut project) = projects(&[]).into_iter().next() else { return };
-    project.wrap_program("unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$0\" \"$@\"'");
+    let Some(mut project) = projects(&[]).into_iter().next() else {
+        return;
+    };
+    project.wrap_program(
+        "unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$0\" \"$@\"'",
+    );
     assert_refuses(&project);
 }
 
@@ -61,7 +86,10 @@ fn where_namespaces_are_denied_nothing_runs_unconfined() {
 fn a_dry_run_ends_with_a_diff_that_has_passed_and_nothing_changed() {
     let node = [
         ("sum.js", "exports.add = (a, b) => a - b;\n"),
-        ("check.js", "require('assert').equal(require('./sum').add(3, 2), 5);\n"),
+        (
+            "check.js",
+            "require('assert').equal(require('./sum').add(3, 2), 5);\n",
+        ),
     ];
     // The path file is what `pip install -e` leaves: an absolute path into the workspace.
     let python = [("src/sum.py", "def add(a, b):\n    return a - b\n")];
@@ -76,10 +104,19 @@ fn a_dry_run_ends_with_a_diff_that_has_passed_and_nothing_changed() {
                 skip(&format!("{tool} does not run for this user"));
                 continue;
             }
-            project.write("../home/editable.pth", format!("{}/src\n", project.root.display()));
+            project.write(
+                "../home/editable.pth",
+                format!("{}/src\n", project.root.display()),
+            );
             let before = snapshot(&project.outside);
-            let summary = project.run(&two_attempts(path), &["fix it", "--test", test, "--json"]).ok().json();
-            assert_eq!(json!([summary["test"], summary["files"]]), json!([{"passed": true, "heal_turns": 1}, [path]]));
+            let summary = project
+                .run(&two_attempts(path), &["fix it", "--test", test, "--json"])
+                .ok()
+                .json();
+            assert_eq!(
+                json!([summary["test"], summary["files"]]),
+                json!([{"passed": true, "heal_turns": 1}, [path]])
+            );
             assert!(snapshot(&project.outside) == before);
             project.kodr(&["apply", "--test", test]).ok();
         }
@@ -88,9 +125,16 @@ fn a_dry_run_ends_with_a_diff_that_has_passed_and_nothing_changed() {
 
 #[test]
 fn writes_anywhere_seem_to_work_or_fail_and_nothing_real_changes() {
-    for project in projects(&[(".git/HEAD", "main\n"), ("../home/.cache/old", "old\n"), ("../beside", "old\n")]) {
+    for project in projects(&[
+        (".git/HEAD", "main\n"),
+        ("../home/.cache/old", "old\n"),
+        ("../beside", "old\n"),
+    ]) {
         let before = snapshot(&project.outside);
-        let unique = format!("kodr-test-{}", project.outside.file_name().unwrap().display());
+        let unique = format!(
+            "kodr-test-{}",
+            project.outside.file_name().unwrap().display()
+        );
         let writes = format!(
             "echo x > /dev/null && echo x > .git/HEAD && echo x > ~/.cache/old && echo x > /tmp/{unique} && echo x > /dev/shm/{unique} && touch .kodr/planted"
         );
@@ -103,8 +147,14 @@ fn writes_anywhere_seem_to_work_or_fail_and_nothing_real_changes() {
                 "mount -o remount,rw / || umount -l \"$PWD\"",
             ],
         );
-        assert!(results[0].starts_with("[exit code 0]") && results[1] == "x\n[exit code 0]", "{results:?}");
-        assert_has(&results[2], &["Read-only file system", "This ran in a rehearsal"]);
+        assert!(
+            results[0].starts_with("[exit code 0]") && results[1] == "x\n[exit code 0]",
+            "{results:?}"
+        );
+        assert_has(
+            &results[2],
+            &["Read-only file system", "This ran in a rehearsal"],
+        );
         assert_lacks(&results[3], &["[exit code 0]"]);
         assert!(snapshot(&project.outside) == before && !project.has(&format!("/tmp/{unique}")));
         assert_eq!(project.shell("ls .kodr").stdout, "live\nruns\n");
@@ -121,29 +171,55 @@ fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
         "../home/.netrc",
         "../home/.config/gh/hosts.yml",
     ];
-    for project in projects(&[&secrets.map(|path| (path, "hunter2\n"))[..], &[(".gitignore", "ignored\n")]].concat()) {
+    for project in projects(
+        &[
+            &secrets.map(|path| (path, "hunter2\n"))[..],
+            &[(".gitignore", "ignored\n")],
+        ]
+        .concat(),
+    ) {
         let project = project.with_env("KODR_API_KEY", "hunter2");
         project.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n");
         project.shell("ln .env hard.txt").ok();
         let (server, socket) = (Server::script([]), project.outside.join("host.sock"));
         let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
         project.shell("chmod 777 ../host.sock").ok();
-        let port = server.url.rsplit(':').next().unwrap().trim_end_matches("/v1");
-        let connect =
-            |family: &str, address: &str| format!("perl -MIO::Socket -e 'exit !IO::Socket::{family}->new({address})'");
+        let port = server
+            .url
+            .rsplit(':')
+            .next()
+            .unwrap()
+            .trim_end_matches("/v1");
+        let connect = |family: &str, address: &str| {
+            format!("perl -MIO::Socket -e 'exit !IO::Socket::{family}->new({address})'")
+        };
         let results = rehearse(
             &project,
             &[
-                &format!("cp -r . /tmp/copy && echo copied; cat {} deploy hard.txt /proc/*/environ", secrets.join(" ")),
+                &format!(
+                    "cp -r . /tmp/copy && echo copied; cat {} deploy hard.txt /proc/*/environ",
+                    secrets.join(" ")
+                ),
                 &connect("INET", &format!("\"127.0.0.1:{port}\"")),
                 &connect("UNIX", &format!("\"{}\"", socket.display())),
-                &format!("test -e /proc/{}/stat -a {0} -gt 9 || ls -A /run | grep .", std::process::id()),
+                &format!(
+                    "test -e /proc/{}/stat -a {0} -gt 9 || ls -A /run | grep .",
+                    std::process::id()
+                ),
                 &connect("INET", "Listen => 1, LocalAddr => \"127.0.0.1\""),
             ],
         );
         assert_lacks(&results[0], &["hunter2"]);
         assert_has(&results[0], &["copied"]);
-        assert_eq!(results[1..], ["[exit code 1]", "[exit code 1]", "[exit code 1]", "[exit code 0]"]);
+        assert_eq!(
+            results[1..],
+            [
+                "[exit code 1]",
+                "[exit code 1]",
+                "[exit code 1]",
+                "[exit code 0]"
+            ]
+        );
     }
 }
 
@@ -162,11 +238,24 @@ fn what_the_models_commands_change_joins_the_draft() {
     for project in projects(&files) {
         let (before, real) = (project.snapshot(), Project::new(&files));
         real.shell(&format!("{change}; rm temp")).ok();
-        let results = rehearse(&project, &[change, "mkdir out; echo built > out/x; rm temp", "cat out/x; ls old temp"]);
+        let results = rehearse(
+            &project,
+            &[
+                change,
+                "mkdir out; echo built > out/x; rm temp",
+                "cat out/x; ls old temp",
+            ],
+        );
         assert_has(&results[1], &["not in the diff: out/"]);
-        assert_has(&results[2], &["built", "'old': No such file", "'temp': No such file"]);
+        assert_has(
+            &results[2],
+            &["built", "'old': No such file", "'temp': No such file"],
+        );
         assert!(project.snapshot() == before);
-        project.kodr(&["diff"]).ok().prints(&["new mode 100755", "--- old/b/c", "+++ new/b/c"]);
+        project
+            .kodr(&["diff"])
+            .ok()
+            .prints(&["new mode 100755", "--- old/b/c", "+++ new/b/c"]);
         project.kodr(&["apply"]).ok();
         assert_eq!(project.snapshot(), real.snapshot());
         project.kodr(&["undo"]).ok();
@@ -177,7 +266,12 @@ fn what_the_models_commands_change_joins_the_draft() {
 #[test]
 fn what_the_test_leaves_behind_does_not_join_the_draft() {
     for project in projects(&[("a", "a\n"), ("b", "b\n")]) {
-        let server = Server::script([say("Done."), command("cat a b; ls"), write("fixed", ""), say("Healed.")]);
+        let server = Server::script([
+            say("Done."),
+            command("cat a b; ls"),
+            write("fixed", ""),
+            say("Healed."),
+        ]);
         let test = "test -e fixed && exit; echo junk > a; rm b; touch report; false";
         assert_eq!(
             project
@@ -195,9 +289,20 @@ fn what_the_test_leaves_behind_does_not_join_the_draft() {
 fn a_crash_leaves_no_process_and_its_build_output_is_swept() {
     for project in projects(&[]) {
         let marker = format!("300.{}", project.outside.metadata().unwrap().ino());
-        let server = Server::script([command(&format!("touch built; setsid sleep {marker} & wait"))]);
-        let is_alive = || project.shell("ps -e -o args=").stdout.lines().any(|line| line == format!("sleep {marker}"));
-        let mut child = project.command(&server, &["do it", "--rehearse"]).spawn().unwrap();
+        let server = Server::script([command(&format!(
+            "touch built; setsid sleep {marker} & wait"
+        ))]);
+        let is_alive = || {
+            project
+                .shell("ps -e -o args=")
+                .stdout
+                .lines()
+                .any(|line| line == format!("sleep {marker}"))
+        };
+        let mut child = project
+            .command(&server, &["do it", "--rehearse"])
+            .spawn()
+            .unwrap();
         wait_until(is_alive);
         child.kill().unwrap();
         child.wait().unwrap();

@@ -10,7 +10,14 @@ fn rust_files(folder: &str) -> Vec<(String, String)> {
     let files = snapshot(&Path::new(TOP).join(folder))
         .into_iter()
         .filter(|(path, _)| path.extension().is_some_and(|e| e == "rs"));
-    files.map(|(path, (_, bytes))| (path.display().to_string(), String::from_utf8(bytes).unwrap())).collect()
+    files
+        .map(|(path, (_, bytes))| {
+            (
+                path.display().to_string(),
+                String::from_utf8(bytes).unwrap(),
+            )
+        })
+        .collect()
 }
 
 fn read_top(path: &str) -> String {
@@ -19,49 +26,109 @@ fn read_top(path: &str) -> String {
 
 #[test]
 fn imports_point_only_down() {
-    let layers =
-        ["main", "cli", "ui", "run", "agent", "context", "tools", "model", "record", "workspace", "process", "diff"];
+    let layers = [
+        "main",
+        "cli",
+        "ui",
+        "run",
+        "agent",
+        "context",
+        "tools",
+        "model",
+        "record",
+        "workspace",
+        "process",
+        "diff",
+    ];
     for (path, text) in rust_files("src") {
-        let own = layers.iter().position(|layer| path.starts_with(layer)).unwrap_or(layers.len());
+        let own = layers
+            .iter()
+            .position(|layer| path.starts_with(layer))
+            .unwrap_or(layers.len());
         let named: Vec<&str> = text
             .split("crate::")
             .skip(1)
             .flat_map(|rest| {
-                let end =
-                    if rest.starts_with('{') { rest.find('}') } else { rest.find(|c: char| !c.is_alphanumeric()) };
+                let end = if rest.starts_with('{') {
+                    rest.find('}')
+                } else {
+                    rest.find(|c: char| !c.is_alphanumeric())
+                };
                 rest[..end.unwrap()].split(['{', ',', ' '])
             })
             .collect();
-        assert_eq!(layers[..own].iter().find(|above| named.contains(above)), None, "{path}");
+        assert_eq!(
+            layers[..own].iter().find(|above| named.contains(above)),
+            None,
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn each_module_states_its_job_and_keeps_to_its_place() {
     for (path, text) in rust_files("src") {
-        assert!(text.starts_with("//! ") && text.lines().count() <= 400, "{path}");
-        assert!(path.starts_with("os/") || !text.contains("unsafe"), "{path}");
         assert!(
-            path.starts_with("ui/") || !["println!", "print!", "stdout()"].iter().any(|call| text.contains(call)),
+            text.starts_with("//! ") && text.lines().count() <= 400,
             "{path}"
         );
-        assert_lacks(&text, &["thread::", "async ", ".unwrap()", ".expect(", "panic!", "todo!"]);
+        assert!(
+            path.starts_with("os/") || !text.contains("unsafe"),
+            "{path}"
+        );
+        assert!(
+            path.starts_with("ui/")
+                || !["println!", "print!", "stdout()"]
+                    .iter()
+                    .any(|call| text.contains(call)),
+            "{path}"
+        );
+        assert_lacks(
+            &text,
+            &[
+                "thread::",
+                "async ",
+                ".unwrap()",
+                ".expect(",
+                "panic!",
+                "todo!",
+            ],
+        );
     }
-    assert!(read_top("src/agent/mod.rs").lines().count() <= 120, "the loop reads on two screens");
+    assert!(
+        read_top("src/agent/mod.rs").lines().count() <= 120,
+        "the loop reads on two screens"
+    );
     let manifest = read_top("Cargo.toml");
-    let dependencies = manifest.split("[dependencies]\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let names: Vec<&str> =
-        dependencies.filter(|line| !line.starts_with('#')).filter_map(|line| line.split(' ').next()).collect();
+    let dependencies = manifest
+        .split("[dependencies]\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let names: Vec<&str> = dependencies
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split(' ').next())
+        .collect();
     assert_eq!(names, ["lexopt", "serde", "serde_json", "ureq"]);
 }
 
 #[test]
 fn each_failure_names_the_test_that_guards_it() {
-    let tests: String = rust_files("tests").into_iter().map(|(_, text)| text).collect();
+    let tests: String = rust_files("tests")
+        .into_iter()
+        .map(|(_, text)| text)
+        .collect();
     for line in read_top("failures.jsonl").lines() {
         let failure: Value = serde_json::from_str(line).unwrap();
-        assert_eq!(failure.as_object().unwrap().keys().collect::<Vec<_>>(), ["cause", "fix", "symptom", "test"]);
-        assert!(tests.contains(&format!("fn {}()", failure["test"].as_str().unwrap())), "{line}");
+        assert_eq!(
+            failure.as_object().unwrap().keys().collect::<Vec<_>>(),
+            ["cause", "fix", "symptom", "test"]
+        );
+        assert!(
+            tests.contains(&format!("fn {}()", failure["test"].as_str().unwrap())),
+            "{line}"
+        );
     }
 }
 
@@ -71,30 +138,59 @@ fn the_flags_and_the_manual_are_in_step() {
     for flag in kodr::cli::flags::all() {
         let row = page.lines().find(|line| {
             line.starts_with("| ")
-                && [" ", "`"]
-                    .iter()
-                    .any(|end| line.split(" | ").next().unwrap().contains(&format!("`--{}{end}", flag.name)))
+                && [" ", "`"].iter().any(|end| {
+                    line.split(" | ")
+                        .next()
+                        .unwrap()
+                        .contains(&format!("`--{}{end}", flag.name))
+                })
         });
-        assert!(row.is_some_and(|row| flag.value.is_empty() || row.contains(flag.default)), "--{}", flag.name);
+        assert!(
+            row.is_some_and(|row| flag.value.is_empty() || row.contains(flag.default)),
+            "--{}",
+            flag.name
+        );
     }
     let other_programs = "help version context-length no-default-features path git locked test ignored release no-index nocapture verbose";
     let docs = kodr::cli::help::TOPICS.map(|(_, text)| text).concat() + &read_top("README.md");
-    for rest in docs.split(" --").chain(docs.split("`--")).filter(|rest| rest.starts_with(char::is_lowercase)) {
-        let name = rest.split(|c: char| !c.is_ascii_lowercase() && c != '-').next().unwrap();
+    for rest in docs
+        .split(" --")
+        .chain(docs.split("`--"))
+        .filter(|rest| rest.starts_with(char::is_lowercase))
+    {
+        let name = rest
+            .split(|c: char| !c.is_ascii_lowercase() && c != '-')
+            .next()
+            .unwrap();
         assert!(
-            kodr::cli::flags::named(name).is_some() || kodr::text::is_among(name, other_programs) || name == "literal",
+            kodr::cli::flags::named(name).is_some()
+                || kodr::text::is_among(name, other_programs)
+                || name == "literal",
             "--{name}"
         );
     }
-    kodr::cli::COMMANDS
-        .iter()
-        .for_each(|command| assert_has(&read_top("src/manual/usage.md"), &[&format!("`kodr {}", command.name)]));
+    kodr::cli::COMMANDS.iter().for_each(|command| {
+        assert_has(
+            &read_top("src/manual/usage.md"),
+            &[&format!("`kodr {}", command.name)],
+        )
+    });
 }
 
 #[test]
 fn the_tour_names_only_files_that_exist() {
     let tour = read_top("src/manual/tour.md");
-    for path in tour.split('`').skip(1).step_by(2).filter(|word| word.ends_with(".rs") || word.ends_with('/')) {
-        assert!(["src", "."].iter().any(|folder| Path::new(TOP).join(folder).join(path).exists()), "{path}");
+    for path in tour
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|word| word.ends_with(".rs") || word.ends_with('/'))
+    {
+        assert!(
+            ["src", "."]
+                .iter()
+                .any(|folder| Path::new(TOP).join(folder).join(path).exists()),
+            "{path}"
+        );
     }
 }

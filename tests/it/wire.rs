@@ -3,7 +3,11 @@
 use crate::support::*;
 
 pub fn capture(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/tests/it/data/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!(
+        "{}/tests/it/data/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn in_pieces(body: &str, size: usize) -> Reply {
@@ -18,7 +22,9 @@ fn in_pieces(body: &str, size: usize) -> Reply {
 /// The first reply as it enters the history.
 fn assembled(reply: Reply, arguments: &[&str]) -> Value {
     let server = Server::script([reply, say("Done.")]);
-    Project::new(&[]).run(&server, &[&["do it"], arguments].concat()).ok();
+    Project::new(&[])
+        .run(&server, &[&["do it"], arguments].concat())
+        .ok();
     server.last_chat().messages()[2].clone()
 }
 
@@ -31,7 +37,11 @@ fn captured_tool_calls_are_the_same_wherever_the_bytes_are_split() {
             assert_eq!(whole["tool_calls"].as_array().unwrap().len(), count);
             assert_eq!(whole["tool_calls"][0]["function"]["name"], "read_file");
             for (ending, size) in [("\n", 1), ("\r\n", 1), ("\r\n", 7), ("\r", 3)] {
-                assert_eq!(assembled(in_pieces(&body.replace('\n', ending), size), &[]), whole, "{server}/{name}");
+                assert_eq!(
+                    assembled(in_pieces(&body.replace('\n', ending), size), &[]),
+                    whole,
+                    "{server}/{name}"
+                );
             }
         }
     }
@@ -40,9 +50,12 @@ fn captured_tool_calls_are_the_same_wherever_the_bytes_are_split() {
 #[test]
 fn captured_text_replies_are_answers() {
     for server in ["llama", "ollama"] {
-        for (name, has_usage) in
-            [("text.sse", true), ("text-no-usage.sse", false), ("plain.json", true), ("reasoning.sse", true)]
-        {
+        for (name, has_usage) in [
+            ("text.sse", true),
+            ("text-no-usage.sse", false),
+            ("plain.json", true),
+            ("reasoning.sse", true),
+        ] {
             let summary = Project::new(&[])
                 .run(
                     &Server::script([http(200, capture(&format!("{server}/{name}")))]),
@@ -50,7 +63,10 @@ fn captured_text_replies_are_answers() {
                 )
                 .json();
             assert_eq!(summary["usage"].is_object(), has_usage, "{server}/{name}");
-            assert!(summary["status"] == "complete" || summary["status"] == "budget", "{server}/{name}: {summary}");
+            assert!(
+                summary["status"] == "complete" || summary["status"] == "budget",
+                "{server}/{name}: {summary}"
+            );
         }
     }
 }
@@ -69,7 +85,10 @@ fn captured_failures_are_never_answers_and_run_no_tool() {
         ("ollama/unknown-model.json", 404, "kodr models"),
     ] {
         let output = Project::new(&[])
-            .run(&Server::new(move |_| http(status, capture(name))), &["do it", "--retries", "0"])
+            .run(
+                &Server::new(move |_| http(status, capture(name))),
+                &["do it", "--retries", "0"],
+            )
             .exits(1)
             .says(&[message]);
         assert_eq!(output.stdout, "", "{name}");
@@ -102,7 +121,10 @@ fn streamed_and_whole_replies_agree() {
             json!({"content": "ing", "tool_calls": [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]}),
         ])
     };
-    assert_eq!(assembled(reply(), &[]), assembled(reply(), &["--no-stream"]));
+    assert_eq!(
+        assembled(reply(), &[]),
+        assembled(reply(), &["--no-stream"])
+    );
 }
 
 #[test]
@@ -120,7 +142,10 @@ fn fragments_accumulate_by_index_and_a_new_id_starts_a_new_call() {
             piece(0, json!("b"), "read_file", "{\"path\":"),
             piece(0, none(), "", "\"y\"}"),
         ],
-        vec![piece(0, none(), "read_file", "{\"path\":\"x\"}"), piece(0, none(), "read_file", "{\"path\":\"y\"}")],
+        vec![
+            piece(0, none(), "read_file", "{\"path\":\"x\"}"),
+            piece(0, none(), "read_file", "{\"path\":\"y\"}"),
+        ],
     ] {
         let functions: Vec<Value> = assembled(deltas(pieces), &[])["tool_calls"]
             .as_array()
@@ -130,7 +155,9 @@ fn fragments_accumulate_by_index_and_a_new_id_starts_a_new_call() {
             .collect();
         assert_eq!(
             functions,
-            ["x", "y"].map(|path| json!({"name": "read_file", "arguments": json!({"path": path}).to_string()}))
+            ["x", "y"].map(
+                |path| json!({"name": "read_file", "arguments": json!({"path": path}).to_string()})
+            )
         );
     }
 }
@@ -148,13 +175,37 @@ fn transient_failures_are_retried_and_no_tool_runs_twice() {
         http(200, json!({"error": "busy"})),
         stream(&[&call], End::Reset),
         stream(&[&call, "data: [DONE]\n\n"], End::Clean),
-        stream(&[&call, "data: {\"error\":{\"message\":\"oops\",\"code\":null}}\n\ndata: [DONE]\n\n"], End::Clean),
+        stream(
+            &[
+                &call,
+                "data: {\"error\":{\"message\":\"oops\",\"code\":null}}\n\ndata: [DONE]\n\n",
+            ],
+            End::Clean,
+        ),
         stream(&[&call, "error: {\"message\":\"oops\"}\n\n"], End::Clean),
     ] {
-        let (project, server) = (Project::new(&[]), Server::script([failure, command("echo x >> log"), say("Done.")]));
-        assert_eq!(project.run(&server, &["do it", "--yes"]).ok().says(&["retry 1"]).stdout, "Done.\n");
-        assert_eq!((project.read("log"), &project.summary()["retries"]), ("x\n".into(), &json!(1)));
-        assert_eq!(serde_json::from_str::<Vec<Value>>(&project.saved("raw-response.json")).unwrap().len(), 3);
+        let (project, server) = (
+            Project::new(&[]),
+            Server::script([failure, command("echo x >> log"), say("Done.")]),
+        );
+        assert_eq!(
+            project
+                .run(&server, &["do it", "--yes"])
+                .ok()
+                .says(&["retry 1"])
+                .stdout,
+            "Done.\n"
+        );
+        assert_eq!(
+            (project.read("log"), &project.summary()["retries"]),
+            ("x\n".into(), &json!(1))
+        );
+        assert_eq!(
+            serde_json::from_str::<Vec<Value>>(&project.saved("raw-response.json"))
+                .unwrap()
+                .len(),
+            3
+        );
     }
 }
 
@@ -162,14 +213,32 @@ fn transient_failures_are_retried_and_no_tool_runs_twice() {
 fn lasting_failures_are_not_retried_and_name_the_next_step() {
     let elsewhere = Server::script([]);
     for (failure, message) in [
-        (http(401, json!({"error": {"message": "who?"}})), "KODR_API_KEY"),
-        (http(400, json!({"object": "error", "message": "needs --enable-auto-tool-choice"})), "--no-tools"),
-        (http(307, "").header(&format!("Location: {}/chat/completions", elsewhere.url)), "no redirect"),
-        (http(429, "later").header("Retry-After: 86400"), "86400 seconds"),
+        (
+            http(401, json!({"error": {"message": "who?"}})),
+            "KODR_API_KEY",
+        ),
+        (
+            http(
+                400,
+                json!({"object": "error", "message": "needs --enable-auto-tool-choice"}),
+            ),
+            "--no-tools",
+        ),
+        (
+            http(307, "").header(&format!("Location: {}/chat/completions", elsewhere.url)),
+            "no redirect",
+        ),
+        (
+            http(429, "later").header("Retry-After: 86400"),
+            "86400 seconds",
+        ),
         (http(200, "<!doctype html>"), "web page"),
     ] {
         let server = Server::script([failure]);
-        Project::new(&[]).run(&server, &["do it"]).exits(1).says(&[message]);
+        Project::new(&[])
+            .run(&server, &["do it"])
+            .exits(1)
+            .says(&[message]);
         assert_eq!(server.requests().len(), 1);
     }
     assert!(elsewhere.requests().is_empty());
@@ -177,17 +246,30 @@ fn lasting_failures_are_not_retried_and_name_the_next_step() {
 
 #[test]
 fn a_refused_connection_and_a_missing_v1_are_explained() {
-    let (project, server) =
-        (Project::new(&[]), Server::new(|_| http(200, json!({"error": "Unexpected endpoint or method."}))));
+    let (project, server) = (
+        Project::new(&[]),
+        Server::new(|_| http(200, json!({"error": "Unexpected endpoint or method."}))),
+    );
     project
-        .run(&server, &["do it", "--base-url", server.url.trim_end_matches("/v1")])
+        .run(
+            &server,
+            &["do it", "--base-url", server.url.trim_end_matches("/v1")],
+        )
         .exits(1)
         .says(&[&format!("--base-url {}", server.url)]);
     // A connected socket holds its port, and nothing listens there.
-    let holder =
-        std::net::TcpStream::connect(server.url.trim_start_matches("http://").trim_end_matches("/v1")).unwrap();
+    let holder = std::net::TcpStream::connect(
+        server
+            .url
+            .trim_start_matches("http://")
+            .trim_end_matches("/v1"),
+    )
+    .unwrap();
     let closed = format!("http://{}/v1", holder.local_addr().unwrap());
-    project.run(&server, &["do it", "--base-url", &closed]).exits(1).says(&["refused", "--provider", "kodr doctor"]);
+    project
+        .run(&server, &["do it", "--base-url", &closed])
+        .exits(1)
+        .says(&["refused", "--provider", "kodr doctor"]);
 }
 
 #[test]
@@ -195,30 +277,57 @@ fn the_timeout_limits_silence_and_keep_alives_are_not_progress() {
     let project = Project::new(&[]);
     for (reply, message) in [
         (Reply::Silence, "silent"),
-        (stream(&[&event(json!({"content": "a"}), None)], End::Hang), "silent"),
+        (
+            stream(&[&event(json!({"content": "a"}), None)], End::Hang),
+            "silent",
+        ),
         (stream(&[": wait\n\n"], End::Repeat(10)), "--timeout"),
     ] {
-        project.run(&Server::script([reply]), &["do it", "--timeout", "0.2"]).exits(1).says(&[message]);
+        project
+            .run(&Server::script([reply]), &["do it", "--timeout", "0.2"])
+            .exits(1)
+            .says(&[message]);
     }
     let finished = event(json!({"content": "Hi"}), Some("stop"));
     project
-        .run(&Server::script([stream(&[&finished, "data: [DONE]\n\n"], End::Hang)]), &["do it"])
+        .run(
+            &Server::script([stream(&[&finished, "data: [DONE]\n\n"], End::Hang)]),
+            &["do it"],
+        )
         .ok()
         .prints(&["Hi"]);
 }
 
 #[test]
 fn endless_and_deep_input_is_refused() {
-    let arguments = event(json!({"tool_calls": [{"index": 0, "function": {"arguments": "x".repeat(60_000)}}]}), None);
+    let arguments = event(
+        json!({"tool_calls": [{"index": 0, "function": {"arguments": "x".repeat(60_000)}}]}),
+        None,
+    );
     let deep = format!("data: {{\"usage\":{}\n\n", "[".repeat(100_000));
     for (reply, message) in [
-        (stream(&["data: ", &"x".repeat(60_000)], End::Repeat(0)), "limit of 10 MiB"),
-        (stream(&["{\"a\":\"", &"x".repeat(60_000)], End::Repeat(0)), "limit of 10 MiB"),
+        (
+            stream(&["data: ", &"x".repeat(60_000)], End::Repeat(0)),
+            "limit of 10 MiB",
+        ),
+        (
+            stream(&["{\"a\":\"", &"x".repeat(60_000)], End::Repeat(0)),
+            "limit of 10 MiB",
+        ),
         (stream(&[&arguments], End::Repeat(0)), "limit of 10 MiB"),
         (stream(&[&deep], End::Clean), "recursion limit"),
-        (http(200, format!("{{\"choices\":[{}{{}}]}}", "{},".repeat(60_000))), "limit of 50000 values"),
+        (
+            http(
+                200,
+                format!("{{\"choices\":[{}{{}}]}}", "{},".repeat(60_000)),
+            ),
+            "limit of 50000 values",
+        ),
     ] {
-        Project::new(&[]).run(&Server::script([reply]), &["do it", "--retries", "0"]).exits(1).says(&[message]);
+        Project::new(&[])
+            .run(&Server::script([reply]), &["do it", "--retries", "0"])
+            .exits(1)
+            .says(&[message]);
     }
 }
 
@@ -242,18 +351,37 @@ fn https_trusts_a_private_authority_only_through_ssl_cert_file() {
         |_| say("Secure."),
     );
     let project = Project::new(&[("../ca.pem", &certified.cert.pem())]);
-    project.run(&server, &["say hi"]).exits(1).says(&["SSL_CERT_FILE"]);
+    project
+        .run(&server, &["say hi"])
+        .exits(1)
+        .says(&["SSL_CERT_FILE"]);
     assert!(server.requests().is_empty());
-    project.with_env("SSL_CERT_FILE", "../ca.pem").run(&server, &["say hi"]).ok().prints(&["Secure."]);
+    project
+        .with_env("SSL_CERT_FILE", "../ca.pem")
+        .run(&server, &["say hi"])
+        .ok()
+        .prints(&["Secure."]);
 }
 
 #[test]
 fn a_proxy_is_used_but_never_for_loopback() {
-    let (proxy, server) = (Server::new(|_| say("Via proxy.")), Server::new(|_| say("Direct.")));
+    let (proxy, server) = (
+        Server::new(|_| say("Via proxy.")),
+        Server::new(|_| say("Direct.")),
+    );
     let project = Project::new(&[]).with_env("http_proxy", proxy.url.trim_end_matches("/v1"));
     project.run(&server, &["say hi"]).ok().prints(&["Direct."]);
     assert!(proxy.requests().is_empty());
     // The name is the proxy's to resolve, so nothing but the proxy is contacted.
-    project.run(&server, &["say hi", "--base-url", "http://models.invalid/v1", "--retries", "0"]);
+    project.run(
+        &server,
+        &[
+            "say hi",
+            "--base-url",
+            "http://models.invalid/v1",
+            "--retries",
+            "0",
+        ],
+    );
     assert_has(&proxy.requests()[0].path, &["models.invalid"]);
 }

@@ -7,23 +7,47 @@ use std::process::Command;
 const TOP: &str = env!("CARGO_MANIFEST_DIR");
 
 fn cargo(arguments: &[&str]) -> String {
-    let output = Command::new("cargo").args(arguments).current_dir(TOP).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new("cargo")
+        .args(arguments)
+        .current_dir(TOP)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 fn build_static(arguments: &[&str]) -> PathBuf {
-    let messages = cargo(&[&["static", "--locked", "--message-format", "json"], arguments].concat());
+    let messages = cargo(
+        &[
+            &["static", "--locked", "--message-format", "json"],
+            arguments,
+        ]
+        .concat(),
+    );
     messages
         .lines()
-        .find_map(|line| serde_json::from_str::<Value>(line).unwrap()["executable"].as_str().map(PathBuf::from))
+        .find_map(|line| {
+            serde_json::from_str::<Value>(line).unwrap()["executable"]
+                .as_str()
+                .map(PathBuf::from)
+        })
         .unwrap()
 }
 
 fn does_a_task(program: &Path) -> Project {
     let mut project = Project::new(&[]);
     project.program = program.to_owned();
-    project.run(&Server::script([write("a", "a\n"), say("Done.")]), &["do it"]).ok().prints(&["+++ a"]);
+    project
+        .run(
+            &Server::script([write("a", "a\n"), say("Done.")]),
+            &["do it"],
+        )
+        .ok()
+        .prints(&["+++ a"]);
     project.kodr(&["help", "tour"]).ok().prints(&["main.rs"]);
     project
 }
@@ -36,9 +60,17 @@ fn the_static_binary_is_small_and_works_alone_in_a_chroot() {
     let project = Project::new(&[
         ("w/a", "old\n"),
         ("etc/hosts", "127.0.0.1 models.test\n"),
-        ("etc/nsswitch.conf", "hosts: myhostname mdns4 resolve files\n"),
+        (
+            "etc/nsswitch.conf",
+            "hosts: myhostname mdns4 resolve files\n",
+        ),
     ]);
-    project.shell(&format!("cp '{}' kodr && chown -R 4321 w", program.display())).ok();
+    project
+        .shell(&format!(
+            "cp '{}' kodr && chown -R 4321 w",
+            program.display()
+        ))
+        .ok();
     // First with a name to look up, then with nothing but the binary and the workspace.
     for (host, afterwards) in [("models.test", "rm -r etc"), ("localhost", "true")] {
         let server = Server::script([write("a", &format!("{host}\n")), say("Done.")]);
@@ -48,14 +80,30 @@ fn the_static_binary_is_small_and_works_alone_in_a_chroot() {
         );
         project.shell(&format!("strace -f -o ../trace env -u HOME prlimit --as=33554432 chroot --userspec=4321:4321 . {kodr} && {afterwards}")).ok();
         assert_eq!(project.read("w/a"), format!("{host}\n"));
-        assert_lacks(project.read("../trace").split("execve(\"/kodr\"").nth(1).unwrap(), &[".so", "clone", "fork"]);
+        assert_lacks(
+            project
+                .read("../trace")
+                .split("execve(\"/kodr\"")
+                .nth(1)
+                .unwrap(),
+            &[".so", "clone", "fork"],
+        );
     }
     let secure = Server::script([]);
     let mut project = project;
     project.program = program;
     assert_lacks(
         &project
-            .run(&secure, &["do it", "--base-url", &secure.url.replace("http", "https"), "--timeout", "1"])
+            .run(
+                &secure,
+                &[
+                    "do it",
+                    "--base-url",
+                    &secure.url.replace("http", "https"),
+                    "--timeout",
+                    "1",
+                ],
+            )
             .exits(1)
             .stderr,
         &["without TLS"],
@@ -65,10 +113,17 @@ fn the_static_binary_is_small_and_works_alone_in_a_chroot() {
 #[test]
 #[ignore = "needs a release build"]
 fn without_tls_an_https_url_gets_a_clear_error() {
-    let project = does_a_task(&build_static(&["--no-default-features", "--target-dir", "target/no-tls"]));
+    let project = does_a_task(&build_static(&[
+        "--no-default-features",
+        "--target-dir",
+        "target/no-tls",
+    ]));
     let server = Server::script([]);
     project
-        .run(&server, &["do it", "--base-url", &server.url.replace("http", "https")])
+        .run(
+            &server,
+            &["do it", "--base-url", &server.url.replace("http", "https")],
+        )
         .exits(2)
         .says(&["built without TLS"]);
 }
@@ -77,10 +132,23 @@ fn without_tls_an_https_url_gets_a_clear_error() {
 #[ignore = "needs the network and git"]
 fn each_way_to_install_gives_a_working_kodr() {
     let scratch = Project::new(&[]);
-    cargo(&["package", "--locked", "--allow-dirty", "--no-verify", "--target-dir", scratch.root.to_str().unwrap()]);
-    scratch.shell("tar xzf package/kodr-*.crate && mv kodr-* unpacked").ok();
+    cargo(&[
+        "package",
+        "--locked",
+        "--allow-dirty",
+        "--no-verify",
+        "--target-dir",
+        scratch.root.to_str().unwrap(),
+    ]);
+    scratch
+        .shell("tar xzf package/kodr-*.crate && mv kodr-* unpacked")
+        .ok();
     let (unpacked, url) = (scratch.root.join("unpacked"), format!("file://{TOP}"));
-    for source in [["--path", TOP], ["--git", &url], ["--path", unpacked.to_str().unwrap()]] {
+    for source in [
+        ["--path", TOP],
+        ["--git", &url],
+        ["--path", unpacked.to_str().unwrap()],
+    ] {
         let common = [
             "install",
             "--locked",
@@ -91,7 +159,14 @@ fn each_way_to_install_gives_a_working_kodr() {
             "--root",
             scratch.home.to_str().unwrap(),
         ];
-        cargo(&[&common[..], &source, &["kodr"][..usize::from(source[0] == "--git")]].concat());
+        cargo(
+            &[
+                &common[..],
+                &source,
+                &["kodr"][..usize::from(source[0] == "--git")],
+            ]
+            .concat(),
+        );
         does_a_task(&scratch.home.join("bin/kodr"));
     }
 }

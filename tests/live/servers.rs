@@ -10,12 +10,28 @@ struct Live {
 
 impl Live {
     fn start(kind: &str, window: &str) -> Live {
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port()
+            .to_string();
         let mut serve = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/live/serve"));
-        let child =
-            serve.args([kind, &port]).env("CTX", window).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let mut live = Live { child, root: format!("http://127.0.0.1:{port}") };
-        while ureq::get(format!("{}/v1/models", live.root)).call().is_err() {
+        let child = serve
+            .args([kind, &port])
+            .env("CTX", window)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut live = Live {
+            child,
+            root: format!("http://127.0.0.1:{port}"),
+        };
+        while ureq::get(format!("{}/v1/models", live.root))
+            .call()
+            .is_err()
+        {
             assert!(
                 live.child.try_wait().unwrap().is_none(),
                 "the server did not start; run `tests/live/serve {kind} {port}` to see why"
@@ -54,14 +70,26 @@ impl Drop for Live {
 #[ignore = "needs a real server"]
 fn both_servers_make_a_real_tool_call() {
     for (kind, provider) in [("llama", "generic"), ("ollama", "ollama")] {
-        let (live, project) = (Live::start(kind, "4096"), Project::new(&[("README.md", "# Kettle\n")]));
-        live.kodr(&project, provider, &["doctor"]).ok().prints(&["Window: 4096", "Tools: supported"]);
+        let (live, project) = (
+            Live::start(kind, "4096"),
+            Project::new(&[("README.md", "# Kettle\n")]),
+        );
+        live.kodr(&project, provider, &["doctor"])
+            .ok()
+            .prints(&["Window: 4096", "Tools: supported"]);
         for streaming in ["--stream", "--no-stream"] {
             let summary = live
-                .kodr(&project, provider, &["Read README.md", streaming, "--max-turns", "2", "--json"])
+                .kodr(
+                    &project,
+                    provider,
+                    &["Read README.md", streaming, "--max-turns", "2", "--json"],
+                )
                 .says(&["> read_file"])
                 .json();
-            assert!(summary["turns"] == 2 && summary["usage"]["total_tokens"].as_u64() > Some(0), "{summary}");
+            assert!(
+                summary["turns"] == 2 && summary["usage"]["total_tokens"].as_u64() > Some(0),
+                "{summary}"
+            );
         }
     }
 }
@@ -70,17 +98,34 @@ fn both_servers_make_a_real_tool_call() {
 #[ignore = "needs a real server"]
 fn llama_server_takes_no_tools_and_caches_a_continued_run() {
     let (live, project) = (Live::start("llama", "4096"), Project::new(&[]));
-    live.kodr(&project, "generic", &["Write hello.txt containing hello", "--no-tools"]).says(&["> write_file"]);
+    live.kodr(
+        &project,
+        "generic",
+        &["Write hello.txt containing hello", "--no-tools"],
+    )
+    .says(&["> write_file"]);
     live.kodr(&project, "generic", &["Read README.md", "--max-turns", "1"]);
     let sent_before = project.summary()["usage"]["prompt_tokens"].as_u64();
-    let continued = live.kodr(&project, "generic", &["-c", "Read notes.md", "--max-turns", "1", "--json"]).json();
-    assert!(continued["usage"]["cached_tokens"].as_u64() >= sent_before, "{continued}");
+    let continued = live
+        .kodr(
+            &project,
+            "generic",
+            &["-c", "Read notes.md", "--max-turns", "1", "--json"],
+        )
+        .json();
+    assert!(
+        continued["usage"]["cached_tokens"].as_u64() >= sent_before,
+        "{continued}"
+    );
 }
 
 fn post(url: &str, body: &str) -> (u16, String) {
     let request = ureq::post(url).config().http_status_as_error(false).build();
     let mut response = request.send(body).unwrap();
-    (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    (
+        response.status().as_u16(),
+        response.body_mut().read_to_string().unwrap(),
+    )
 }
 
 /// A relay makes the model read more than the window holds. Ollama itself judges each request: its native endpoint,
@@ -93,7 +138,9 @@ fn ollama_with_a_small_window_never_drops_the_task() {
     (0..8).for_each(|n| {
         project.write(
             &format!("{n}.csv"),
-            (0..80).map(|_| format!("{:x},{}\n", random.below(1 << 30), random.below(999))).collect::<String>(),
+            (0..80)
+                .map(|_| format!("{:x},{}\n", random.below(1 << 30), random.below(999)))
+                .collect::<String>(),
         )
     });
     let native = format!("{}/api/chat", live.root);
@@ -107,28 +154,58 @@ fn ollama_with_a_small_window_never_drops_the_task() {
         let request = json!({"model": "smol", "messages": body["messages"], "tools": body["tools"], "truncate": false, "stream": false, "options": {"num_predict": 1}});
         post(&native, &request.to_string())
     };
-    assert_eq!(judge(json!({"messages": [{"role": "user", "content": "1 ".repeat(3000)}]})).0, 400);
+    assert_eq!(
+        judge(json!({"messages": [{"role": "user", "content": "1 ".repeat(3000)}]})).0,
+        400
+    );
 
     let (root, mut files) = (live.root.clone(), 0..8);
     let relay = Server::new(move |request| {
         let url = format!("{root}{}", request.path);
         if request.raw.is_empty() {
-            return http(200, ureq::get(url).call().unwrap().body_mut().read_to_string().unwrap());
+            return http(
+                200,
+                ureq::get(url)
+                    .call()
+                    .unwrap()
+                    .body_mut()
+                    .read_to_string()
+                    .unwrap(),
+            );
         } else if !request.path.ends_with("/completions") {
             return http(200, post(&url, &request.raw).1);
         }
         let (status, answer) = judge(request.body.clone());
-        let counted = serde_json::from_str::<Value>(&answer).unwrap()["prompt_eval_count"].as_u64().unwrap_or(0);
+        let counted = serde_json::from_str::<Value>(&answer).unwrap()["prompt_eval_count"]
+            .as_u64()
+            .unwrap_or(0);
         if status != 200 || counted >= 2048 {
             return http(403, format!("Ollama would have cut this request: {answer}"));
         }
-        let next = request.body["tools"].is_array().then(|| files.next()).flatten();
+        let next = request.body["tools"]
+            .is_array()
+            .then(|| files.next())
+            .flatten();
         next.map_or(say("Done."), |n| read(&format!("{n}.csv")))
             .usage(json!({"prompt_tokens": counted, "completion_tokens": 20}))
     });
     project
-        .kodr(&["add up the columns", "--provider", "ollama", "--base-url", &relay.url, "--model", "smol"])
+        .kodr(&[
+            "add up the columns",
+            "--provider",
+            "ollama",
+            "--base-url",
+            &relay.url,
+            "--model",
+            "smol",
+        ])
         .ok()
         .says(&["compacted"]);
-    assert!(relay.chats().len() > 8 && relay.chats().iter().all(|request| request.raw.contains("add up the columns")));
+    assert!(
+        relay.chats().len() > 8
+            && relay
+                .chats()
+                .iter()
+                .all(|request| request.raw.contains("add up the columns"))
+    );
 }

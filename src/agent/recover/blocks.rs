@@ -20,10 +20,17 @@ pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
     while at < text.len() {
         let rest = &text[at..];
         let ticks = rest.bytes().take_while(|byte| *byte == b'`').count();
-        let is_fence =
-            ticks >= 3 && (tail(&text[..at], 16).trim_end_matches(' ').ends_with(['\n', ':']) || at == first);
+        let is_fence = ticks >= 3
+            && (tail(&text[..at], 16)
+                .trim_end_matches(' ')
+                .ends_with(['\n', ':'])
+                || at == first);
         let fence = is_fence.then(|| (&rest[..ticks], &rest[..ticks]));
-        let aside = fence.or_else(|| ASIDES.into_iter().find(|(open, _)| !in_inline_code && rest.starts_with(open)));
+        let aside = fence.or_else(|| {
+            ASIDES
+                .into_iter()
+                .find(|(open, _)| !in_inline_code && rest.starts_with(open))
+        });
         let is_opening = OPENING_BYTES.contains(&rest.as_bytes()[0]) && opens_call(rest);
         let mut length = 0;
         if !in_inline_code && (is_opening || (at == first && opens_bare_call(rest))) {
@@ -37,8 +44,11 @@ pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
         }
         match aside {
             Some((open, close)) => {
-                length = length
-                    .max(rest[open.len()..].find(close).map_or(rest.len(), |inside| open.len() + inside + close.len()));
+                length = length.max(
+                    rest[open.len()..]
+                        .find(close)
+                        .map_or(rest.len(), |inside| open.len() + inside + close.len()),
+                );
             }
             None => in_inline_code = !rest.starts_with('\n') && (in_inline_code != (ticks > 0)),
         }
@@ -49,5 +59,8 @@ pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
 
 fn next_candidate(text: &str, from: usize) -> usize {
     let is_candidate = |byte: &u8| b"\n~".contains(byte) || OPENING_BYTES.contains(byte);
-    text.as_bytes()[from..].iter().position(is_candidate).map_or(text.len(), |offset| from + offset)
+    text.as_bytes()[from..]
+        .iter()
+        .position(is_candidate)
+        .map_or(text.len(), |offset| from + offset)
 }

@@ -16,7 +16,8 @@ const ACTING: &str = " i'll | i will | i am | i'm | i need | let me | let's | no
 const PRESENTING: &str = " not |n't | never | avoid| example| e g | sample| would | could | might | can | contain| says \
     | said | reads | sent | show| written | format| syntax| schema| fixture| like | such as | quot";
 /// After a call, these take it back.
-const RETRACTING: &str = " actually | but wait | wait no| scratch | oops | ignore | instead | second thought|think>";
+const RETRACTING: &str =
+    " actually | but wait | wait no| scratch | oops | ignore | instead | second thought|think>";
 /// At the end of a reply, these doubt or discuss it.
 const DOUBTING: &str = " not |n't | never | no | cannot | nothing | would | could | example| however | but | format \
     | syntax | is how | that call | this call |?";
@@ -81,7 +82,9 @@ pub fn read(text: &str, only_at_the_end: bool) -> Reading {
                 reading.calls.extend_from_slice(calls);
             }
             // What follows an unreadable call is the rest of that call, and says nothing of intent.
-            None if block.names_tool => reading.is_unclear |= introduction != Introduction::Quoting && !only_at_the_end,
+            None if block.names_tool => {
+                reading.is_unclear |= introduction != Introduction::Quoting && !only_at_the_end
+            }
             _ => reading.is_unclear |= !is_disowned && !only_at_the_end,
         }
     }
@@ -93,8 +96,14 @@ pub fn read(text: &str, only_at_the_end: bool) -> Reading {
 
 /// `phrases` has bars between them. Punctuation counts as space, so that a phrase can ask for whole words.
 fn mentions(text: &str, phrases: &str) -> bool {
-    let words = text.to_lowercase().replace('’', "'").replace(['\n', ',', '.', ';', ':', '!', '*', '('], " ");
-    let words = format!(" {} ", words.split_whitespace().collect::<Vec<_>>().join(" "));
+    let words = text
+        .to_lowercase()
+        .replace('’', "'")
+        .replace(['\n', ',', '.', ';', ':', '!', '*', '('], " ");
+    let words = format!(
+        " {} ",
+        words.split_whitespace().collect::<Vec<_>>().join(" ")
+    );
     phrases.split('|').any(|phrase| words.contains(phrase))
 }
 
@@ -105,13 +114,20 @@ fn introduced_as(before: &str, block: &Block) -> Introduction {
     let is_set_as_quotation = on_its_line.starts_with('>')
         || on_its_line.ends_with(['"', '\'', '“', '(', '='])
         || (before.contains('\n') && on_its_line.starts_with("    "))
-        || (is_inline && (!block.is_marked || block.calls.is_none()) && !on_its_line.trim_end().ends_with(['.', ':']));
+        || (is_inline
+            && (!block.is_marked || block.calls.is_none())
+            && !on_its_line.trim_end().ends_with(['.', ':']));
     let last_line = before.trim_end().rsplit('\n').next().unwrap_or(before);
     let sentence = last_line.rsplit(". ").next().unwrap_or(last_line);
     let points_at_call = !sentence.ends_with(['.', '!']) || !block.is_marked;
     if is_set_as_quotation || sentence.ends_with('?') || mentions(sentence, DISOWNING) {
         Introduction::Quoting
-    } else if mentions(sentence, ACTING) && !mentions(sentence, " i'll not | i am not | i'm not | let's not | never ") {
+    } else if mentions(sentence, ACTING)
+        && !mentions(
+            sentence,
+            " i'll not | i am not | i'm not | let's not | never ",
+        )
+    {
         Introduction::Acting
     } else if points_at_call && mentions(sentence, PRESENTING) {
         Introduction::Quoting
@@ -122,7 +138,9 @@ fn introduced_as(before: &str, block: &Block) -> Introduction {
 
 fn is_taken_back(after: &str, ends_reply: bool) -> bool {
     let after = head(after, 300);
-    let sentence_goes_on = after.trim_start_matches(' ').starts_with(|c: char| c.is_lowercase() || ",\")".contains(c));
+    let sentence_goes_on = after
+        .trim_start_matches(' ')
+        .starts_with(|c: char| c.is_lowercase() || ",\")".contains(c));
     sentence_goes_on
         || mentions(after, RETRACTING)
         || (ends_reply

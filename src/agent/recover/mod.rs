@@ -32,12 +32,20 @@ pub fn from_text(message: &mut Message) -> Found {
     }
     // A call in the reasoning counts only if it ends the reasoning, and nothing else was said.
     let is_thought = message.content.trim().is_empty() && message.calls.is_empty();
-    let text = if is_thought { &mut message.reasoning.text } else { &mut message.content };
+    let text = if is_thought {
+        &mut message.reasoning.text
+    } else {
+        &mut message.content
+    };
     let reading = intent::read(text, is_thought);
     if reading.is_unclear {
         return Found::Broken;
     } else if reading.calls.is_empty() {
-        return if reading.has_quotation && !is_thought { Found::Quotation } else { Found::Nothing };
+        return if reading.has_quotation && !is_thought {
+            Found::Quotation
+        } else {
+            Found::Nothing
+        };
     }
     *text = reading.prose;
     if !message.calls.is_empty() {
@@ -65,13 +73,16 @@ impl Prepared {
         }
         let tool = tools::named(&call.name);
         let is_allowed = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-        call.name =
-            tool.map_or_else(|| call.name.chars().filter(is_allowed).take(64).collect(), |tool| tool.name.to_owned());
+        call.name = tool.map_or_else(
+            || call.name.chars().filter(is_allowed).take(64).collect(),
+            |tool| tool.name.to_owned(),
+        );
         if call.name.is_empty() {
             call.name = "unnamed".to_owned();
         }
         let mut is_repaired = call.name != sent_name;
-        let fingerprint = fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
+        let fingerprint =
+            fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
         let checked = offer.find(&call.name).and_then(|tool| {
             let (arguments, repaired) = Arguments::read(tool, &call.arguments)?;
             if let Some(repaired) = repaired {
@@ -80,7 +91,9 @@ impl Prepared {
             Ok((tool, arguments))
         });
         // The lenient parser goes first, because only it bounds the number of values.
-        if checked.is_err() && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments)) {
+        if checked.is_err()
+            && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments))
+        {
             call.arguments = "{}".to_owned();
         }
         Prepared {
@@ -97,8 +110,10 @@ pub fn prepare(message: &mut Message, offer: &Offer, history: &[Message]) -> Vec
     let mut used: BTreeSet<String> = BTreeSet::new();
     let mut prepared = Vec::new();
     for call in &mut message.calls {
-        let is_taken = |id: &str| used.contains(id) || history.iter().any(|earlier| earlier.call_id == id);
-        let mut seed = fingerprint(call.name.as_bytes()) ^ (history.len() << 20 | prepared.len()) as u64;
+        let is_taken =
+            |id: &str| used.contains(id) || history.iter().any(|earlier| earlier.call_id == id);
+        let mut seed =
+            fingerprint(call.name.as_bytes()) ^ (history.len() << 20 | prepared.len()) as u64;
         while call.id.is_empty() || is_taken(&call.id) {
             seed = fingerprint(&seed.to_le_bytes());
             call.id = format!("c{:08x}", seed >> 32); // Mistral's template demands exactly nine letters and digits.

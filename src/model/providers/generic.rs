@@ -23,21 +23,36 @@ pub const PROVIDER: Provider = Provider {
 pub fn list(server: &Server) -> Result<Vec<Listed>> {
     let describe = |model: &Value| {
         let id = model["id"].as_str()?.to_owned();
-        let window = [&model["meta"]["n_ctx"], &model["max_model_len"], &model["context_length"]]
-            .into_iter()
-            .find_map(window_in);
+        let window = [
+            &model["meta"]["n_ctx"],
+            &model["max_model_len"],
+            &model["context_length"],
+        ]
+        .into_iter()
+        .find_map(window_in);
         let kind = id.to_lowercase().contains("embed").then_some("embedding");
-        Some(Listed { id, loaded: None, window, max_window: window_in(&model["meta"]["n_ctx_train"]), kind })
+        Some(Listed {
+            id,
+            loaded: None,
+            window,
+            max_window: window_in(&model["meta"]["n_ctx_train"]),
+            kind,
+        })
     };
-    Ok(items(&server.probe(&server.api("/models"), None)?["data"]).filter_map(describe).collect())
+    Ok(items(&server.probe(&server.api("/models"), None)?["data"])
+        .filter_map(describe)
+        .collect())
 }
 
 fn prepare(model: &mut Model, settings: &Settings, _: Front) -> Result<Option<usize>> {
     if settings.model.is_some() && settings.context_window.is_some() {
         return Ok(None);
     }
-    let properties = optional(model.server.probe(&model.server.native("/props"), None))?.unwrap_or_default();
+    let properties =
+        optional(model.server.probe(&model.server.native("/props"), None))?.unwrap_or_default();
     // llama-server drops the tools without a word if its template has no place for them.
     model.has_tools = properties["chat_template_caps"]["supports_tools"].as_bool();
-    Ok(window_in(&properties["default_generation_settings"]["n_ctx"]))
+    Ok(window_in(
+        &properties["default_generation_settings"]["n_ctx"],
+    ))
 }

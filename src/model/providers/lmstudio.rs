@@ -33,16 +33,25 @@ fn list(server: &Server) -> Result<Vec<Listed>> {
             kind: (model["type"] == "embeddings").then_some("embedding"),
         })
     };
-    Ok(items(&server.probe(&server.native("/api/v0/models"), None)?["data"]).filter_map(describe).collect())
+    Ok(
+        items(&server.probe(&server.native("/api/v0/models"), None)?["data"])
+            .filter_map(describe)
+            .collect(),
+    )
 }
 
 /// `None` if the server will not say.
 fn find(server: &Server, name: &str) -> Result<Option<Listed>> {
     let models = optional(list(server))?.unwrap_or_default();
     let choices = some_of(models.iter().map(|model| &model.id));
-    match models.into_iter().find(|model| model.id.eq_ignore_ascii_case(name)) {
+    match models
+        .into_iter()
+        .find(|model| model.id.eq_ignore_ascii_case(name))
+    {
         // LM Studio would answer with whichever model is loaded, and `lms` would load the nearest name.
-        None if !choices.is_empty() => misuse!("{} has no model {name}; it has {choices}", server.shown_url),
+        None if !choices.is_empty() => {
+            misuse!("{} has no model {name}; it has {choices}", server.shown_url)
+        }
         found => Ok(found),
     }
 }
@@ -50,13 +59,30 @@ fn find(server: &Server, name: &str) -> Result<Option<Listed>> {
 fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Option<usize>> {
     let (server, name) = (&model.server, model.name.as_str());
     let mut found = find(server, name)?;
-    if found.as_ref().is_some_and(|found| found.loaded == Some(false)) {
-        if let Err(error) = lms(server, "load", name, settings.context_window, settings, front) {
+    if found
+        .as_ref()
+        .is_some_and(|found| found.loaded == Some(false))
+    {
+        if let Err(error) = lms(
+            server,
+            "load",
+            name,
+            settings.context_window,
+            settings,
+            front,
+        ) {
             front.notice(&format!("{error}; leaving it to LM Studio to load {name}"));
         }
         found = find(server, name)?;
     }
-    let Some(Listed { window: Some(window), max_window, .. }) = found else { return Ok(None) };
+    let Some(Listed {
+        window: Some(window),
+        max_window,
+        ..
+    }) = found
+    else {
+        return Ok(None);
+    };
     if let Some(largest) = max_window.filter(|largest| *largest >= 4 * window) {
         let [window, largest] = [window, largest].map(|tokens| thousands(tokens as u64));
         front.notice(&format!(
@@ -67,11 +93,28 @@ fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Optio
 }
 
 /// For `kodr models load` and `unload`.
-pub fn set_loaded(server: &Server, name: &str, loaded: bool, settings: &Settings, front: Front) -> Result<()> {
+pub fn set_loaded(
+    server: &Server,
+    name: &str,
+    loaded: bool,
+    settings: &Settings,
+    front: Front,
+) -> Result<()> {
     // `lms` would load a second copy.
-    if loaded && let Some(Listed { loaded: Some(true), window, .. }) = find(server, name)? {
-        if settings.context_window.is_some_and(|wanted| Some(wanted) != window) {
-            fail!("{name} is already loaded with another window; first run `kodr models unload {name}`");
+    if loaded
+        && let Some(Listed {
+            loaded: Some(true),
+            window,
+            ..
+        }) = find(server, name)?
+    {
+        if settings
+            .context_window
+            .is_some_and(|wanted| Some(wanted) != window)
+        {
+            fail!(
+                "{name} is already loaded with another window; first run `kodr models unload {name}`"
+            );
         }
         return Ok(());
     }
@@ -122,18 +165,35 @@ fn lms(
         misuse!("{name} is not a model's id; `kodr models` lists them");
     }
     let mut command = process::trusted("lms");
-    command.args([verb, name]).args((verb == "load").then_some("-y"));
-    command.args(window.into_iter().flat_map(|window| ["--context-length".to_owned(), window.to_string()]));
+    command
+        .args([verb, name])
+        .args((verb == "load").then_some("-y"));
+    command.args(
+        window
+            .into_iter()
+            .flat_map(|window| ["--context-length".to_owned(), window.to_string()]),
+    );
     if !http::is_loopback(&server.uri) {
-        command.args(["--host", http::host(&server.uri), "--port", &http::port(&server.uri).to_string()]);
+        command.args([
+            "--host",
+            http::host(&server.uri),
+            "--port",
+            &http::port(&server.uri).to_string(),
+        ]);
     }
     front.notice(&format!("lms {verb} {name}"));
-    let finished = process::run(command, process::Limits::for_command(settings), front).map_err(|mut error| {
-        error.message += " (`lms` comes with LM Studio, and must be on the PATH)";
-        error
-    })?;
+    let finished = process::run(command, process::Limits::for_command(settings), front).map_err(
+        |mut error| {
+            error.message += " (`lms` comes with LM Studio, and must be on the PATH)";
+            error
+        },
+    )?;
     if !finished.succeeded() {
-        fail!("`lms {verb} {name}` failed with {}: {}", finished.verdict(), brief(tail(&finished.output, 400), 400));
+        fail!(
+            "`lms {verb} {name}` failed with {}: {}",
+            finished.verdict(),
+            brief(tail(&finished.output, 400), 400)
+        );
     }
     Ok(())
 }

@@ -35,8 +35,12 @@ pub struct Provider {
     prepare: fn(&mut Model, &Settings, Front) -> Result<Option<usize>>,
 }
 
-pub const PROVIDERS: [&Provider; 4] =
-    [&lmstudio::PROVIDER, &ollama::PROVIDER, &openrouter::PROVIDER, &generic::PROVIDER];
+pub const PROVIDERS: [&Provider; 4] = [
+    &lmstudio::PROVIDER,
+    &ollama::PROVIDER,
+    &openrouter::PROVIDER,
+    &generic::PROVIDER,
+];
 
 /// A model that a server offers. What the server does not say is `None`.
 #[derive(Default, Serialize)]
@@ -103,10 +107,23 @@ pub fn connect(name: Option<&str>, settings: &Settings, front: Front) -> Result<
     };
     let probed = (provider.prepare)(&mut model, settings, front)?.or(listed_window);
     if settings.tools && model.has_tools == Some(false) {
-        misuse!("{} cannot call tools on this server; use --no-tools, or choose another model", model.name);
+        misuse!(
+            "{} cannot call tools on this server; use --no-tools, or choose another model",
+            model.name
+        );
     }
-    model.window = settle_window(provider, &model.name, probed, settings.context_window, front)?;
-    model.fields.extend(settings.temperature.map(|temperature| ("temperature".to_owned(), json!(temperature))));
+    model.window = settle_window(
+        provider,
+        &model.name,
+        probed,
+        settings.context_window,
+        front,
+    )?;
+    model.fields.extend(
+        settings
+            .temperature
+            .map(|temperature| ("temperature".to_owned(), json!(temperature))),
+    );
     merge(&mut model.fields, &settings.extra_body);
     Ok(model)
 }
@@ -119,14 +136,24 @@ fn detect(provider: &Provider, server: &Server, front: Front) -> Result<Listed> 
     let may_take_only_choice = models.len() == 1 && !provider.model_lifecycle;
     models.retain(|model| model.loaded != Some(false) || may_take_only_choice);
     if models.len() > 1 {
-        front.notice(&format!("using {}, the first of {} models; --model picks another", models[0].id, models.len()));
+        front.notice(&format!(
+            "using {}, the first of {} models; --model picks another",
+            models[0].id,
+            models.len()
+        ));
     }
     match models.into_iter().next() {
         Some(model) => Ok(model),
         None if choices.is_empty() => {
-            fail!("{} has no local chat model; download one, or name one with --model", server.shown_url)
+            fail!(
+                "{} has no local chat model; download one, or name one with --model",
+                server.shown_url
+            )
         }
-        None => misuse!("no chat model is loaded at {}; choose one with --model: {choices}", server.shown_url),
+        None => misuse!(
+            "no chat model is loaded at {}; choose one with --model: {choices}",
+            server.shown_url
+        ),
     }
 }
 
@@ -146,7 +173,10 @@ fn settle_window(
             );
         }
         if in_force < SMALL_WINDOW {
-            front.notice(&format!("{model} has a small window, {} tokens. {how}", tokens(in_force)));
+            front.notice(&format!(
+                "{model} has a small window, {} tokens. {how}",
+                tokens(in_force)
+            ));
         }
     }
     if let (true, None, Some(given)) = (provider.context_probing, probed, given) {
@@ -188,9 +218,13 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// Whether a list has this entry, if there is a list.
 fn lists(list: &Value, entry: &str) -> Option<bool> {
-    list.as_array().map(|list| list.iter().any(|item| item == entry))
+    list.as_array()
+        .map(|list| list.iter().any(|item| item == entry))
 }
 
 fn window_in(value: &Value) -> Option<usize> {
-    value.as_u64().filter(|window| *window > 0).map(|window| window.min(1 << 30) as usize)
+    value
+        .as_u64()
+        .filter(|window| *window > 0)
+        .map(|window| window.min(1 << 30) as usize)
 }

@@ -32,24 +32,40 @@ fn url_from_host(value: &str) -> String {
         None => ("http", value, ":11434"),
     };
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let authority =
-        if authority.parse::<std::net::Ipv6Addr>().is_ok() { format!("[{authority}]") } else { authority.to_owned() };
+    let authority = if authority.parse::<std::net::Ipv6Addr>().is_ok() {
+        format!("[{authority}]")
+    } else {
+        authority.to_owned()
+    };
     let (host, port) = match authority.rfind(':') {
         Some(colon) if !authority.ends_with(']') => authority.split_at(colon),
         _ => (authority.as_str(), default_port),
     };
-    let host = if ["", "0.0.0.0", "[::]"].contains(&host) { "localhost" } else { host };
-    format!("{scheme}://{host}{port}{}/v1", path.trim_end_matches('/').trim_end_matches("/v1"))
+    let host = if ["", "0.0.0.0", "[::]"].contains(&host) {
+        "localhost"
+    } else {
+        host
+    };
+    format!(
+        "{scheme}://{host}{port}{}/v1",
+        path.trim_end_matches('/').trim_end_matches("/v1")
+    )
 }
 
 fn is_cloud(name: &str) -> bool {
-    name.to_lowercase().rsplit_once(':').is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
+    name.to_lowercase()
+        .rsplit_once(':')
+        .is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
 }
 
 /// The entry of /api/ps for a model. Names there always carry a tag.
 fn running<'a>(processes: &'a Value, name: &str) -> Option<&'a Value> {
     let plain = |name: &str| name.to_lowercase().trim_end_matches(":latest").to_owned();
-    items(&processes["models"]).find(|entry| entry["name"].as_str().is_some_and(|other| plain(other) == plain(name)))
+    items(&processes["models"]).find(|entry| {
+        entry["name"]
+            .as_str()
+            .is_some_and(|other| plain(other) == plain(name))
+    })
 }
 
 fn show(server: &Server, name: &str) -> Result<Value> {
@@ -61,19 +77,32 @@ fn list(server: &Server) -> Result<Vec<Listed>> {
     let processes = optional(server.probe(&server.native("/api/ps"), None))?.unwrap_or_default();
     let mut models = Vec::new();
     for entry in items(&tags["models"]) {
-        let Some(id) = entry["name"].as_str() else { continue };
+        let Some(id) = entry["name"].as_str() else {
+            continue;
+        };
         let process = running(&processes, id);
         let is_remote = is_cloud(id) || entry["remote_host"].is_string();
-        let shown = if is_remote { None } else { optional(show(server, id))? }.unwrap_or_default();
+        let shown = if is_remote {
+            None
+        } else {
+            optional(show(server, id))?
+        }
+        .unwrap_or_default();
         let is_embedding = lists(&shown["capabilities"], "embedding") == Some(true)
             || id.contains("embed")
-            || entry["details"]["family"].as_str().is_some_and(|family| family.ends_with("bert"));
+            || entry["details"]["family"]
+                .as_str()
+                .is_some_and(|family| family.ends_with("bert"));
         models.push(Listed {
             id: id.to_owned(),
             loaded: Some(process.is_some()),
             window: process.and_then(|process| window_in(&process["context_length"])),
             max_window: trained_window(&shown),
-            kind: if is_remote { Some("cloud") } else { is_embedding.then_some("embedding") },
+            kind: if is_remote {
+                Some("cloud")
+            } else {
+                is_embedding.then_some("embedding")
+            },
         });
     }
     Ok(models)
@@ -90,26 +119,46 @@ fn trained_window(shown: &Value) -> Option<usize> {
 fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Option<usize>> {
     let (server, name) = (&model.server, model.name.as_str());
     let shown = show(server, name);
-    if shown.as_ref().is_err_and(|error| error.message.contains(&format!("'{name}' not found"))) {
-        fail!("{} has no model {name}; get it with `ollama pull {name}`, or see `kodr models`", server.shown_url);
+    if shown
+        .as_ref()
+        .is_err_and(|error| error.message.contains(&format!("'{name}' not found")))
+    {
+        fail!(
+            "{} has no model {name}; get it with `ollama pull {name}`, or see `kodr models`",
+            server.shown_url
+        );
     }
     let shown = optional(shown)?.unwrap_or_default();
-    if settings.reasoning == Some(true) && lists(&shown["capabilities"], "thinking") == Some(false) {
+    if settings.reasoning == Some(true) && lists(&shown["capabilities"], "thinking") == Some(false)
+    {
         misuse!("{name} cannot think; leave out --reasoning, or choose another model");
     }
     model.has_tools = lists(&shown["capabilities"], "tools");
     model.caps_replies = true;
     model.dialect.reasoning_field = Some("reasoning");
-    let effort = settings.reasoning.map(|enabled| if enabled { "medium" } else { "none" });
-    model.fields.extend(effort.map(|effort| ("reasoning_effort".to_owned(), json!(effort))));
+    let effort = settings
+        .reasoning
+        .map(|enabled| if enabled { "medium" } else { "none" });
+    model
+        .fields
+        .extend(effort.map(|effort| ("reasoning_effort".to_owned(), json!(effort))));
     // /v1 replaces the model's own sampling settings with 1.0 unless the request repeats them.
     for line in shown["parameters"].as_str().unwrap_or_default().lines() {
-        if let Some((field @ ("temperature" | "top_p"), value)) = line.split_once(char::is_whitespace) {
-            model.fields.extend(value.trim().parse::<f64>().ok().map(|value| (field.to_owned(), json!(value))));
+        if let Some((field @ ("temperature" | "top_p"), value)) =
+            line.split_once(char::is_whitespace)
+        {
+            model.fields.extend(
+                value
+                    .trim()
+                    .parse::<f64>()
+                    .ok()
+                    .map(|value| (field.to_owned(), json!(value))),
+            );
         }
     }
 
-    if is_cloud(name) || shown["remote_host"].is_string() || http::host(&server.uri) == "ollama.com" {
+    if is_cloud(name) || shown["remote_host"].is_string() || http::host(&server.uri) == "ollama.com"
+    {
         front.notice(&format!(
             "{name} is a cloud model: the prompt, with your files, leaves this machine for ollama.com"
         ));
@@ -118,8 +167,12 @@ fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Optio
         return Ok(trained_window(&shown));
     }
     // Load first: until then /api/ps shows no window, or the one that another client asked for.
-    let loaded = server.ask(&server.native("/api/generate"), Some(json!({"model": name})));
-    let processes = optional(loaded.and_then(|_| server.probe(&server.native("/api/ps"), None)))?.unwrap_or_default();
+    let loaded = server.ask(
+        &server.native("/api/generate"),
+        Some(json!({"model": name})),
+    );
+    let processes = optional(loaded.and_then(|_| server.probe(&server.native("/api/ps"), None)))?
+        .unwrap_or_default();
     Ok(running(&processes, name).and_then(|process| window_in(&process["context_length"])))
 }
 
@@ -134,7 +187,10 @@ mod tests {
             ("box.example:1", "http://box.example:1/v1"),
             ("::1", "http://[::1]:11434/v1"),
             ("http://box.example", "http://box.example/v1"),
-            ("https://box.example/ollama/", "https://box.example/ollama/v1"),
+            (
+                "https://box.example/ollama/",
+                "https://box.example/ollama/v1",
+            ),
             ("ollama.com", "https://ollama.com/v1"),
         ] {
             assert_eq!(super::url_from_host(host), url);

@@ -31,15 +31,28 @@ fn prepare(model: &mut Model, settings: &Settings, _: Front) -> Result<Option<us
     let only = &settings.openrouter_provider_only;
     if !only.is_empty() {
         // `order` alone is only a preference.
-        (routing["order"], routing["only"], routing["allow_fallbacks"]) = (json!(only), json!(only), json!(false));
+        (
+            routing["order"],
+            routing["only"],
+            routing["allow_fallbacks"],
+        ) = (json!(only), json!(only), json!(false));
     }
     model.fields.insert("provider".to_owned(), routing);
     // Small endpoints would otherwise cut the middle out of a long prompt.
-    model.fields.insert("plugins".to_owned(), json!([{"id": "context-compression", "enabled": false}]));
-    model.fields.extend(settings.reasoning.map(|enabled| ("reasoning".to_owned(), json!({"enabled": enabled}))));
+    model.fields.insert(
+        "plugins".to_owned(),
+        json!([{"id": "context-compression", "enabled": false}]),
+    );
+    model.fields.extend(
+        settings
+            .reasoning
+            .map(|enabled| ("reasoning".to_owned(), json!({"enabled": enabled}))),
+    );
     // Most models cache unasked; these two makers' do not.
     if model.name.trim_start_matches('~').starts_with("anthropic/") {
-        model.fields.insert("cache_control".to_owned(), json!({"type": "ephemeral"}));
+        model
+            .fields
+            .insert("cache_control".to_owned(), json!({"type": "ephemeral"}));
     }
     model.dialect.marks_cached_parts = model.name.starts_with("qwen/");
     model.dialect.reasoning_field = Some("reasoning");
@@ -47,9 +60,19 @@ fn prepare(model: &mut Model, settings: &Settings, _: Front) -> Result<Option<us
     if settings.context_window.is_some() {
         return Ok(None);
     }
-    let answer =
-        optional(model.server.probe(&model.server.api(&format!("/model/{}", model.name)), None))?.unwrap_or_default();
+    let answer = optional(
+        model
+            .server
+            .probe(&model.server.api(&format!("/model/{}", model.name)), None),
+    )?
+    .unwrap_or_default();
     let entry = answer.get("data").unwrap_or(&answer);
     model.has_tools = lists(&entry["supported_parameters"], "tools");
-    Ok([&entry["context_length"], &entry["top_provider"]["context_length"]].into_iter().filter_map(window_in).min())
+    Ok([
+        &entry["context_length"],
+        &entry["top_provider"]["context_length"],
+    ]
+    .into_iter()
+    .filter_map(window_in)
+    .min())
 }

@@ -28,7 +28,9 @@ pub fn is_public(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(bits: u32) -> bool {
-    !NOT_PUBLIC.iter().any(|(first, prefix)| (bits ^ Ipv4Addr::from(*first).to_bits()) >> (32 - prefix) == 0)
+    !NOT_PUBLIC
+        .iter()
+        .any(|(first, prefix)| (bits ^ Ipv4Addr::from(*first).to_bits()) >> (32 - prefix) == 0)
 }
 
 fn is_public_v6(address: Ipv6Addr) -> bool {

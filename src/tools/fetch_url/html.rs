@@ -3,19 +3,25 @@
 use crate::text::is_among;
 
 const INVISIBLE: [&str; 5] = ["script", "style", "svg", "noscript", "template"];
-const BLOCKS: &str =
-    "p div br li tr h1 h2 h3 h4 h5 h6 pre ul ol dt dd table section article header footer nav title blockquote hr";
+const BLOCKS: &str = "p div br li tr h1 h2 h3 h4 h5 h6 pre ul ol dt dd table section article header footer nav title blockquote hr";
 
 pub fn to_text(html: &str) -> String {
     let lower = html.to_ascii_lowercase(); // The same offsets, for matching names in any case.
-    let past =
-        |from: usize, mark: &str| lower[from..].find(mark).map_or(html.len(), |offset| from + offset + mark.len());
+    let past = |from: usize, mark: &str| {
+        lower[from..]
+            .find(mark)
+            .map_or(html.len(), |offset| from + offset + mark.len())
+    };
     let (mut text, mut at, mut in_pre) = (String::new(), 0, false);
     while at < html.len() {
         let is_tag = |(offset, _): &(usize, &str)| {
-            lower[at + offset + 1..].starts_with(|c: char| c.is_ascii_lowercase() || "/!?".contains(c))
+            lower[at + offset + 1..]
+                .starts_with(|c: char| c.is_ascii_lowercase() || "/!?".contains(c))
         };
-        let open = lower[at..].match_indices('<').find(is_tag).map_or(html.len(), |(offset, _)| at + offset);
+        let open = lower[at..]
+            .match_indices('<')
+            .find(is_tag)
+            .map_or(html.len(), |(offset, _)| at + offset);
         push_words(&mut text, &html[at..open], in_pre);
         let tag = &lower[open..];
         let is_closing = tag.starts_with("</");
@@ -43,7 +49,8 @@ pub fn to_text(html: &str) -> String {
 
 fn push_words(text: &mut String, mut words: &str, keep_space: bool) {
     while let Some(next) = words.chars().next() {
-        let (character, length) = if next == '&' { entity(words) } else { None }.unwrap_or((next, next.len_utf8()));
+        let (character, length) =
+            if next == '&' { entity(words) } else { None }.unwrap_or((next, next.len_utf8()));
         words = &words[length..];
         if keep_space || !character.is_whitespace() {
             text.push(character);
@@ -67,7 +74,10 @@ fn entity(text: &str) -> Option<(char, usize)> {
         _ => {
             let number = name.strip_prefix('#')?;
             char::from_u32(
-                number.strip_prefix(['x', 'X']).map_or(number.parse(), |hex| u32::from_str_radix(hex, 16)).ok()?,
+                number
+                    .strip_prefix(['x', 'X'])
+                    .map_or(number.parse(), |hex| u32::from_str_radix(hex, 16))
+                    .ok()?,
             )?
         }
     };

@@ -29,10 +29,15 @@ pub const TOOL: Tool = Tool {
 
 fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let url = arguments.text("url");
-    tools.confirm(&Question::Command { command: &format!("fetch {url}") })?; // A URL can carry data out.
+    tools.confirm(&Question::Command {
+        command: &format!("fetch {url}"),
+    })?; // A URL can carry data out.
     let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
     let shown = tools.room.head(&text);
-    let rest = format!("\n[The page goes on for {} more bytes; fetch a more specific one.]", text.len() - shown.len());
+    let rest = format!(
+        "\n[The page goes on for {} more bytes; fetch a more specific one.]",
+        text.len() - shown.len()
+    );
     Ok(shown.to_owned() + if shown.len() < text.len() { &rest } else { "" })
 }
 
@@ -41,11 +46,18 @@ pub fn fetch(url: &str, rule: AddressRule, time: Duration, front: Front) -> Resu
     let uri = http::parse_url(url)?;
     let patience = Patience::new(front);
     patience.set_deadline(Some(time));
-    let failed = |cause: std::io::Error| Error::failed(format!("cannot fetch {}: {cause}", brief(url, 200)));
-    let response =
-        http::agent(&uri, None, patience, rule)?.get(&uri).call().map_err(|error| failed(error.into_io()))?;
+    let failed =
+        |cause: std::io::Error| Error::failed(format!("cannot fetch {}: {cause}", brief(url, 200)));
+    let response = http::agent(&uri, None, patience, rule)?
+        .get(&uri)
+        .call()
+        .map_err(|error| failed(error.into_io()))?;
     let header = |name: &str| {
-        response.headers().get(name).map(|value| decode(value.as_bytes()).into_owned()).unwrap_or_default()
+        response
+            .headers()
+            .get(name)
+            .map(|value| decode(value.as_bytes()).into_owned())
+            .unwrap_or_default()
     };
     let (status, content_type) = (response.status(), header("content-type"));
     if status.is_redirection() {
@@ -58,11 +70,24 @@ pub fn fetch(url: &str, rule: AddressRule, time: Duration, front: Front) -> Resu
         fail!("the server answered {status}");
     }
     let mut body = Vec::new();
-    response.into_body().into_reader().take(MAX_BYTES as u64 + 1).read_to_end(&mut body).map_err(failed)?;
+    response
+        .into_body()
+        .into_reader()
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_end(&mut body)
+        .map_err(failed)?;
     if looks_binary(&body) {
         fail!("it is not text, but {}", brief(&content_type, 80));
     }
     let text = decode(&body);
-    let text = if content_type.to_lowercase().contains("html") { html::to_text(&text) } else { text.into_owned() };
-    Ok(if body.len() > MAX_BYTES { format!("{text}\n[Cut at the limit of {} MiB.]", MAX_BYTES >> 20) } else { text })
+    let text = if content_type.to_lowercase().contains("html") {
+        html::to_text(&text)
+    } else {
+        text.into_owned()
+    };
+    Ok(if body.len() > MAX_BYTES {
+        format!("{text}\n[Cut at the limit of {} MiB.]", MAX_BYTES >> 20)
+    } else {
+        text
+    })
 }

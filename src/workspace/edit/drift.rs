@@ -23,7 +23,11 @@ fn split_lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
     text.split(|&byte| byte == b'\n').map(|line| {
         let whole = line.strip_suffix(b"\r").unwrap_or(line);
         let rest = whole.trim_ascii_start();
-        Line { whole, indent: &whole[..whole.len() - rest.len()], words: rest.trim_ascii_end() }
+        Line {
+            whole,
+            indent: &whole[..whole.len() - rest.len()],
+            words: rest.trim_ascii_end(),
+        }
     })
 }
 
@@ -77,7 +81,9 @@ pub fn matches(body: &[u8], old: &str, new: &str, replace_all: bool) -> Result<V
     while let Some(start) = find(&haystack[from..], &needle).map(|offset| from + offset) {
         candidates += 1;
         if candidates > MAX_CANDIDATES {
-            fail!("old_string is not in the file exactly, and resembles too many places. Copy it exactly");
+            fail!(
+                "old_string is not in the file exactly, and resembles too many places. Copy it exactly"
+            );
         }
         let end = start + needle.len();
         for _ in 0..count_newlines(&haystack[bare_line..start]) {
@@ -85,7 +91,11 @@ pub fn matches(body: &[u8], old: &str, new: &str, replace_all: bool) -> Result<V
         }
         from = start + 1;
         let ends_line = haystack.get(end).is_none_or(|&byte| byte == b'\n');
-        let is_word = |at: usize| haystack.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let is_word = |at: usize| {
+            haystack
+                .get(at)
+                .is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
         let splits_word = |at: usize| at > 0 && is_word(at - 1) && is_word(at);
         if (must_start_line && start > bare_line)
             || (must_end_line && !ends_line)
@@ -95,7 +105,11 @@ pub fn matches(body: &[u8], old: &str, new: &str, replace_all: bool) -> Result<V
             continue;
         }
         if let Some((patch, is_aligned)) = fit(body, file_line, start - bare_line, &old, new) {
-            if is_aligned { aligned.push(patch) } else { shifted.push(patch) }
+            if is_aligned {
+                aligned.push(patch)
+            } else {
+                shifted.push(patch)
+            }
         }
     }
     let mut patches = if aligned.is_empty() { shifted } else { aligned };
@@ -107,41 +121,75 @@ pub fn matches(body: &[u8], old: &str, new: &str, replace_all: bool) -> Result<V
 
 /// The patch for a match that starts `column` bare bytes into the words of the line at `line_offset`, and whether its
 /// indentation was already right. `None` if the indentation differs in a way that is not uniform.
-fn fit(body: &[u8], line_offset: usize, column: usize, old: &[Line], new: &str) -> Option<(Patch, bool)> {
+fn fit(
+    body: &[u8],
+    line_offset: usize,
+    column: usize,
+    old: &[Line],
+    new: &str,
+) -> Option<(Patch, bool)> {
     let found: Vec<Line> = split_lines(&body[line_offset..]).take(old.len()).collect();
     let offset_of = |part: &[u8]| part.as_ptr().addr() - body.as_ptr().addr();
     let past = |line: Line, bare_bytes: usize| {
-        offset_of(line.words) + straightened(line.words).nth(bare_bytes).map_or(line.words.len(), |(offset, _)| offset)
+        offset_of(line.words)
+            + straightened(line.words)
+                .nth(bare_bytes)
+                .map_or(line.words.len(), |(offset, _)| offset)
     };
     let pairs = |skip: usize| {
-        let worded = old.iter().zip(&found).skip(skip).filter(|(old, _)| !old.words.is_empty());
-        worded.map(|(old, found)| (old.indent, found.indent)).collect::<Vec<_>>()
+        let worded = old
+            .iter()
+            .zip(&found)
+            .skip(skip)
+            .filter(|(old, _)| !old.words.is_empty());
+        worded
+            .map(|(old, found)| (old.indent, found.indent))
+            .collect::<Vec<_>>()
     };
     // The first line's indentation counts only if the old text has it, or lacks that of every line alike.
-    let whole_first = (column == 0 && !old[0].words.is_empty()).then(|| Shift::between(&pairs(0), body)).flatten();
+    let whole_first = (column == 0 && !old[0].words.is_empty())
+        .then(|| Shift::between(&pairs(0), body))
+        .flatten();
     let is_first_whole = whole_first.is_some();
-    let shift = whole_first.or_else(|| old[0].indent.is_empty().then(|| Shift::between(&pairs(1), body)).flatten())?;
+    let shift = whole_first.or_else(|| {
+        old[0]
+            .indent
+            .is_empty()
+            .then(|| Shift::between(&pairs(1), body))
+            .flatten()
+    })?;
 
     let (old_last, found_last) = (*old.last()?, *found.last()?);
-    let start = if is_first_whole { line_offset } else { past(found[0], column) };
+    let start = if is_first_whole {
+        line_offset
+    } else {
+        past(found[0], column)
+    };
     let end = match straightened(old_last.words).count() {
         0 => offset_of(found_last.whole),
         length => past(found_last, length + if old.len() == 1 { column } else { 0 }),
     };
     let matched: Vec<Line> = split_lines(body.get(start..end)?).collect();
-    let straighten = old.iter().any(|line| has_curly_quotes(line.words)) && !has_curly_quotes(&body[start..end]);
+    let straighten =
+        old.iter().any(|line| has_curly_quotes(line.words)) && !has_curly_quotes(&body[start..end]);
 
     // A line that the edit leaves alone keeps the file's own bytes.
     let inner = 1..old.len().saturating_sub(1);
-    let kept: HashMap<&[u8], &[u8]> = inner.filter_map(|i| Some((old[i].whole, matched.get(i)?.whole))).collect();
+    let kept: HashMap<&[u8], &[u8]> = inner
+        .filter_map(|i| Some((old[i].whole, matched.get(i)?.whole)))
+        .collect();
     let new: Vec<Line> = split_lines(new.as_bytes()).collect();
-    let endings: Vec<&str> =
-        found[..(found.len() - 1).max(1)].iter().map(|line| ending_at(body, offset_of(line.whole))).collect();
+    let endings: Vec<&str> = found[..(found.len() - 1).max(1)]
+        .iter()
+        .map(|line| ending_at(body, offset_of(line.whole)))
+        .collect();
     let mut text = Vec::new();
     for (index, line) in new.iter().enumerate() {
         let is_last = index + 1 == new.len();
         let unchanged = match index {
-            _ if old.get(index).is_some_and(|old| old.whole == line.whole) => matched.get(index).map(|line| line.whole),
+            _ if old.get(index).is_some_and(|old| old.whole == line.whole) => {
+                matched.get(index).map(|line| line.whole)
+            }
             _ if is_last && index > 0 && old.len() > 1 && line.whole == old_last.whole => {
                 matched.last().map(|line| line.whole)
             }
@@ -151,8 +199,16 @@ fn fit(body: &[u8], line_offset: usize, column: usize, old: &[Line], new: &str) 
             text.extend_from_slice(original);
         } else if !line.words.is_empty() {
             let continues_line = index == 0 && !is_first_whole;
-            text.extend(if continues_line { line.indent.to_vec() } else { shift.apply(line.indent)? });
-            let rest = if is_last && end_has_space(old_last) { line.words } else { &line.whole[line.indent.len()..] };
+            text.extend(if continues_line {
+                line.indent.to_vec()
+            } else {
+                shift.apply(line.indent)?
+            });
+            let rest = if is_last && end_has_space(old_last) {
+                line.words
+            } else {
+                &line.whole[line.indent.len()..]
+            };
             match old
                 .get(index)
                 .zip(matched.get(index))
@@ -167,18 +223,33 @@ fn fit(body: &[u8], line_offset: usize, column: usize, old: &[Line], new: &str) 
             text.extend(endings[index.min(endings.len() - 1)].bytes());
         }
     }
-    Some((Patch { range: start..end, text }, shift.is_nothing))
+    Some((
+        Patch {
+            range: start..end,
+            text,
+        },
+        shift.is_nothing,
+    ))
 }
 
 /// If a changed line has the same quotes as the old one that the model sent, each becomes the file's own.
 fn with_files_quotes(new: &[u8], sent: &[u8], real: &[u8]) -> Option<Vec<u8>> {
     fn quotes(line: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-        let length = |at: usize| if curly_quote(&line[at..]).is_some() { 3 } else { 1 };
+        let length = |at: usize| {
+            if curly_quote(&line[at..]).is_some() {
+                3
+            } else {
+                1
+            }
+        };
         straightened(line)
             .filter(|(_, byte)| b"'\"".contains(byte))
             .map(move |(at, _)| (at, &line[at..at + length(at)]))
     }
-    if !quotes(new).map(|(_, quote)| quote).eq(quotes(sent).map(|(_, quote)| quote)) {
+    if !quotes(new)
+        .map(|(_, quote)| quote)
+        .eq(quotes(sent).map(|(_, quote)| quote))
+    {
         return None;
     }
     let (mut line, mut copied) = (Vec::new(), 0);
@@ -210,11 +281,21 @@ impl Shift {
             None => find(body, b"\n\t").is_some() && find(body, b"\n  ").is_none(),
         };
         let with_tab_width = |tab_width: usize| {
-            let mut shifts = pairs.iter().map(|(sent, real)| width(real, tab_width) - width(sent, tab_width));
+            let mut shifts = pairs
+                .iter()
+                .map(|(sent, real)| width(real, tab_width) - width(sent, tab_width));
             let columns = shifts.next().unwrap_or(0);
-            shifts.all(|other| other == columns).then_some(Shift { tab_width, columns, uses_tabs, is_nothing })
+            shifts.all(|other| other == columns).then_some(Shift {
+                tab_width,
+                columns,
+                uses_tabs,
+                is_nothing,
+            })
         };
-        [4, 2, 8, 3].into_iter().filter_map(with_tab_width).min_by_key(|shift| shift.columns != 0)
+        [4, 2, 8, 3]
+            .into_iter()
+            .filter_map(with_tab_width)
+            .min_by_key(|shift| shift.columns != 0)
     }
 
     fn apply(&self, indent: &[u8]) -> Option<Vec<u8>> {
@@ -222,11 +303,24 @@ impl Shift {
             return Some(indent.to_vec());
         }
         let columns = usize::try_from(width(indent, self.tab_width) + self.columns).ok()?;
-        let tabs = if self.uses_tabs { columns / self.tab_width } else { 0 };
-        Some([b"\t".repeat(tabs), b" ".repeat(columns - tabs * self.tab_width)].concat())
+        let tabs = if self.uses_tabs {
+            columns / self.tab_width
+        } else {
+            0
+        };
+        Some(
+            [
+                b"\t".repeat(tabs),
+                b" ".repeat(columns - tabs * self.tab_width),
+            ]
+            .concat(),
+        )
     }
 }
 
 fn width(indent: &[u8], tab_width: usize) -> isize {
-    indent.iter().map(|&byte| if byte == b'\t' { tab_width as isize } else { 1 }).sum()
+    indent
+        .iter()
+        .map(|&byte| if byte == b'\t' { tab_width as isize } else { 1 })
+        .sum()
 }

@@ -27,23 +27,36 @@ pub struct Edited {
 
 pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edited> {
     if old.is_empty() {
-        fail!("old_string is empty. Give existing lines to replace, or use write_file for a new file");
+        fail!(
+            "old_string is empty. Give existing lines to replace, or use write_file for a new file"
+        );
     }
     if old == new {
         fail!("old_string and new_string are the same, so nothing would change");
     }
     if !(old.is_ascii() && new.is_ascii()) && std::str::from_utf8(file).is_err() {
-        fail!("the file is not UTF-8 (perhaps Latin-1), so old_string and new_string must be plain ASCII");
+        fail!(
+            "the file is not UTF-8 (perhaps Latin-1), so old_string and new_string must be plain ASCII"
+        );
     }
     let body = without_bom(file);
     let bom = &file[..file.len() - body.len()];
-    let [old, new] =
-        [old, new].map(|text| text.strip_prefix('\u{feff}').filter(|rest| !rest.is_empty()).unwrap_or(text));
+    let [old, new] = [old, new].map(|text| {
+        text.strip_prefix('\u{feff}')
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(text)
+    });
     for reading in readings(old, new) {
         let patches = reading.matches(body, replace_all)?;
         if patches.len() > 1 && !replace_all {
-            let number = |patch: &Patch| (count_newlines(&body[..patch.range.start]) + 1).to_string();
-            let places = patches.iter().take(MAX_REPORTED).map(number).collect::<Vec<_>>().join(", ");
+            let number =
+                |patch: &Patch| (count_newlines(&body[..patch.range.start]) + 1).to_string();
+            let places = patches
+                .iter()
+                .take(MAX_REPORTED)
+                .map(number)
+                .collect::<Vec<_>>()
+                .join(", ");
             fail!(
                 "old_string matches more than once (lines {places}). Add neighbouring lines to it, or set replace_all"
             );
@@ -56,11 +69,20 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
         // The model assumes a final newline that the file lacks. It is lent for the match, and taken off again.
         let ending = ending_at(body, body.len()).as_bytes();
         let mut edited = apply(&[file, ending].concat(), old, new, replace_all)?;
-        edited.bytes.truncate(edited.bytes.strip_suffix(ending).map_or(edited.bytes.len(), <[u8]>::len));
-        edited.first = edited.first.start.min(edited.bytes.len())..edited.first.end.min(edited.bytes.len());
+        edited.bytes.truncate(
+            edited
+                .bytes
+                .strip_suffix(ending)
+                .map_or(edited.bytes.len(), <[u8]>::len),
+        );
+        edited.first =
+            edited.first.start.min(edited.bytes.len())..edited.first.end.min(edited.bytes.len());
         return Ok(edited);
     }
-    fail!("old_string is not in the file. {}", nearest_lines(body, old))
+    fail!(
+        "old_string is not in the file. {}",
+        nearest_lines(body, old)
+    )
 }
 
 const MAX_REPORTED: usize = 8;
@@ -75,21 +97,51 @@ struct Reading {
 
 /// Most literal first.
 fn readings(old: &str, new: &str) -> Vec<Reading> {
-    let reading = |old: String, new: String| Reading { old, new, whole_lines: false };
+    let reading = |old: String, new: String| Reading {
+        old,
+        new,
+        whole_lines: false,
+    };
     let mut readings = vec![reading(old.to_owned(), new.to_owned())];
     if old.lines().all(|line| without_number(line).is_some()) {
-        let strip = |text: &str| text.split_inclusive('\n').map(|line| without_number(line).unwrap_or(line)).collect();
-        let first_number =
-            |text: &'_ str| text.trim_start().split(|c: char| !c.is_ascii_digit()).next().map(String::from);
-        let new = if first_number(old) == first_number(new) { strip(new) } else { new.to_owned() };
-        readings.push(Reading { old: strip(old), new, whole_lines: true });
+        let strip = |text: &str| {
+            text.split_inclusive('\n')
+                .map(|line| without_number(line).unwrap_or(line))
+                .collect()
+        };
+        let first_number = |text: &'_ str| {
+            text.trim_start()
+                .split(|c: char| !c.is_ascii_digit())
+                .next()
+                .map(String::from)
+        };
+        let new = if first_number(old) == first_number(new) {
+            strip(new)
+        } else {
+            new.to_owned()
+        };
+        readings.push(Reading {
+            old: strip(old),
+            new,
+            whole_lines: true,
+        });
     }
     if old.contains('\\') {
         // Real line breaks show that a text's line breaks were escaped only once.
-        let undo = |text: &str| if text.contains('\n') { text.replace("\\\"", "\"") } else { unescape(text) };
+        let undo = |text: &str| {
+            if text.contains('\n') {
+                text.replace("\\\"", "\"")
+            } else {
+                unescape(text)
+            }
+        };
         readings.push(reading(
             undo(old),
-            if new.contains('\n') && !old.contains('\n') { new.to_owned() } else { undo(new) },
+            if new.contains('\n') && !old.contains('\n') {
+                new.to_owned()
+            } else {
+                undo(new)
+            },
         ));
     }
     readings.retain(|reading| !reading.old.is_empty());
@@ -98,11 +150,20 @@ fn readings(old: &str, new: &str) -> Vec<Reading> {
 
 impl Reading {
     fn matches(&self, body: &[u8], replace_all: bool) -> Result<Vec<Patch>> {
-        let Reading { old, new, whole_lines } = self;
+        let Reading {
+            old,
+            new,
+            whole_lines,
+        } = self;
         let mut patches = exact(body, old.as_bytes(), new, replace_all);
         if patches.is_empty() && old.contains('\n') {
             let other_ending = with_ending(old, if old.contains("\r\n") { "\n" } else { "\r\n" });
-            patches = exact(body, other_ending.as_bytes(), &with_ending(new, "\n"), replace_all);
+            patches = exact(
+                body,
+                other_ending.as_bytes(),
+                &with_ending(new, "\n"),
+                replace_all,
+            );
         }
         let is_blank = |byte: Option<&u8>| byte.is_some_and(|byte| b" \t".contains(byte));
         // A match that starts in the middle of an indentation is drift too: its other new lines need shifting.
@@ -129,11 +190,19 @@ fn without_number(line: &str) -> Option<&str> {
     let digits = line.trim_start_matches(' ');
     let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
     let separators = [": ", ":", "\t", " | ", " |", "| ", "|", "→"];
-    separators.iter().find_map(|separator| rest.strip_prefix(separator)).filter(|_| rest.len() < digits.len())
+    separators
+        .iter()
+        .find_map(|separator| rest.strip_prefix(separator))
+        .filter(|_| rest.len() < digits.len())
 }
 
 fn unescape(text: &str) -> String {
-    let once = |part: &str| part.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t").replace("\\\"", "\"");
+    let once = |part: &str| {
+        part.replace("\\n", "\n")
+            .replace("\\r", "\r")
+            .replace("\\t", "\t")
+            .replace("\\\"", "\"")
+    };
     text.split("\\\\").map(once).collect::<Vec<_>>().join("\\")
 }
 
@@ -147,8 +216,15 @@ fn exact(body: &[u8], old: &[u8], new: &str, replace_all: bool) -> Vec<Patch> {
         let range = start - usize::from(splits_ending)..start + old.len();
         // A model that has copied carriage returns knows the file's endings, even mixed ones.
         let is_literal = old.contains(&b'\r') && new.contains('\r');
-        let text = if is_literal { new.to_owned() } else { with_ending(new, endings.at(body, start)) };
-        patches.push(Patch { range, text: text.into_bytes() });
+        let text = if is_literal {
+            new.to_owned()
+        } else {
+            with_ending(new, endings.at(body, start))
+        };
+        patches.push(Patch {
+            range,
+            text: text.into_bytes(),
+        });
         // Overlapping matches make an edit ambiguous too.
         from = start + if replace_all { old.len() } else { 1 };
         if !replace_all && patches.len() == MAX_REPORTED {
@@ -176,9 +252,13 @@ impl Endings {
 
 /// The ending of the line at `position`, or of the one before it if it has none.
 pub fn ending_at(body: &[u8], position: usize) -> &'static str {
-    let newline =
-        find_byte(&body[position..], b'\n').map_or_else(|| line_start(body, position), |at| position + at + 1);
-    if body[..newline].ends_with(b"\r\n") { "\r\n" } else { "\n" }
+    let newline = find_byte(&body[position..], b'\n')
+        .map_or_else(|| line_start(body, position), |at| position + at + 1);
+    if body[..newline].ends_with(b"\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 pub fn with_ending(text: &str, ending: &str) -> String {
@@ -200,27 +280,51 @@ fn splice(bom: &[u8], body: &[u8], patches: &[Patch]) -> Result<Edited> {
     }
     bytes.extend_from_slice(&body[copied..]);
     let start = bom.len() + patches[0].range.start;
-    Ok(Edited { bytes, replacements: patches.len(), first: start..start + patches[0].text.len() })
+    Ok(Edited {
+        bytes,
+        replacements: patches.len(),
+        first: start..start + patches[0].text.len(),
+    })
 }
 
 /// The stretch of the file that shares most words with `old`. Similarity only ever chooses what to show.
 fn nearest_lines(body: &[u8], old: &str) -> String {
     let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && byte.is_ascii();
-    let wanted: std::collections::BTreeSet<&[u8]> =
-        old.as_bytes().split(is_separator).filter(|word| !word.is_empty()).collect();
+    let wanted: std::collections::BTreeSet<&[u8]> = old
+        .as_bytes()
+        .split(is_separator)
+        .filter(|word| !word.is_empty())
+        .collect();
     let weight = |line: &[u8]| -> usize {
         let words = line[..line.len().min(400)].split(is_separator);
-        words.filter(|word| wanted.contains(word)).map(<[u8]>::len).sum()
+        words
+            .filter(|word| wanted.contains(word))
+            .map(<[u8]>::len)
+            .sum()
     };
     let height = old.lines().count().clamp(1, 20);
-    let weights: Vec<usize> = lines(&body[..body.len().min(MAX_DRIFT_BYTES)]).map(weight).collect();
-    let sums = weights.windows(height.min(weights.len()).max(1)).map(|window| window.iter().sum::<usize>());
+    let weights: Vec<usize> = lines(&body[..body.len().min(MAX_DRIFT_BYTES)])
+        .map(weight)
+        .collect();
+    let sums = weights
+        .windows(height.min(weights.len()).max(1))
+        .map(|window| window.iter().sum::<usize>());
     match sums.enumerate().rev().max_by_key(|(_, sum)| *sum) {
         Some((first, 1..)) => {
-            let shown = lines(body).enumerate().skip(first.saturating_sub(1)).take(height + 2);
-            let shown: String = shown.map(|(index, line)| numbered_line(index + 1, line)).collect();
-            format!("The nearest lines are below; copy from them exactly, without the numbers.\n{shown}")
+            let shown = lines(body)
+                .enumerate()
+                .skip(first.saturating_sub(1))
+                .take(height + 2);
+            let shown: String = shown
+                .map(|(index, line)| numbered_line(index + 1, line))
+                .collect();
+            format!(
+                "The nearest lines are below; copy from them exactly, without the numbers.\n{shown}"
+            )
         }
-        _ => format!("Nothing in it is like \"{}\"; read the file again.", text::brief(old, 40)),
+        _ => format!(
+            "Nothing in it is like \"{}\"; read the file again.",
+            text::brief(old, 40)
+        ),
     }
 }

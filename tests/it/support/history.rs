@@ -19,10 +19,16 @@ pub fn fault(request: &Value) -> Option<String> {
             return Some(format!("message {index}: {role} may not follow {previous}"));
         }
         for call in message["tool_calls"].as_array().into_iter().flatten() {
-            let arguments = serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap_or_default());
-            if !arguments.is_ok_and(|arguments| arguments.is_object()) || call["id"] == "" || ids.contains(&&call["id"])
+            let arguments = serde_json::from_str::<Value>(
+                call["function"]["arguments"].as_str().unwrap_or_default(),
+            );
+            if !arguments.is_ok_and(|arguments| arguments.is_object())
+                || call["id"] == ""
+                || ids.contains(&&call["id"])
             {
-                return Some(format!("message {index} has a malformed call or a repeated id"));
+                return Some(format!(
+                    "message {index} has a malformed call or a repeated id"
+                ));
             }
             unanswered.push(&call["id"]);
             ids.push(&call["id"]);
@@ -32,5 +38,6 @@ pub fn fault(request: &Value) -> Option<String> {
         }
         previous = role;
     }
-    (previous == "assistant" || !unanswered.is_empty()).then(|| "the last message is not the user's or a result".into())
+    (previous == "assistant" || !unanswered.is_empty())
+        .then(|| "the last message is not the user's or a result".into())
 }

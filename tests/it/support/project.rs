@@ -27,7 +27,8 @@ impl Project {
     pub fn new(files: &[(&str, &str)]) -> Project {
         let folder = tempfile::tempdir().unwrap();
         let outside = folder.path().canonicalize().unwrap();
-        let program = std::env::var_os("KODR_UNDER_TEST").map_or(env!("CARGO_BIN_EXE_kodr").into(), PathBuf::from);
+        let program = std::env::var_os("KODR_UNDER_TEST")
+            .map_or(env!("CARGO_BIN_EXE_kodr").into(), PathBuf::from);
         let project = Project {
             root: outside.join("work"),
             home: outside.join("home"),
@@ -36,8 +37,12 @@ impl Project {
             env: vec![],
             _folder: folder,
         };
-        [&project.root, &project.home].iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        [&project.root, &project.home]
+            .iter()
+            .for_each(|folder| fs::create_dir(folder).unwrap());
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, text));
         project
     }
 
@@ -61,7 +66,13 @@ impl Project {
     }
 
     pub fn mode(&self, path: &str) -> u32 {
-        self.root.join(path).metadata().unwrap().permissions().mode() & 0o777
+        self.root
+            .join(path)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
     }
 
     /// Any program, in the workspace and with nothing of the tester's settings.
@@ -76,10 +87,15 @@ impl Project {
         for (name, folder) in [("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
             command.env(
                 name,
-                std::env::var_os(name).unwrap_or(std::env::home_dir().unwrap_or_default().join(folder).into()),
+                std::env::var_os(name)
+                    .unwrap_or(std::env::home_dir().unwrap_or_default().join(folder).into()),
             );
         }
-        command.envs(self.env.iter().cloned()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .envs(self.env.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -95,7 +111,16 @@ impl Project {
     pub fn command(&self, server: &Server, arguments: &[&str]) -> Command {
         let mut command = self.program(&self.program);
         command
-            .args(["--provider", "generic", "--base-url", &server.url, "--model", "m", "--context-window", "100000"])
+            .args([
+                "--provider",
+                "generic",
+                "--base-url",
+                &server.url,
+                "--model",
+                "m",
+                "--context-window",
+                "100000",
+            ])
             .args(arguments);
         command
     }
@@ -105,8 +130,10 @@ impl Project {
     }
 
     pub fn run_folders(&self) -> Vec<PathBuf> {
-        let mut folders: Vec<PathBuf> =
-            fs::read_dir(self.root.join(".kodr/runs")).unwrap().map(|entry| entry.unwrap().path()).collect();
+        let mut folders: Vec<PathBuf> = fs::read_dir(self.root.join(".kodr/runs"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
         folders.sort();
         folders
     }
@@ -132,11 +159,23 @@ pub type Snapshot = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 pub fn snapshot(root: &Path) -> Snapshot {
     let (mut found, mut waiting) = (Snapshot::new(), vec![root.to_owned()]);
     while let Some(folder) = waiting.pop() {
-        for entry in fs::read_dir(folder).unwrap().flatten().filter(|entry| entry.file_name() != ".kodr") {
+        for entry in fs::read_dir(folder)
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.file_name() != ".kodr")
+        {
             let (path, metadata) = (entry.path(), entry.metadata().unwrap());
-            let link = fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
-            let bytes = if metadata.is_file() { fs::read(&path).unwrap() } else { link.unwrap_or_default() };
-            found.insert(path.strip_prefix(root).unwrap().to_owned(), (metadata.permissions().mode(), bytes));
+            let link =
+                fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
+            let bytes = if metadata.is_file() {
+                fs::read(&path).unwrap()
+            } else {
+                link.unwrap_or_default()
+            };
+            found.insert(
+                path.strip_prefix(root).unwrap().to_owned(),
+                (metadata.permissions().mode(), bytes),
+            );
             waiting.extend(metadata.is_dir().then_some(path));
         }
     }
@@ -145,27 +184,49 @@ pub fn snapshot(root: &Path) -> Snapshot {
 
 pub fn finish(child: Child) -> Output {
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
-    assert!(!stderr.contains("panicked at src/") || stderr.contains("test failed"), "{stderr}");
-    Output { code: output.status.code(), stdout, stderr }
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(
+        !stderr.contains("panicked at src/") || stderr.contains("test failed"),
+        "{stderr}"
+    );
+    Output {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 pub fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 #[track_caller]
 pub fn wait_until(mut condition: impl FnMut() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 /// Says so if a test must be skipped for lack of a program.
 pub fn is_installed(program: &str) -> bool {
-    let found = Command::new("sh").args(["-c", &format!("command -v {program}")]).output().unwrap().status.success();
+    let found = Command::new("sh")
+        .args(["-c", &format!("command -v {program}")])
+        .output()
+        .unwrap()
+        .status
+        .success();
     if !found {
         skip(&format!("{program} is not installed"));
     }
@@ -175,7 +236,10 @@ pub fn is_installed(program: &str) -> bool {
 /// Past the test harness's capture, so that it is seen.
 pub fn skip(reason: &str) {
     use std::io::Write;
-    let line = format!("SKIPPED in {}: {reason}\n", std::thread::current().name().unwrap_or_default());
+    let line = format!(
+        "SKIPPED in {}: {reason}\n",
+        std::thread::current().name().unwrap_or_default()
+    );
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
@@ -196,7 +260,13 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
 impl Output {
     #[track_caller]
     pub fn exits(self, code: i32) -> Output {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -219,6 +289,7 @@ impl Output {
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
 }

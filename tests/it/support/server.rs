@@ -25,7 +25,11 @@ impl Request {
     }
 
     pub fn results(&self) -> Vec<&str> {
-        self.messages().iter().filter(|m| m["role"] == "tool").map(|m| m["content"].as_str().unwrap()).collect()
+        self.messages()
+            .iter()
+            .filter(|m| m["role"] == "tool")
+            .map(|m| m["content"].as_str().unwrap())
+            .collect()
     }
 }
 
@@ -70,7 +74,10 @@ pub fn say(text: &str) -> Reply {
 
 pub fn calls(calls: &[(&str, Value)]) -> Reply {
     let call = |(index, (name, arguments)): (usize, &(&str, Value))| json!({"index": index, "id": format!("call_{index}"), "function": {"name": name, "arguments": arguments.to_string()}});
-    deltas(vec![json!({"tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>()})]).finish("tool_calls")
+    deltas(vec![
+        json!({"tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>()}),
+    ])
+    .finish("tool_calls")
 }
 
 pub fn call(name: &str, arguments: Value) -> Reply {
@@ -86,7 +93,10 @@ pub fn write(path: &str, content: &str) -> Reply {
 }
 
 pub fn edit(path: &str, old: &str, new: &str) -> Reply {
-    call("edit_file", json!({"path": path, "old_string": old, "new_string": new}))
+    call(
+        "edit_file",
+        json!({"path": path, "old_string": old, "new_string": new}),
+    )
 }
 
 pub fn command(command: &str) -> Reply {
@@ -94,7 +104,12 @@ pub fn command(command: &str) -> Reply {
 }
 
 pub fn http(status: u16, body: impl ToString) -> Reply {
-    Reply::Http { status, headers: String::new(), parts: vec![body.to_string().into_bytes()], end: End::Clean }
+    Reply::Http {
+        status,
+        headers: String::new(),
+        parts: vec![body.to_string().into_bytes()],
+        end: End::Clean,
+    }
 }
 
 pub fn stream(parts: &[&str], end: End) -> Reply {
@@ -116,26 +131,39 @@ pub fn event(delta: Value, finish: Option<&str>) -> String {
 
 impl Reply {
     pub fn finish(mut self, reason: &'static str) -> Reply {
-        let Reply::Model { finish, .. } = &mut self else { panic!("not a model's reply") };
+        let Reply::Model { finish, .. } = &mut self else {
+            panic!("not a model's reply")
+        };
         *finish = reason;
         self
     }
 
     pub fn usage(mut self, new: Value) -> Reply {
-        let Reply::Model { usage, .. } = &mut self else { panic!("not a model's reply") };
+        let Reply::Model { usage, .. } = &mut self else {
+            panic!("not a model's reply")
+        };
         *usage = new;
         self
     }
 
     pub fn header(mut self, line: &str) -> Reply {
-        let Reply::Http { headers, .. } = &mut self else { panic!("not an HTTP reply") };
+        let Reply::Http { headers, .. } = &mut self else {
+            panic!("not an HTTP reply")
+        };
         *headers += &format!("{line}\r\n");
         self
     }
 
     /// The bytes of a model's reply.
     pub fn encoded(self, streamed: bool) -> Reply {
-        let Reply::Model { deltas, finish, usage } = self else { return self };
+        let Reply::Model {
+            deltas,
+            finish,
+            usage,
+        } = self
+        else {
+            return self;
+        };
         if !streamed {
             let mut message = json!({"role": "assistant"});
             for (key, value) in deltas.iter().flat_map(|delta| delta.as_object().unwrap()) {
@@ -144,12 +172,21 @@ impl Reply {
                     _ => value.clone(),
                 };
             }
-            return http(200, json!({"choices": [{"message": message, "finish_reason": finish}], "usage": usage}));
+            return http(
+                200,
+                json!({"choices": [{"message": message, "finish_reason": finish}], "usage": usage}),
+            );
         }
         let mut parts: Vec<String> = deltas.into_iter().map(|delta| event(delta, None)).collect();
         parts.push(event(json!({}), Some(finish)));
-        parts.push(format!("data: {}\n\ndata: [DONE]\n\n", json!({"choices": [], "usage": usage})));
-        stream(&parts.iter().map(String::as_str).collect::<Vec<_>>(), End::Clean)
+        parts.push(format!(
+            "data: {}\n\ndata: [DONE]\n\n",
+            json!({"choices": [], "usage": usage})
+        ));
+        stream(
+            &parts.iter().map(String::as_str).collect::<Vec<_>>(),
+            End::Clean,
+        )
     }
 }
 
@@ -173,15 +210,20 @@ impl Server {
     }
 
     /// The script answers chat requests; `routes` answer the others.
-    pub fn with_routes(routes: Vec<(&'static str, Reply)>, replies: impl IntoIterator<Item = Reply>) -> Server {
+    pub fn with_routes(
+        routes: Vec<(&'static str, Reply)>,
+        replies: impl IntoIterator<Item = Reply>,
+    ) -> Server {
         let mut script = replies.into_iter().collect::<Vec<_>>().into_iter();
-        Server::new(move |request| match routes.iter().find(|(path, _)| *path == request.path) {
-            Some((_, reply)) => reply.clone(),
-            None if request.path.ends_with("/v1/chat/completions") => {
-                script.next().unwrap_or(http(418, "the script has ended"))
-            }
-            None => http(404, "404 page not found"),
-        })
+        Server::new(
+            move |request| match routes.iter().find(|(path, _)| *path == request.path) {
+                Some((_, reply)) => reply.clone(),
+                None if request.path.ends_with("/v1/chat/completions") => {
+                    script.next().unwrap_or(http(418, "the script has ended"))
+                }
+                None => http(404, "404 page not found"),
+            },
+        )
     }
 
     pub fn new(handler: impl FnMut(&Request) -> Reply + Send + 'static) -> Server {
@@ -194,12 +236,19 @@ impl Server {
         handler: impl FnMut(&Request) -> Reply + Send + 'static,
     ) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Server { url: format!("{scheme}://{}/v1", listener.local_addr().unwrap()), log: Arc::default() };
-        let (log, handler) = (server.log.clone(), Arc::new(Mutex::new(Box::new(handler) as Handler)));
+        let server = Server {
+            url: format!("{scheme}://{}/v1", listener.local_addr().unwrap()),
+            log: Arc::default(),
+        };
+        let (log, handler) = (
+            server.log.clone(),
+            Arc::new(Mutex::new(Box::new(handler) as Handler)),
+        );
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
                 socket.set_nodelay(true).unwrap();
-                let (log, handler, mut socket) = (log.clone(), handler.clone(), BufReader::new(wrap(socket)));
+                let (log, handler, mut socket) =
+                    (log.clone(), handler.clone(), BufReader::new(wrap(socket)));
                 std::thread::spawn(move || while serve(&mut socket, &handler, &log).is_some() {});
             }
         });
@@ -211,7 +260,10 @@ impl Server {
     }
 
     pub fn chats(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(|request| request.path.ends_with("/chat/completions")).collect()
+        self.requests()
+            .into_iter()
+            .filter(|request| request.path.ends_with("/chat/completions"))
+            .collect()
     }
 
     pub fn last_chat(&self) -> Request {
@@ -231,14 +283,23 @@ impl Drop for Server {
     }
 }
 
-fn serve(socket: &mut BufReader<impl Read + Write>, handler: &Mutex<Handler>, log: &Mutex<Log>) -> Option<()> {
+fn serve(
+    socket: &mut BufReader<impl Read + Write>,
+    handler: &Mutex<Handler>,
+    log: &Mutex<Log>,
+) -> Option<()> {
     let mut head = String::new();
     while !head.ends_with("\r\n\r\n") {
-        socket.read_line(&mut head).ok().filter(|count| *count > 0)?;
+        socket
+            .read_line(&mut head)
+            .ok()
+            .filter(|count| *count > 0)?;
     }
     let headers = head.to_lowercase();
-    let length =
-        headers.lines().find_map(|line| line.strip_prefix("content-length: ")).map_or(0, |n| n.parse().unwrap());
+    let length = headers
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .map_or(0, |n| n.parse().unwrap());
     let mut body = vec![0; length];
     socket.read_exact(&mut body).ok()?;
     let raw = String::from_utf8(body).unwrap();
@@ -255,15 +316,35 @@ fn serve(socket: &mut BufReader<impl Read + Write>, handler: &Mutex<Handler>, lo
         log.requests.push(request);
     }
     let hang = |socket: &mut dyn Read| socket.read(&mut [0]).ok().and(None);
-    let Reply::Http { status, headers, parts, end } = reply else { return hang(socket) };
+    let Reply::Http {
+        status,
+        headers,
+        parts,
+        end,
+    } = reply
+    else {
+        return hang(socket);
+    };
     let mut out = std::io::BufWriter::with_capacity(1 << 16, socket.get_mut());
     let send = |out: &mut dyn Write, part: &[u8]| {
-        out.write_all(&[format!("{:x}\r\n", part.len()).as_bytes(), part, b"\r\n"].concat()).ok()
+        out.write_all(&[format!("{:x}\r\n", part.len()).as_bytes(), part, b"\r\n"].concat())
+            .ok()
     };
-    write!(out, "HTTP/1.1 {status} Scripted\r\nTransfer-Encoding: chunked\r\n{headers}\r\n").ok()?;
-    parts.iter().filter(|part| !part.is_empty()).try_for_each(|part| send(&mut out, part))?;
+    write!(
+        out,
+        "HTTP/1.1 {status} Scripted\r\nTransfer-Encoding: chunked\r\n{headers}\r\n"
+    )
+    .ok()?;
+    parts
+        .iter()
+        .filter(|part| !part.is_empty())
+        .try_for_each(|part| send(&mut out, part))?;
     if let End::Repeat(pause) = end {
-        for _ in 0..if pause == 0 { (256 << 20) / parts.last()?.len() } else { 1000 } {
+        for _ in 0..if pause == 0 {
+            (256 << 20) / parts.last()?.len()
+        } else {
+            1000
+        } {
             send(&mut out, parts.last()?)?;
             out.flush().ok()?;
             std::thread::sleep(Duration::from_millis(pause));
@@ -274,5 +355,9 @@ fn serve(socket: &mut BufReader<impl Read + Write>, handler: &Mutex<Handler>, lo
     }
     out.flush().ok()?;
     drop(out);
-    if end == End::Hang { hang(socket) } else { (end == End::Clean).then_some(()) }
+    if end == End::Hang {
+        hang(socket)
+    } else {
+        (end == End::Clean).then_some(())
+    }
 }
