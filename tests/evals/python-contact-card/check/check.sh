@@ -1,0 +1,2 @@
+set -e
+PYTHONPATH=. python3 -B "$CHECK/check.py"
