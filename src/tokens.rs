@@ -55,21 +55,21 @@ static CLASSES: [usize; 256] = {
 
 /// Space for text, in bytes and in tokens. Whichever runs out first ends it.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Budget {
     pub bytes: usize,
     pub tokens: usize,
 }
 
-impl Room {
-    pub fn of_bytes(bytes: usize) -> Room {
-        Room {
+impl Budget {
+    pub fn of_bytes(bytes: usize) -> Budget {
+        Budget {
             bytes,
             tokens: usize::MAX,
         }
     }
 
-    pub fn of_tokens(tokens: usize) -> Room {
-        Room {
+    pub fn of_tokens(tokens: usize) -> Budget {
+        Budget {
             bytes: usize::MAX,
             tokens,
         }
@@ -93,22 +93,22 @@ impl Room {
         fits
     }
 
-    pub fn divided_by(self, parts: usize) -> Room {
-        Room {
+    pub fn divided_by(self, parts: usize) -> Budget {
+        Budget {
             bytes: self.bytes / parts,
             tokens: self.tokens / parts,
         }
     }
 
-    pub fn scaled(self, share: f32) -> Room {
-        Room {
+    pub fn scaled(self, share: f32) -> Budget {
+        Budget {
             bytes: (self.bytes as f32 * share) as usize,
             tokens: (self.tokens as f32 * share) as usize,
         }
     }
 
-    pub fn at_most(self, bytes: usize) -> Room {
-        Room {
+    pub fn at_most(self, bytes: usize) -> Budget {
+        Budget {
             bytes: self.bytes.min(bytes),
             ..self
         }
@@ -124,10 +124,10 @@ impl Room {
         if self.holds(text) {
             return text.to_owned();
         }
-        let mut room = self;
-        room.spend("\n[0000000000 bytes left out]\n");
-        let start = room.divided_by(2).head(text);
-        let end = room.divided_by(2).shrink(&text[start.len()..], tail);
+        let mut budget = self;
+        budget.spend("\n[0000000000 bytes left out]\n");
+        let start = budget.divided_by(2).head(text);
+        let end = budget.divided_by(2).shrink(&text[start.len()..], tail);
         format!(
             "{start}\n[{} bytes left out]\n{end}",
             text.len() - start.len() - end.len()

@@ -10,7 +10,7 @@ use crate::message::{Call, Message, Reasoning, Role};
 use crate::model::conversation::tokens_of;
 use crate::prompt;
 use crate::text::brief;
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use serde_json::Value;
 
 /// Old results and arguments shorter than this stay: they say what was done, and cost little.
@@ -28,12 +28,12 @@ impl Agent<'_> {
         };
         let (system, original_size) = (system.clone(), self.size(self.conversation.messages()));
         let mut summary = self.summary_in(opening);
-        let room_after = |agent: &Agent, start: &[Message]| {
+        let budget_after = |agent: &Agent, start: &[Message]| {
             limit.saturating_sub(
                 agent.conversation.scaled(agent.conversation.tool_tokens()) + agent.size(start),
             )
         };
-        let free = room_after(self, &[system.clone(), self.opening("")]);
+        let free = budget_after(self, &[system.clone(), self.opening("")]);
 
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
         let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) =
@@ -47,7 +47,7 @@ impl Agent<'_> {
             thinned.clear();
         }
         let mut messages = [vec![system, self.opening(&summary)], thinned].concat();
-        let was_cut = self.cut_to_fit(&mut latest, room_after(self, &messages));
+        let was_cut = self.cut_to_fit(&mut latest, budget_after(self, &messages));
         let in_view = if was_cut {
             Vec::new()
         } else {
@@ -81,8 +81,11 @@ impl Agent<'_> {
         let mut text = self.tasks_text();
         let changed = self.toolbox.workspace.draft.files();
         if !changed.is_empty() {
-            let room = Room::of_tokens(self.model.window / 3);
-            text += &format!("\nFiles changed so far: {}", room.ends(&changed.join(", ")));
+            let budget = Budget::of_tokens(self.model.window / 3);
+            text += &format!(
+                "\nFiles changed so far: {}",
+                budget.ends(&changed.join(", "))
+            );
         }
         Message::new(
             Role::User,
@@ -100,12 +103,12 @@ impl Agent<'_> {
             .tasks
             .split_last()
             .map_or(("", &[][..]), |(last, rest)| (last, rest));
-        let mut room = Room::of_tokens(self.model.window / 10);
+        let mut budget = Budget::of_tokens(self.model.window / 10);
         let mut kept: Vec<usize> = (0..earlier.len())
             .take(1)
             .chain((1..earlier.len()).rev())
             .collect();
-        kept.retain(|index| room.take(&earlier[*index]) || *index == 0);
+        kept.retain(|index| budget.take(&earlier[*index]) || *index == 0);
         kept.sort_unstable();
         let earlier: String = kept
             .into_iter()
@@ -130,11 +133,11 @@ impl Agent<'_> {
     }
 
     /// The latest turns start at an assistant message, so that calls stay with their results. The last always counts.
-    fn start_of_latest(&self, turns: &[Message], room: usize) -> usize {
+    fn start_of_latest(&self, turns: &[Message], budget: usize) -> usize {
         let (mut start, mut size) = (turns.len(), 0);
         for (index, message) in turns.iter().enumerate().rev() {
             size += self.size(std::slice::from_ref(message));
-            if size > room && start < turns.len() {
+            if size > budget && start < turns.len() {
                 break;
             } else if message.role == Role::Assistant {
                 start = index;
@@ -148,8 +151,8 @@ impl Agent<'_> {
             .model
             .prompt_limit(self.settings)
             .min(self.conversation.tokens());
-        let room = Room::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
-        let text = room.ends(&format!(
+        let budget = Budget::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
+        let text = budget.ends(&format!(
             "{}\n\n{transcript}",
             self.tasks
                 .last()
@@ -158,9 +161,9 @@ impl Agent<'_> {
         let phase = self.record.enter_phase("compaction")?;
         let outcome = self.ask_once(prompt!("summarise"), &text, Some(tokens.max(256)));
         self.record.enter_phase(phase)?;
-        let room = Room::of_tokens(tokens);
+        let budget = Budget::of_tokens(tokens);
         match outcome {
-            Ok(summary) if !summary.is_empty() => return Ok(room.head(&summary).to_owned()),
+            Ok(summary) if !summary.is_empty() => return Ok(budget.head(&summary).to_owned()),
             Err(error) if matches!(error.kind, Kind::Interrupted | Kind::Budget) => {
                 return Err(error);
             }
@@ -171,12 +174,12 @@ impl Agent<'_> {
                 "no summary ({error}); keeping the ends of the old turns instead"
             ))?,
         }
-        Ok(room.ends(transcript))
+        Ok(budget.ends(transcript))
     }
 
     /// The last resort, for a latest turn that alone is too large. Returns whether anything was cut.
-    fn cut_to_fit(&self, latest: &mut [Message], room: usize) -> bool {
-        if self.size(latest) <= room {
+    fn cut_to_fit(&self, latest: &mut [Message], budget: usize) -> bool {
+        if self.size(latest) <= budget {
             return false;
         }
         for message in latest
@@ -186,14 +189,14 @@ impl Agent<'_> {
             *message = thin(message);
         }
         // The task is never cut here: it is whole in the opening message.
-        let mut share = room;
-        while self.size(latest) > room && share > 16 {
+        let mut share = budget;
+        while self.size(latest) > budget && share > 16 {
             share = share * 2 / 3;
             for message in latest
                 .iter_mut()
                 .filter(|message| message.role != Role::Assistant)
             {
-                message.content = Room::of_tokens(share).ends(&message.content);
+                message.content = Budget::of_tokens(share).ends(&message.content);
             }
         }
         true
@@ -220,7 +223,7 @@ fn thin(message: &Message) -> Message {
     let content = match message.role {
         _ if message.content.len() <= SHORT_BYTES => message.content.clone(),
         Role::Tool => prompt!("dropped").to_owned(),
-        _ => Room::of_bytes(4 * SHORT_BYTES).ends(&message.content),
+        _ => Budget::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
     let mut calls = message.calls.clone();
     for call in calls

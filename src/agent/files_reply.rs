@@ -2,13 +2,13 @@
 
 use super::Agent;
 use super::guard::Fault;
-use super::recover::Prepared;
+use super::recover::CheckedCall;
 use super::turn::Turn;
 use crate::error::Result;
 use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::counted;
-use crate::tools::Offer;
+use crate::tools::ToolSet;
 use crate::tools::json::{self, Json};
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub fn land(agent: &mut Agent, message: &mut Message) -> Result<Turn> {
         };
         errors.extend(
             agent
-                .run_tool(Prepared::new(&mut call, &Offer::writing_only()))?
+                .run_tool(CheckedCall::new(&mut call, &ToolSet::writing_only()))?
                 .err(),
         );
     }

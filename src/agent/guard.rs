@@ -21,7 +21,7 @@ pub enum Fault {
 }
 
 #[derive(Default)]
-pub struct Guard {
+pub struct LoopGuard {
     /// A fingerprint of each turn's calls and results since the last nudge.
     turns: Vec<u64>,
     this_turn: u64,
@@ -29,7 +29,7 @@ pub struct Guard {
     faults_in_a_row: u32,
 }
 
-impl Guard {
+impl LoopGuard {
     pub fn note(&mut self, fingerprint: u64) {
         self.this_turn = self.this_turn.rotate_left(7) ^ fingerprint;
     }

@@ -36,9 +36,9 @@ impl Agent<'_> {
             .into_iter()
             .filter(|_| !self.is_aside)
         {
-            let sight = seen.files.get(&path).copied();
+            let seen_file = seen.files.get(&path).copied();
             self.record.append(&Entry {
-                seen: sight.map(|sight| (path.into(), sight)),
+                seen: seen_file.map(|seen_file| (path.into(), seen_file)),
                 ..Entry::of("seen")
             })?;
         }

@@ -17,18 +17,18 @@ use crate::model::Model;
 use crate::model::conversation::Conversation;
 use crate::record::Record;
 use crate::settings::Settings;
-use crate::tools::{Offer, Toolbox};
+use crate::tools::{ToolContext, ToolSet};
 use crate::{keys, os};
-use guard::Guard;
-use recover::Prepared;
+use guard::LoopGuard;
+use recover::CheckedCall;
 use turn::Turn;
 
 pub struct Agent<'a> {
     pub settings: &'a Settings,
     pub model: &'a Model,
     pub record: &'a mut Record,
-    pub toolbox: &'a mut Toolbox,
-    pub offer: Offer,
+    pub toolbox: &'a mut ToolContext,
+    pub offer: ToolSet,
     pub conversation: Conversation,
     /// What the user has asked for, oldest first. Compaction keeps these word for word.
     pub tasks: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Agent<'a> {
 impl Agent<'_> {
     /// Returns the model's answer.
     pub fn work(&mut self) -> Result<String> {
-        let mut guard = Guard::default();
+        let mut guard = LoopGuard::default();
         loop {
             if self.record.summary.turns >= self.settings.max_turns {
                 return Err(Error::new(
@@ -62,7 +62,7 @@ impl Agent<'_> {
     }
 
     /// Runs the calls of one reply in order, and answers each.
-    fn act(&mut self, calls: Vec<Prepared>, guard: &mut Guard) -> Result<()> {
+    fn act(&mut self, calls: Vec<CheckedCall>, guard: &mut LoopGuard) -> Result<()> {
         let count = calls.len();
         for (position, call) in (1..).zip(calls) {
             let id = call.id.clone();
@@ -87,7 +87,7 @@ impl Agent<'_> {
     }
 
     /// The outer error ends the run. The inner one is the tool's, and goes back to the model.
-    fn run_tool(&mut self, call: Prepared) -> Result<std::result::Result<String, String>> {
+    fn run_tool(&mut self, call: CheckedCall) -> Result<std::result::Result<String, String>> {
         if os::interrupted() {
             return Err(Error::interrupted());
         }
@@ -104,7 +104,7 @@ impl Agent<'_> {
             return Err(Error::interrupted());
         }
         let outcome = outcome
-            .map_err(|error| keys::redact(self.toolbox.room.ends(&error.message)).into_owned());
+            .map_err(|error| keys::redact(self.toolbox.budget.ends(&error.message)).into_owned());
         self.record.emit(&Event::ToolResult {
             name,
             error: outcome.as_ref().err().map(String::as_str),

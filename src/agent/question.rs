@@ -6,7 +6,7 @@ use crate::message::{Message, Role};
 use crate::model::ReplyShape;
 use crate::model::conversation::Conversation;
 use crate::text::brief;
-use crate::tokens::Room;
+use crate::tokens::Budget;
 
 impl Agent<'_> {
     pub fn ask_once(
@@ -45,7 +45,7 @@ pub fn transcript(turns: &[Message]) -> String {
         format!(
             "{:?}: {}{calls}\n",
             message.role,
-            Room::of_bytes(600).ends(&message.content)
+            Budget::of_bytes(600).ends(&message.content)
         )
     };
     turns.iter().map(describe).collect()

@@ -1,8 +1,8 @@
 //! One turn: a request that fits the window, and what its reply amounts to.
 
 use super::guard::Fault;
-use super::recover::{self, Found, Prepared};
-use super::watcher::Watcher;
+use super::recover::{self, CheckedCall, Found};
+use super::watcher::StreamWatcher;
 use super::{Agent, files_reply};
 use crate::error::{Kind, Result};
 use crate::message::Message;
@@ -17,7 +17,7 @@ const SMALLEST_CEILING: usize = 2000;
 
 pub enum Turn {
     Answer(String),
-    Calls(Vec<Prepared>),
+    Calls(Vec<CheckedCall>),
     Unfinished(Fault),
 }
 
@@ -25,7 +25,7 @@ impl Agent<'_> {
     /// Returns the reply as it goes into the history, and what to do about it.
     pub(super) fn ask(&mut self) -> Result<(Message, Turn)> {
         let wants_files = !self.settings.tools && !self.is_aside;
-        let mut watcher = Watcher::new(self.record.front, !self.is_aside, !wants_files);
+        let mut watcher = StreamWatcher::new(self.record.front, !self.is_aside, !wants_files);
         let Reply {
             mut message,
             finish_reason,
@@ -57,7 +57,7 @@ impl Agent<'_> {
         Ok((message, turn))
     }
 
-    fn call_model(&mut self, wants_files: bool, watcher: &mut Watcher) -> Result<Reply> {
+    fn call_model(&mut self, wants_files: bool, watcher: &mut StreamWatcher) -> Result<Reply> {
         self.toolbox.workspace.seen.deliver();
         let limit = self
             .model

@@ -9,7 +9,7 @@ use crate::os::find;
 /// Text is a loop if one of these spans at its end is a single piece, four or more times over.
 const SPANS: [usize; 2] = [3 * 1024, 16 * 1024];
 
-pub struct Watcher {
+pub struct StreamWatcher {
     front: Front,
     is_shown: bool,
     streams_text: bool,
@@ -22,10 +22,10 @@ pub struct Watcher {
     checked: [usize; 2],
 }
 
-impl Watcher {
-    pub fn new(front: Front, is_shown: bool, streams_text: bool) -> Watcher {
+impl StreamWatcher {
+    pub fn new(front: Front, is_shown: bool, streams_text: bool) -> StreamWatcher {
         let is_holding = !streams_text;
-        Watcher {
+        StreamWatcher {
             front,
             is_shown,
             streams_text,
@@ -44,9 +44,9 @@ impl Watcher {
             || text.len() < self.shown
             || reasoning.len() < self.reasoning_shown
         {
-            *self = Watcher {
+            *self = StreamWatcher {
                 attempt: reply.attempt,
-                ..Watcher::new(self.front, self.is_shown, self.streams_text)
+                ..StreamWatcher::new(self.front, self.is_shown, self.streams_text)
             };
         }
         if let Some(new) = reasoning

@@ -6,7 +6,7 @@ use crate::message::Usage;
 use crate::model::{Model, providers};
 use crate::record::store::Store;
 use crate::record::summary::Summary;
-use crate::run::resume::{self, Earlier};
+use crate::run::resume::{self, ResumedRun};
 use crate::run::{Job, changes, execute};
 use crate::settings::{Settings, variable};
 use crate::text::{nearest, thousands};
@@ -188,13 +188,13 @@ impl Chat {
         )
     }
 
-    fn earlier(&self) -> Result<Earlier> {
+    fn earlier(&self) -> Result<ResumedRun> {
         if self.settings.continue_run.is_none() {
             fail!(
                 "the conversation is empty; `kodr --show-context` shows what it would start with"
             );
         }
-        Earlier::load(&self.store()?, &self.settings, self.ui)
+        ResumedRun::load(&self.store()?, &self.settings, self.ui)
     }
 
     fn diff(&mut self, _: &str) -> Result<()> {

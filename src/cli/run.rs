@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::event::Frontend;
 use crate::model::providers;
 use crate::record::store::Store;
-use crate::run::opening::Opening;
-use crate::run::resume::Earlier;
+use crate::run::opening::FirstRequest;
+use crate::run::resume::ResumedRun;
 use crate::run::{Job, Outcome, changes, execute};
 use crate::settings::{Mode, Settings};
 use crate::text::{looks_binary, read_bounded};
@@ -141,9 +141,9 @@ fn show(task: &Task, settings: &Settings, ui: &'static Ui) -> Result<()> {
     if model.is_none() {
         ui.notice("no server gave a window, so only the byte budgets apply here; --context-window gives one");
     }
-    let mut earlier = Earlier::load(&Store::open(&settings.cwd)?, settings, ui)?;
+    let mut earlier = ResumedRun::load(&Store::open(&settings.cwd)?, settings, ui)?;
     let mut workspace: Workspace = earlier.take_workspace(&settings.cwd);
-    let opening = Opening::new(
+    let opening = FirstRequest::new(
         Some(task),
         earlier,
         &mut workspace,

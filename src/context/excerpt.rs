@@ -2,7 +2,7 @@
 
 use super::terms::Terms;
 use crate::text::{count_newlines, line_end};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 
 /// The file is judged in blocks of whole lines of about this size. Only a very long line is split.
 const BLOCK_BYTES: usize = 120;
@@ -11,7 +11,7 @@ const SPREAD: f32 = 0.85;
 const HEADING: &str = "[lines 00000-00000]\n";
 
 /// `None` if nothing matches, or no matching block fits.
-pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> Option<String> {
+pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut budget: Budget) -> Option<String> {
     let bytes = text.as_bytes();
     let next_start = |start: &usize| {
         (*start < bytes.len()).then(|| {
@@ -31,9 +31,9 @@ pub fn matching(text: &str, terms: &Terms, rarities: &[f32], mut room: Room) -> 
     for index in order {
         let joins_stretch =
             (index > 0 && is_chosen[index - 1]) || is_chosen.get(index + 1) == Some(&true);
-        let mut left = room;
+        let mut left = budget;
         if (joins_stretch || left.take(HEADING)) && left.take(block(index)) {
-            (room, is_chosen[index]) = (left, true);
+            (budget, is_chosen[index]) = (left, true);
         }
     }
 

@@ -10,7 +10,7 @@ mod terms;
 use crate::error::Result;
 use crate::settings::{DEFAULT_CONTEXT_BYTES, Settings};
 use crate::text::{decode, looks_binary, thousands};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::tools::list_files::{MAX_ENTRIES, fold};
 use crate::workspace::{MEMORY_PATH, Workspace};
 use crate::{fail, prompt};
@@ -62,18 +62,18 @@ pub fn gather(
         DEFAULT_CONTEXT_BYTES
     };
     // A third of the window, and a token is about three bytes.
-    let mut room = window.map_or(
-        Room {
+    let mut budget = window.map_or(
+        Budget {
             bytes,
             tokens: bytes,
         },
-        |window| Room {
+        |window| Budget {
             bytes: bytes.min(window),
             tokens: window / 3,
         },
     );
     let mut context = Context::default();
-    let instructions = context.write_system_prompt(workspace, task, settings, &mut room);
+    let instructions = context.write_system_prompt(workspace, task, settings, &mut budget);
 
     let mut inventory = if attachments_only {
         scan::Inventory::default()
@@ -92,13 +92,13 @@ pub fn gather(
         .retain(|index| inventory.entries[*index].path != INSTRUCTIONS);
     let requested = requests(&mut inventory, &task.attachments);
 
-    let listing_cap = room.divided_by(6).at_most(MAX_LISTING_BYTES);
-    let mut files_room = room;
-    files_room.spend(&listing(&inventory.entries, &[], listing_cap));
+    let listing_cap = budget.divided_by(6).at_most(MAX_LISTING_BYTES);
+    let mut files_budget = budget;
+    files_budget.spend(&listing(&inventory.entries, &[], listing_cap));
     let mut packer = Packer {
         workspace,
         entries: inventory.entries,
-        room: files_room,
+        budget: files_budget,
         max_file_bytes: settings.max_file_bytes,
         terms: terms::Terms::of(&task.prompt),
         rarities: Vec::new(),
@@ -110,12 +110,12 @@ pub fn gather(
         packer.pack_requested(requested.clone());
         packer.pack_candidates();
     }
-    room.spend(&packer.text);
-    let listing_room = Room {
-        bytes: room.bytes.min(listing_cap.bytes),
-        tokens: room.tokens.min(listing_cap.tokens),
+    budget.spend(&packer.text);
+    let listing_budget = Budget {
+        bytes: budget.bytes.min(listing_cap.bytes),
+        tokens: budget.tokens.min(listing_cap.tokens),
     };
-    context.files = packer.text + &listing(&packer.entries, &packer.next_best, listing_room);
+    context.files = packer.text + &listing(&packer.entries, &packer.next_best, listing_budget);
 
     for entry in requested
         .iter()
@@ -168,7 +168,7 @@ fn requests<'a>(
 }
 
 /// The files that are not packed.
-fn listing(entries: &[Entry], next_best: &[usize], mut room: Room) -> String {
+fn listing(entries: &[Entry], next_best: &[usize], mut budget: Budget) -> String {
     let is_listed =
         |entry: &&Entry| entry.state == State::Listed || entry.reason == scan::BUILD_OUTPUT;
     let paths: Vec<&str> = entries
@@ -176,19 +176,19 @@ fn listing(entries: &[Entry], next_best: &[usize], mut room: Room) -> String {
         .filter(is_listed)
         .map(|entry| entry.path.as_str())
         .collect();
-    if paths.is_empty() || !room.take("<unopened_files>\n</unopened_files>\n") {
+    if paths.is_empty() || !budget.take("<unopened_files>\n</unopened_files>\n") {
         return String::new();
     }
-    let mut lines = fold(&paths, 0, room);
+    let mut lines = fold(&paths, 0, budget);
     if lines.lines().count() < paths.len() && !next_best.is_empty() {
-        let mut third = room.divided_by(3);
+        let mut third = budget.divided_by(3);
         let best = next_best
             .iter()
             .map(|index| format!(" {}", entries[*index].path))
             .take_while(|name| third.take(name));
         let hint = format!("Next best matches:{}\n", best.collect::<String>());
-        if hint.contains(": ") && room.take(&hint) {
-            lines = fold(&paths, 0, room) + &hint;
+        if hint.contains(": ") && budget.take(&hint) {
+            lines = fold(&paths, 0, budget) + &hint;
         }
     }
     format!("<unopened_files>\n{lines}</unopened_files>\n")
@@ -201,7 +201,7 @@ impl Context {
         workspace: &Workspace,
         task: &Task,
         settings: &Settings,
-        room: &mut Room,
+        budget: &mut Budget,
     ) -> Entry {
         let built_in = if settings.tools {
             prompt!("system")
@@ -211,7 +211,7 @@ impl Context {
         self.system = task.system_prompt.as_deref().unwrap_or(built_in).to_owned();
         let mut entry = Entry::new(INSTRUCTIONS, State::Skipped, "--no-agents-md");
         if !settings.no_agents_md {
-            let cap = room.divided_by(2).at_most(settings.max_file_bytes);
+            let cap = budget.divided_by(2).at_most(settings.max_file_bytes);
             let path = workspace.resolve(INSTRUCTIONS);
             (entry.state, entry.bytes) = self.add_section(
                 prompt!("instructions"),
@@ -219,14 +219,14 @@ impl Context {
                 INSTRUCTIONS,
                 path,
                 cap,
-                room,
+                budget,
             );
             entry.reason = "instructions, in the system prompt".into();
         }
         // Lessons that wait in the draft have not been accepted, so this reads the disk alone.
         let (disk, cap) = (
             Workspace::new(&workspace.root),
-            room.divided_by(2).at_most(MAX_MEMORY_BYTES),
+            budget.divided_by(2).at_most(MAX_MEMORY_BYTES),
         );
         self.add_section(
             prompt!("lessons"),
@@ -234,7 +234,7 @@ impl Context {
             MEMORY_PATH,
             Ok(MEMORY_PATH.to_owned()),
             cap,
-            room,
+            budget,
         );
         entry
     }
@@ -245,8 +245,8 @@ impl Context {
         workspace: &Workspace,
         name: &str,
         path: Result<String>,
-        cap: Room,
-        room: &mut Room,
+        cap: Budget,
+        budget: &mut Budget,
     ) -> (State, u32) {
         let mut bytes = Vec::new();
         let read = path.and_then(|path| {
@@ -286,7 +286,7 @@ impl Context {
                 kept.trim_end(),
                 if is_cut { "\n[truncated]" } else { "" }
             );
-            room.spend(&section);
+            budget.spend(&section);
             self.system += &section;
         }
         (

@@ -1,4 +1,4 @@
-//! Choosing the files that go into the first request. Every byte that is added is taken from one `Room`.
+//! Choosing the files that go into the first request. Every byte that is added is taken from one `Budget`.
 
 use super::rank::Ranking;
 use super::scan::{Entry, State};
@@ -7,7 +7,7 @@ use super::{Attachment, MAX_REQUESTED_BYTES, excerpt};
 use crate::error::Result;
 use crate::fail;
 use crate::text::{decode, looks_binary};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::Workspace;
 
 /// How much of one file is ranked, and how much of all files together.
@@ -25,7 +25,7 @@ const NEXT_BEST: usize = 8;
 pub struct Packer<'a> {
     pub workspace: &'a mut Workspace,
     pub entries: Vec<Entry>,
-    pub room: Room,
+    pub budget: Budget,
     pub max_file_bytes: usize,
     pub terms: Terms,
     pub rarities: Vec<f32>,
@@ -62,7 +62,7 @@ impl Packer<'_> {
                 .iter()
                 .filter(|(_, other)| other.is_some() == attachment.is_some())
                 .count();
-            let share = self.room.divided_by(peers);
+            let share = self.budget.divided_by(peers);
             if let Some(attachment) = attachment {
                 self.add(
                     *index,
@@ -100,14 +100,14 @@ impl Packer<'_> {
                 continue; // Reading it has shown that it is no text.
             } else if !ranked.is_empty() {
                 self.entries[index].reason = "no match with the prompt".into();
-            } else if (fits || self.has_room())
+            } else if (fits || self.has_budget())
                 && let Some(size) = self.load(index, &mut buffer)
             {
                 self.add(
                     index,
                     &buffer,
                     size,
-                    self.room,
+                    self.budget,
                     if fits {
                         "the workspace fits"
                     } else {
@@ -138,20 +138,20 @@ impl Packer<'_> {
                 "weak match with the prompt"
             }
             .into();
-            if let Some(chance) = chances.get(place).filter(|_| self.has_room())
+            if let Some(chance) = chances.get(place).filter(|_| self.has_budget())
                 && let Some(size) = self.load(index, buffer)
             {
                 let share = GENEROSITY * chance / chances[place..].iter().sum::<f32>();
-                let room = self.room.scaled(
+                let budget = self.budget.scaled(
                     share
-                        .max(SMALLEST_EXCERPT as f32 / self.room.bytes as f32)
+                        .max(SMALLEST_EXCERPT as f32 / self.budget.bytes as f32)
                         .min(1.0),
                 );
                 self.add(
                     index,
                     buffer,
                     size,
-                    room,
+                    budget,
                     format!("rank {} for the prompt", place + 1),
                 );
             }
@@ -161,19 +161,19 @@ impl Packer<'_> {
         }
     }
 
-    fn has_room(&self) -> bool {
-        self.room.bytes.min(3 * self.room.tokens) > SMALLEST_EXCERPT
+    fn has_budget(&self) -> bool {
+        self.budget.bytes.min(3 * self.budget.tokens) > SMALLEST_EXCERPT
     }
 
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
-        let mut room = self.room;
+        let mut budget = self.budget;
         candidates.iter().all(|&index| {
             let Some(size) = self.load(index, buffer) else {
                 return true;
             };
             let text = decode(buffer);
             let cut = size > self.max_file_bytes as u64;
-            room.take(&wrap(
+            budget.take(&wrap(
                 &self.entries[index].path,
                 crate::text::head(&text, self.max_file_bytes),
                 cut.then_some(size),
@@ -215,7 +215,7 @@ impl Packer<'_> {
         )
     }
 
-    fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Room, reason: String) {
+    fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Budget, reason: String) {
         let (entry, text) = (&mut self.entries[index], decode(bytes));
         let whole = wrap(&entry.path, &text, None);
         let (state, length, wrapped) =
@@ -225,11 +225,11 @@ impl Packer<'_> {
                 }
                 (State::Packed, bytes.len(), whole)
             } else {
-                let mut room = share;
-                room.spend(&wrap(&entry.path, "x", Some(size)));
-                let room = room.at_most(self.max_file_bytes);
-                let part = excerpt::matching(&text, &self.terms, &self.rarities, room)
-                    .unwrap_or_else(|| room.head(&text).to_owned());
+                let mut budget = share;
+                budget.spend(&wrap(&entry.path, "x", Some(size)));
+                let budget = budget.at_most(self.max_file_bytes);
+                let part = excerpt::matching(&text, &self.terms, &self.rarities, budget)
+                    .unwrap_or_else(|| budget.head(&text).to_owned());
                 if part.is_empty() {
                     entry.reason = "over the budget".into();
                     return;
@@ -240,7 +240,7 @@ impl Packer<'_> {
                     wrap(&entry.path, &part, Some(size)),
                 )
             };
-        self.room.spend(&wrapped);
+        self.budget.spend(&wrapped);
         self.text += &wrapped;
         (entry.state, entry.bytes, entry.reason) = (state, length as u32, reason.into());
     }

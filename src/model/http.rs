@@ -1,6 +1,6 @@
 //! The HTTP client. It follows no redirect, so a key or a prompt goes only where the user sent it.
 
-use super::transport::Patience;
+use super::transport::Timeouts;
 use crate::error::Result;
 use crate::settings::variable;
 use crate::{misuse, os};
@@ -101,7 +101,7 @@ pub fn proxy_for(uri: &Uri) -> Result<Option<Proxy>> {
 pub fn agent(
     uri: &Uri,
     proxy: Option<Proxy>,
-    patience: Patience,
+    timeouts: Timeouts,
     rule: AddressRule,
 ) -> Result<Agent> {
     let needs_tls = [Some(uri), proxy.as_ref().map(Proxy::uri)]
@@ -113,7 +113,7 @@ pub fn agent(
         .max_redirects(0)
         .proxy(proxy)
         .user_agent(concat!("kodr/", env!("CARGO_PKG_VERSION")));
-    let connector = Connector::<()>::chain(ConnectProxyConnector::default(), patience);
+    let connector = Connector::<()>::chain(ConnectProxyConnector::default(), timeouts);
     if !needs_tls {
         return Ok(Agent::with_parts(
             config.build(),

@@ -194,7 +194,7 @@ impl Model {
             is_over: false,
         };
         let outcome = receiver.receive(response?);
-        self.server.patience.set_deadline(None);
+        self.server.timeouts.set_deadline(None);
         outcome
     }
 }

@@ -140,7 +140,7 @@ impl Receiver<'_> {
         if data.trim_ascii() == "[DONE]" {
             // Reading on to the end lets the connection be used again, but is not worth a real wait.
             self.server
-                .patience
+                .timeouts
                 .set_deadline(Some(std::time::Duration::from_millis(50)));
             self.is_over = true;
             return self.save(&data, false);
@@ -166,7 +166,7 @@ impl Receiver<'_> {
         }
         if self.reply.finish_reason.is_some() {
             self.server
-                .patience
+                .timeouts
                 .allow_silence(self.server.timeout.min(5.0)); // Only the usage is still to come.
         }
         self.is_over = self.complaint.is_some();

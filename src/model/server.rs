@@ -2,7 +2,7 @@
 
 use super::failure::{self, Failure};
 use super::http;
-use super::transport::Patience;
+use super::transport::Timeouts;
 use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::text::read_bounded;
@@ -20,7 +20,7 @@ pub struct Server {
     pub uri: Uri,
     /// Without any password, for messages.
     pub shown_url: String,
-    pub(super) patience: Patience,
+    pub(super) timeouts: Timeouts,
     pub(super) timeout: f64,
     base_url: String,
     key: Option<String>,
@@ -44,12 +44,12 @@ impl Server {
         {
             misuse!("{key_variable} has a character that no key has; copy the key again");
         }
-        let patience = Patience::new(front);
-        let agent = http::agent(&uri, http::proxy_for(&uri)?, patience.clone(), |_| true)?;
+        let timeouts = Timeouts::new(front);
+        let agent = http::agent(&uri, http::proxy_for(&uri)?, timeouts.clone(), |_| true)?;
         Ok(Server {
             uri,
             shown_url: http::without_password(&base_url),
-            patience,
+            timeouts,
             timeout,
             base_url,
             key,
@@ -74,7 +74,7 @@ impl Server {
         url: &str,
         body: Option<&[&[u8]]>,
     ) -> std::result::Result<Response<ureq::Body>, Failure> {
-        self.patience.allow_silence(self.timeout);
+        self.timeouts.allow_silence(self.timeout);
         let mut request = ureq::http::Request::builder()
             .uri(url)
             .method(if body.is_some() { "POST" } else { "GET" });
@@ -127,9 +127,9 @@ impl Server {
 
     /// Like `ask`, for an answer that takes no work: a server that hangs on it must not hold up the run for long.
     pub fn probe(&self, url: &str, body: Option<Value>) -> Result<Value> {
-        self.patience.set_deadline(Some(Duration::from_secs(10)));
+        self.timeouts.set_deadline(Some(Duration::from_secs(10)));
         let answer = self.ask(url, body);
-        self.patience.set_deadline(None);
+        self.timeouts.set_deadline(None);
         answer
     }
 

@@ -19,7 +19,7 @@ const BUFFER_BYTES: usize = 32 * 1024;
 
 /// How long the other side may keep kodr waiting. Clones share their limits, which can change during a request.
 #[derive(Clone)]
-pub struct Patience {
+pub struct Timeouts {
     front: Front,
     limits: Arc<Mutex<Limits>>,
 }
@@ -29,9 +29,9 @@ struct Limits {
     deadline: Option<Instant>,
 }
 
-impl Patience {
-    pub fn new(front: Front) -> Patience {
-        Patience {
+impl Timeouts {
+    pub fn new(front: Front) -> Timeouts {
+        Timeouts {
             front,
             limits: Arc::new(Mutex::new(Limits {
                 silence: Duration::MAX,
@@ -89,14 +89,14 @@ impl Patience {
     }
 }
 
-impl fmt::Debug for Patience {
+impl fmt::Debug for Timeouts {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Patience")
     }
 }
 
-impl<In: Transport> Connector<In> for Patience {
-    type Out = Either<In, PatientTcp>;
+impl<In: Transport> Connector<In> for Timeouts {
+    type Out = Either<In, PollingTcp>;
 
     fn connect(
         &self,
@@ -120,22 +120,22 @@ impl<In: Transport> Connector<In> for Patience {
             });
         }
         let buffers = LazyBuffers::new(BUFFER_BYTES, BUFFER_BYTES);
-        Ok(Some(Either::B(PatientTcp {
+        Ok(Some(Either::B(PollingTcp {
             stream: attempt?,
             buffers,
-            patience: self.clone(),
+            timeouts: self.clone(),
         })))
     }
 }
 
 #[derive(Debug)]
-pub struct PatientTcp {
+pub struct PollingTcp {
     stream: TcpStream,
     buffers: LazyBuffers,
-    patience: Patience,
+    timeouts: Timeouts,
 }
 
-impl Transport for PatientTcp {
+impl Transport for PollingTcp {
     fn buffers(&mut self) -> &mut dyn Buffers {
         &mut self.buffers
     }
@@ -146,7 +146,7 @@ impl Transport for PatientTcp {
             match self.stream.write(unsent) {
                 Ok(count) => unsent = &unsent[count..],
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.patience
+                    self.timeouts
                         .wait(&self.stream, Ready::ToWrite, Duration::MAX)?;
                 }
                 Err(error) => return Err(error.into()),
@@ -157,14 +157,14 @@ impl Transport for PatientTcp {
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
         loop {
-            self.patience.check()?;
+            self.timeouts.check()?;
             match self.stream.read(self.buffers.input_append_buf()) {
                 Ok(count) => {
                     self.buffers.input_appended(count);
                     return Ok(count > 0);
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.patience
+                    self.timeouts
                         .wait(&self.stream, Ready::ToRead, Duration::MAX)?;
                 }
                 Err(error) => return Err(error.into()),

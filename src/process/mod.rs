@@ -45,14 +45,14 @@ impl Limits {
     }
 }
 
-pub struct Finished {
+pub struct CommandOutput {
     /// `None` if the deadline passed.
     status: Option<ExitStatus>,
     /// Standard output and standard error, interleaved.
     pub output: String,
 }
 
-impl Finished {
+impl CommandOutput {
     pub fn succeeded(&self) -> bool {
         self.status.is_some_and(|status| status.success())
     }
@@ -94,7 +94,7 @@ pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
     command
 }
 
-pub fn run(command: Command, limits: Limits, front: Front) -> Result<Finished> {
+pub fn run(command: Command, limits: Limits, front: Front) -> Result<CommandOutput> {
     run_prepared(command, || Ok(()), limits, front)
 }
 
@@ -104,7 +104,7 @@ fn run_prepared(
     prepare: impl Fn() -> io::Result<()> + Send + Sync + 'static,
     limits: Limits,
     front: Front,
-) -> Result<Finished> {
+) -> Result<CommandOutput> {
     let name = command.get_program().to_string_lossy().into_owned();
     let (mut pipe, writer) = io::pipe().cannot("make a pipe for", &name)?;
     command
@@ -140,7 +140,7 @@ fn run_prepared(
     if os::interrupted() {
         return Err(Error::interrupted());
     }
-    Ok(Finished {
+    Ok(CommandOutput {
         status,
         output: keys::redact(output.into_text()).into_owned(),
     })

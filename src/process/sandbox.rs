@@ -4,7 +4,7 @@
 //! kodr's child enters the namespaces and waits; its child is process 1 there, builds the mounts and waits; and that
 //! one's child is the command. When process 1 ends, the kernel ends everything else inside.
 
-use super::{Finished, Limits};
+use super::{CommandOutput, Limits};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::fail;
@@ -142,7 +142,7 @@ impl Sandbox {
         furnish: impl Fn() -> Result<()> + Send + Sync + 'static,
         limits: Limits,
         front: Front,
-    ) -> Result<Finished> {
+    ) -> Result<CommandOutput> {
         for folder in &self.overlaid {
             let (upper, work) = (
                 self.upper(folder),

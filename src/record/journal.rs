@@ -5,7 +5,7 @@ use crate::error::{Cannot, Result};
 use crate::fail;
 use crate::message::{Message, Usage};
 use crate::workspace::disk;
-use crate::workspace::seen::Sight;
+use crate::workspace::seen::SeenFile;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
@@ -36,7 +36,7 @@ pub struct Entry<'a> {
     pub tools: Option<bool>,
     /// "seen": how much of a file the model has been shown.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub seen: Option<(Cow<'a, str>, Sight)>,
+    pub seen: Option<(Cow<'a, str>, SeenFile)>,
     /// Fields of events.
     #[serde(skip_serializing)]
     pub phase: String,

@@ -2,12 +2,12 @@
 
 use crate::error::Result;
 use crate::event::{Event, Front};
-use crate::process::Finished;
+use crate::process::CommandOutput;
 use crate::record::incident;
 use crate::record::store::Store;
 use crate::settings::Settings;
 use crate::text::{counted, some_of};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::Workspace;
 use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::{Draft, State};
@@ -40,11 +40,11 @@ pub fn apply(
         front.event(event);
         Ok(())
     };
-    let report = |finished: Finished| {
+    let report = |finished: CommandOutput| {
         super::verify::report(
             command,
             &finished,
-            Room::of_bytes(usize::MAX),
+            Budget::of_bytes(usize::MAX),
             &store.run_folder(id),
             &emit,
         )

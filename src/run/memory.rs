@@ -6,7 +6,7 @@ use crate::agent::question::transcript;
 use crate::context::MAX_MEMORY_BYTES;
 use crate::error::Result;
 use crate::text::brief;
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::MEMORY_PATH;
 use crate::workspace::disk::{File, PLAIN};
 use crate::{fail, prompt};
@@ -23,7 +23,7 @@ pub fn propose(agent: &mut Agent) -> Result<()> {
         .as_ref()
         .map(|file| file.text().into_owned())
         .unwrap_or_default();
-    let room = Room {
+    let budget = Budget {
         bytes: 16_000,
         tokens: agent.model.window / 3,
     };
@@ -41,7 +41,7 @@ pub fn propose(agent: &mut Agent) -> Result<()> {
         prompt!("memory"),
         &format!(
             "Already kept:\n{already}\n\nThe work:\n{}",
-            room.ends(&work)
+            budget.ends(&work)
         ),
         None,
     )?;

@@ -22,11 +22,11 @@ use crate::record::summary::{FORMAT, Status, Summary};
 use crate::record::{Record, incident};
 use crate::settings::{Mode, Settings};
 use crate::tools::shell::Shell;
-use crate::tools::{Offer, Toolbox};
+use crate::tools::{ToolContext, ToolSet};
 use crate::workspace::apply::{self, Direction};
 use crate::{fail, keys, os};
-use opening::Opening;
-use resume::Earlier;
+use opening::FirstRequest;
+use resume::ResumedRun;
 use std::borrow::Cow;
 use std::time::Instant;
 
@@ -62,7 +62,7 @@ pub fn execute(
     providers::check(settings, front)?;
     let store = Store::create(&settings.cwd)?;
     incident::report_new(&store, front);
-    let mut earlier = Earlier::load(&store, settings, front)?;
+    let mut earlier = ResumedRun::load(&store, settings, front)?;
     let shell = Shell::start(&settings.cwd, &store.folder, settings, front)?;
 
     let summary = Summary {
@@ -80,7 +80,7 @@ pub fn execute(
     let mut record = Record::start(&store, summary, front)?;
     let mut workspace = earlier.take_workspace(&settings.cwd);
     workspace.draft = workspace.draft.carried_to(&record.folder)?;
-    let mut toolbox = Toolbox::new(workspace, shell, settings, front);
+    let mut toolbox = ToolContext::new(workspace, shell, settings, front);
 
     let result = pipeline(job, earlier, settings, model, &mut record, &mut toolbox);
     record.summary.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
@@ -89,11 +89,11 @@ pub fn execute(
 
 fn pipeline(
     job: Job,
-    earlier: Earlier,
+    earlier: ResumedRun,
     settings: &Settings,
     model: &mut Option<Model>,
     record: &mut Record,
-    toolbox: &mut Toolbox,
+    toolbox: &mut ToolContext,
 ) -> Result<()> {
     let model = match model {
         Some(model) => model,
@@ -117,7 +117,7 @@ fn pipeline(
     } else {
         None
     };
-    let opening = Opening::new(
+    let opening = FirstRequest::new(
         task,
         earlier,
         &mut toolbox.workspace,
@@ -132,7 +132,7 @@ fn pipeline(
         start_writing_through(toolbox)?;
     }
     record.save("context.md", opening.context_text().as_bytes())?;
-    let Opening {
+    let FirstRequest {
         messages, tasks, ..
     } = opening;
     record.append(&Entry {
@@ -141,7 +141,7 @@ fn pipeline(
         ..Entry::of("setup")
     })?;
 
-    let offer = Offer::for_task(settings);
+    let offer = ToolSet::for_task(settings);
     let conversation = Conversation::new(model.dialect, offer.schemas(), Vec::new());
     let mut agent = Agent {
         settings,
@@ -197,7 +197,7 @@ fn optional_phase(
 }
 
 /// A continued run may bring an unapplied draft, which must be on disk before real commands can make sense.
-fn start_writing_through(toolbox: &mut Toolbox) -> Result<()> {
+fn start_writing_through(toolbox: &mut ToolContext) -> Result<()> {
     if !toolbox.workspace.draft.is_empty() {
         let diff = toolbox.workspace.draft.diff().text;
         if toolbox.settings.mode == Mode::Ask
@@ -216,7 +216,7 @@ fn start_writing_through(toolbox: &mut Toolbox) -> Result<()> {
     Ok(())
 }
 
-fn finish(mut record: Record, toolbox: &Toolbox, store: &Store, result: Result<()>) -> Outcome {
+fn finish(mut record: Record, toolbox: &ToolContext, store: &Store, result: Result<()>) -> Outcome {
     let draft = &toolbox.workspace.draft;
     let diff = draft.diff();
     let mut error = result.err().map(|error| {

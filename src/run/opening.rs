@@ -1,6 +1,6 @@
 //! The messages of a run's first request. A run and `--show-context` both get them here, so they cannot differ.
 
-use super::resume::Earlier;
+use super::resume::ResumedRun;
 use crate::agent::history::closing;
 use crate::context::scan::Entry;
 use crate::context::{self, Task};
@@ -9,23 +9,23 @@ use crate::settings::Settings;
 use crate::workspace::Workspace;
 use crate::{keys, prompt};
 
-pub struct Opening {
+pub struct FirstRequest {
     pub messages: Vec<Message>,
     pub tasks: Vec<String>,
     pub files: Vec<Entry>,
     pub notices: Vec<String>,
 }
 
-impl Opening {
+impl FirstRequest {
     /// `model` is its name and its window, if they are known. Without a task, the earlier conversation is all there is.
     pub fn new(
         task: Option<&Task>,
-        earlier: Earlier,
+        earlier: ResumedRun,
         workspace: &mut Workspace,
         settings: &Settings,
         model: Option<(&str, usize)>,
-    ) -> Opening {
-        let Earlier {
+    ) -> FirstRequest {
+        let ResumedRun {
             mut messages,
             mut tasks,
             news,
@@ -40,7 +40,7 @@ impl Opening {
         }
         messages.extend(closing(&messages));
         let Some(task) = task else {
-            return Opening {
+            return FirstRequest {
                 messages,
                 tasks,
                 files: Vec::new(),
@@ -75,7 +75,7 @@ impl Opening {
         }
         tasks.push(keys::redact(&task.prompt).into_owned());
         messages.push(Message::new(Role::User, keys::redact(text + &task.prompt)));
-        Opening {
+        FirstRequest {
             messages,
             tasks,
             files: context.entries,

@@ -11,13 +11,13 @@ use crate::settings::Settings;
 use crate::text::{fingerprint, some_of};
 use crate::workspace::disk::{self, same_contents};
 use crate::workspace::draft::{Draft, State};
-use crate::workspace::seen::{MAX_TRACKED_BYTES, Seen};
+use crate::workspace::seen::{MAX_TRACKED_BYTES, SeenFiles};
 use crate::workspace::{Workspace, apply};
 use std::path::Path;
 
 /// The default is no earlier run at all.
 #[derive(Default)]
-pub struct Earlier {
+pub struct ResumedRun {
     pub id: Option<String>,
     pub messages: Vec<Message>,
     pub tasks: Vec<String>,
@@ -26,7 +26,7 @@ pub struct Earlier {
     /// What the model must be told has happened since.
     pub news: Vec<String>,
     draft: Draft,
-    seen: Seen,
+    seen: SeenFiles,
 }
 
 /// A run that failed before its first request has no conversation to continue.
@@ -39,9 +39,9 @@ pub fn find(store: &Store, name: &str) -> Result<String> {
     })
 }
 
-impl Earlier {
-    pub fn load(store: &Store, settings: &Settings, front: Front) -> Result<Earlier> {
-        let mut earlier = Earlier::default();
+impl ResumedRun {
+    pub fn load(store: &Store, settings: &Settings, front: Front) -> Result<ResumedRun> {
+        let mut earlier = ResumedRun::default();
         let Some(name) = &settings.continue_run else {
             return Ok(earlier);
         };
@@ -62,13 +62,14 @@ impl Earlier {
             "history" => {
                 (earlier.messages, earlier.seen) = (
                     entry.messages.unwrap_or_default().into_owned(),
-                    Seen::default(),
+                    SeenFiles::default(),
                 )
             }
-            _ => earlier
-                .seen
-                .files
-                .extend(entry.seen.map(|(path, sight)| (path.into_owned(), sight))),
+            _ => earlier.seen.files.extend(
+                entry
+                    .seen
+                    .map(|(path, seen_file)| (path.into_owned(), seen_file)),
+            ),
         })?;
         if earlier.messages.is_empty() {
             fail!(
@@ -122,14 +123,14 @@ impl Earlier {
             ));
         }
         let (mut changed, mut contents) = (Vec::new(), Vec::new());
-        self.seen.files.retain(|path, sight| {
+        self.seen.files.retain(|path, seen_file| {
             let is_readable = workspace.resolve(path).is_ok_and(|path| {
                 workspace.is_file(&path)
                     && workspace
                         .read_start(&path, MAX_TRACKED_BYTES, &mut contents)
                         .is_ok()
             });
-            let is_same = is_readable && fingerprint(&contents) == sight.fingerprint;
+            let is_same = is_readable && fingerprint(&contents) == seen_file.fingerprint;
             let is_explained = workspace.draft.changes.contains_key(path)
                 || undone.contains(path)
                 || outdated.contains(path);

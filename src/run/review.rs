@@ -9,7 +9,7 @@ use crate::model::conversation::Conversation;
 use crate::model::providers::{self, lmstudio};
 use crate::settings::Settings;
 use crate::text::decode;
-use crate::tools::Offer;
+use crate::tools::ToolSet;
 use crate::{keys, prompt};
 
 pub fn review(builder: &mut Agent) -> Result<()> {
@@ -66,7 +66,7 @@ fn ask_reviewer(builder: &mut Agent, model: &Model) -> Result<String> {
     let builders_sights = toolbox.workspace.seen.clone();
     toolbox.fit_results_to(model.window);
 
-    let offer = Offer::read_only(settings);
+    let offer = ToolSet::read_only(settings);
     let conversation = Conversation::new(model.dialect, offer.schemas(), Vec::new());
     let mut reviewer = Agent {
         settings,

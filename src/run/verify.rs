@@ -4,11 +4,11 @@ use crate::agent::Agent;
 use crate::error::{Error, Kind, Result};
 use crate::event::Event;
 use crate::message::{Message, Role};
-use crate::process::Finished;
+use crate::process::CommandOutput;
 use crate::prompt;
 use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use std::path::Path;
 
 const SIGNS_OF_FAILURE: [&str; 8] = [
@@ -75,7 +75,7 @@ fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<St
     let failure = report(
         command,
         &finished,
-        agent.toolbox.room,
+        agent.toolbox.budget,
         &agent.record.folder,
         &|event| agent.record.emit(event),
     )?;
@@ -89,14 +89,14 @@ fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<St
 /// Tells the user how a test went. A failure is saved in the run's folder, and returned in words for the model.
 pub fn report(
     command: &str,
-    finished: &Finished,
-    room: Room,
+    finished: &CommandOutput,
+    budget: Budget,
     folder: &Path,
     emit: &dyn Fn(&Event) -> Result<()>,
 ) -> Result<Option<String>> {
     let output = format!(
         "{}\n[{}]",
-        what_matters(finished.output.trim(), room.at_most(6000)),
+        what_matters(finished.output.trim(), budget.at_most(6000)),
         finished.verdict()
     );
     emit(&Event::Test {
@@ -109,8 +109,8 @@ pub fn report(
 }
 
 /// The first failures with the lines that explain them, and the closing summary.
-fn what_matters(output: &str, room: Room) -> String {
-    if room.holds(output) {
+fn what_matters(output: &str, budget: Budget) -> String {
+    if budget.holds(output) {
         return output.to_owned();
     }
     let lines: Vec<&str> = output
@@ -126,7 +126,7 @@ fn what_matters(output: &str, room: Room) -> String {
         .filter(is_sign)
         .flat_map(|sign| sign.saturating_sub(1)..lines.len().min(sign + LINES_AFTER_SIGN));
     let from_the_end = || (0..lines.len()).rev();
-    let (mut is_kept, mut left) = (vec![false; lines.len()], room);
+    let (mut is_kept, mut left) = (vec![false; lines.len()], budget);
     for index in from_the_end()
         .take(5)
         .chain(explained)

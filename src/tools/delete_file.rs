@@ -1,7 +1,7 @@
 //! `delete_file`. One file at a time, never a folder. For a link, the link goes and its target stays.
 
 use super::arguments::{Arguments, PATH};
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::prompt;
 use crate::workspace::names::refuse_private_key;
@@ -15,7 +15,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.workspace.resolve_entry(arguments.text("path"))?;
     let Some(current) = tools.workspace.read(&path)? else {
         return tools.not_a_file(&path);

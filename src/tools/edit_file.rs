@@ -2,7 +2,7 @@
 
 use super::arguments::{Arguments, Kind, PATH, optional, required};
 use super::placeholder::refuse_placeholder;
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::{
     count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line,
@@ -35,7 +35,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.existing_file(arguments.text("path"))?;
     let (old, new) = (arguments.text("old_string"), arguments.text("new_string"));
     let mut start = Vec::new();

@@ -1,10 +1,10 @@
 //! `list_files`, and the folding of a long listing into folders with counts, which the first request uses too.
 
 use super::arguments::{Arguments, OPTIONAL_PATH};
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::{counted, thousands};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::walk::{Kind, is_within};
 use crate::{fail, prompt};
 
@@ -20,7 +20,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let asked = tools.workspace.resolve(arguments.text("path"))?;
     // What is no folder is taken as the start of a name, which lets the model page through a huge flat folder.
     let start = if tools.workspace.is_folder(&asked) {
@@ -46,7 +46,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let listing = fold(
         &paths.iter().map(String::as_str).collect::<Vec<_>>(),
         depth,
-        tools.room,
+        tools.budget,
     );
     Ok(match listing.lines().count() {
         0 => "[No files.]".to_owned(),
@@ -63,7 +63,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 
 /// Visits the files and links under `start`. Fails if `start` itself lies in something that is skipped.
 pub(super) fn walk_files(
-    tools: &Toolbox,
+    tools: &ToolContext,
     start: &str,
     visit: &mut dyn FnMut(&str, Kind) -> bool,
 ) -> Result<bool> {
@@ -85,7 +85,7 @@ pub(super) fn walk_files(
 }
 
 /// A line for each of the sorted `paths` if there is room; otherwise as many levels as fit, below the first `depth`.
-pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
+pub fn fold(paths: &[&str], depth: usize, budget: Budget) -> String {
     let deepest = paths
         .iter()
         .map(|path| path.matches('/').count())
@@ -93,7 +93,7 @@ pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
         .unwrap_or(0);
     let mut fitting = None;
     for level in depth..=deepest.max(depth) {
-        let mut left = room;
+        let mut left = budget;
         match lines_at(paths, level)
             .map(|line| left.take(&line).then_some(line))
             .collect::<Option<String>>()
@@ -105,10 +105,10 @@ pub fn fold(paths: &[&str], depth: usize, room: Room) -> String {
     fitting.unwrap_or_else(|| {
         let mut lines: Vec<String> = lines_at(paths, depth).collect();
         lines.sort_by_key(|line| !line.ends_with(")\n")); // Folders first: each stands for many files.
-        let mut left = room;
-        let has_room = left.take("[and 000,000 more]\n");
+        let mut left = budget;
+        let has_budget = left.take("[and 000,000 more]\n");
         let shown = lines.iter().take_while(|line| left.take(line)).count();
-        if has_room {
+        if has_budget {
             format!(
                 "{}[and {} more]\n",
                 lines[..shown].concat(),

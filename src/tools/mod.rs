@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::event::{Answer, Front, Question};
 use crate::settings::{Mode, Settings};
 use crate::text::{brief, edit_distance};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::Workspace;
 use crate::workspace::disk::File;
 use crate::workspace::draft::diff_of;
@@ -38,7 +38,7 @@ pub struct Tool {
     description: &'static str,
     parameters: &'static [Parameter],
     access: Access,
-    run: fn(&mut Toolbox, &Arguments) -> Result<String>,
+    run: fn(&mut ToolContext, &Arguments) -> Result<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,28 +67,28 @@ pub fn named(name: &str) -> Option<&'static Tool> {
 }
 
 /// The tools of one conversation.
-pub struct Offer(Vec<&'static Tool>);
+pub struct ToolSet(Vec<&'static Tool>);
 
-impl Offer {
-    pub fn for_task(settings: &Settings) -> Offer {
-        Offer::of(settings, |access| match access {
+impl ToolSet {
+    pub fn for_task(settings: &Settings) -> ToolSet {
+        ToolSet::of(settings, |access| match access {
             Access::Read | Access::Write => true,
             Access::Command => settings.mode != Mode::DryRun,
             Access::Network => settings.allow_fetch,
         })
     }
 
-    pub fn read_only(settings: &Settings) -> Offer {
-        Offer::of(settings, |access| access == Access::Read)
+    pub fn read_only(settings: &Settings) -> ToolSet {
+        ToolSet::of(settings, |access| access == Access::Read)
     }
 
     /// For the files of a `--no-tools` reply.
-    pub fn writing_only() -> Offer {
-        Offer(vec![&write_file::TOOL])
+    pub fn writing_only() -> ToolSet {
+        ToolSet(vec![&write_file::TOOL])
     }
 
-    fn of(settings: &Settings, allows: impl Fn(Access) -> bool) -> Offer {
-        Offer(
+    fn of(settings: &Settings, allows: impl Fn(Access) -> bool) -> ToolSet {
+        ToolSet(
             TOOLS
                 .into_iter()
                 .filter(|tool| settings.tools && allows(tool.access))
@@ -155,42 +155,47 @@ fn in_declared_order(parameters: &[Parameter], values: &Map<String, Value>) -> S
 }
 
 /// What the tools work with.
-pub struct Toolbox {
+pub struct ToolContext {
     pub workspace: Workspace,
     pub shell: Shell,
     pub settings: Settings,
     pub front: Front,
     /// For one result.
-    pub room: Room,
+    pub budget: Budget,
     commands_run: usize,
 }
 
-impl Toolbox {
-    pub fn new(workspace: Workspace, shell: Shell, settings: &Settings, front: Front) -> Toolbox {
-        let room = Room {
+impl ToolContext {
+    pub fn new(
+        workspace: Workspace,
+        shell: Shell,
+        settings: &Settings,
+        front: Front,
+    ) -> ToolContext {
+        let budget = Budget {
             bytes: MAX_RESULT_BYTES,
             tokens: MAX_RESULT_BYTES,
         };
-        Toolbox {
+        ToolContext {
             workspace,
             shell,
             settings: settings.clone(),
             front,
-            room,
+            budget,
             commands_run: 0,
         }
     }
 
     pub fn fit_results_to(&mut self, window: usize) {
-        self.room.tokens = window / 4;
+        self.budget.tokens = window / 4;
     }
 
     pub fn run(&mut self, tool: &Tool, arguments: &Arguments) -> Result<String> {
         let result = (tool.run)(self, arguments)?;
         // A tool keeps within the room by itself, to say how to get the rest. This is the net under that.
-        let allowance = Room {
-            bytes: self.room.bytes + 1024,
-            tokens: self.room.tokens + 100,
+        let allowance = Budget {
+            bytes: self.budget.bytes + 1024,
+            tokens: self.budget.tokens + 100,
         };
         Ok(keys::redact(allowance.ends(&result)).into_owned())
     }

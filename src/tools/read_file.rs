@@ -2,7 +2,7 @@
 //! cost tokens, and small models copy them into their edits.
 
 use super::arguments::{Arguments, Kind, PATH, optional};
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
 use crate::text::{count_newlines, decode, looks_binary};
 use crate::workspace::seen::MAX_TRACKED_BYTES;
@@ -22,7 +22,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.existing_file(arguments.text("path"))?;
     let size = tools.workspace.open(&path)?.1;
     let is_tracked = size <= MAX_TRACKED_BYTES as u64;
@@ -48,7 +48,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 
     let mut page = Vec::new();
     reader
-        .take(tools.room.bytes as u64 + 1)
+        .take(tools.budget.bytes as u64 + 1)
         .read_to_end(&mut page)
         .cannot("read", &path)?;
     if page.is_empty() && first > 1 {
@@ -59,7 +59,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
         .number("limit")
         .filter(|limit| *limit > 0)
         .unwrap_or(usize::MAX);
-    let fitting = tools.room.at_most(tools.room.bytes - 4).head(&page);
+    let fitting = tools.budget.at_most(tools.budget.bytes - 4).head(&page);
     let is_whole_line = |line: &&str| line.ends_with('\n') || fitting.len() == page.len();
     let lines: Vec<&str> = fitting
         .split_inclusive('\n')

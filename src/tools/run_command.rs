@@ -1,7 +1,7 @@
 //! `run_command`. `shell` decides whether the command is real or rehearsed.
 
 use super::arguments::{Arguments, Kind, required};
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::{fail, prompt};
 
@@ -14,17 +14,17 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let command = arguments.text("command");
     if command.trim().is_empty() {
         fail!("command is empty");
     }
     let (finished, changes) = tools.run_for_model(command)?;
     let status = format!("[{}]{changes}", finished.verdict());
-    let mut room = tools.room;
-    room.spend(&status);
+    let mut budget = tools.budget;
+    budget.spend(&status);
     Ok(
-        format!("{}\n{status}", room.ends(finished.output.trim_end()))
+        format!("{}\n{status}", budget.ends(finished.output.trim_end()))
             .trim_start()
             .to_owned(),
     )

@@ -2,11 +2,11 @@
 
 use super::arguments::{Arguments, Kind, OPTIONAL_PATH, required};
 use super::list_files::walk_files;
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
 use crate::os::find;
 use crate::text::{count_newlines, decode, line_end, line_start, looks_binary};
-use crate::tokens::Room;
+use crate::tokens::Budget;
 use crate::workspace::names::refuse_private_key;
 use crate::workspace::{Workspace, walk};
 use crate::{fail, prompt};
@@ -29,7 +29,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let pattern = arguments.text("pattern").replace("\\|", "|"); // As grep spells it.
     let needles: Vec<&[u8]> = pattern
         .split('|')
@@ -42,7 +42,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
     let start = tools.workspace.resolve(arguments.text("path"))?;
     let mut search = Search {
         needles,
-        room: tools.room,
+        budget: tools.budget,
         found: String::new(),
         is_full: false,
         block: Vec::new(),
@@ -70,7 +70,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 
 struct Search<'a> {
     needles: Vec<&'a [u8]>,
-    room: Room,
+    budget: Budget,
     found: String,
     is_full: bool,
     block: Vec<u8>,
@@ -131,7 +131,7 @@ impl Search<'_> {
                         ..end.min(at + 2 * CONTEXT_BYTES)],
                 );
                 let line = format!("{path}:{number}: {}\n", text.trim_end());
-                self.is_full = !self.room.take(&line);
+                self.is_full = !self.budget.take(&line);
                 self.found += if self.is_full { "" } else { &line };
             }
             for (position, needle) in next

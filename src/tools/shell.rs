@@ -1,10 +1,10 @@
 //! Where commands run. With `--yes` and `--ask` they are real, and the files that they change are named. In every
 //! other mode they are rehearsed, and there is no way from there to a real command.
 
-use super::Toolbox;
+use super::ToolContext;
 use crate::error::Result;
 use crate::event::{Front, Question};
-use crate::process::{self, Finished, Limits};
+use crate::process::{self, CommandOutput, Limits};
 use crate::settings::{Mode, Settings};
 use crate::text::{fingerprint, some_of, thousands};
 use crate::workspace::rehearsal::Rehearsal;
@@ -52,7 +52,7 @@ impl Shell {
     }
 }
 
-impl Toolbox {
+impl ToolContext {
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that
     /// changed no source file: it may have installed what the test lacked.
     pub fn progress(&self) -> (u64, usize) {
@@ -63,7 +63,7 @@ impl Toolbox {
     }
 
     /// Also says what became of the files that the command changed.
-    pub(super) fn run_for_model(&mut self, script: &str) -> Result<(Finished, String)> {
+    pub(super) fn run_for_model(&mut self, script: &str) -> Result<(CommandOutput, String)> {
         let own_files = if self.workspace.writes_through {
             apply::untouched_since_written(&self.workspace)
         } else {
@@ -103,7 +103,7 @@ impl Toolbox {
         ))
     }
 
-    pub fn run_test(&mut self, script: &str) -> Result<Finished> {
+    pub fn run_test(&mut self, script: &str) -> Result<CommandOutput> {
         let (mut finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
         if let Shell::Rehearsed(rehearsal) = &mut self.shell {
             let changed = rehearsal.discard_changes(&self.workspace);
@@ -124,9 +124,9 @@ impl Toolbox {
     }
 
     /// Also gives the files that a real command changed.
-    fn execute(&mut self, script: &str, limits: Limits) -> Result<(Finished, Vec<String>)> {
+    fn execute(&mut self, script: &str, limits: Limits) -> Result<(CommandOutput, Vec<String>)> {
         self.confirm(&Question::Command { command: script })?;
-        let Toolbox {
+        let ToolContext {
             workspace,
             settings,
             front,

@@ -3,7 +3,7 @@
 
 use super::arguments::{Arguments, Kind, PATH, required};
 use super::placeholder::refuse_placeholder;
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::{BOM, count_newlines, counted, lines};
 use crate::workspace::disk::{File, PLAIN};
@@ -26,7 +26,7 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let (asked, content) = (arguments.text("path"), arguments.text("content"));
     let path = tools.workspace.resolve(asked)?;
     if asked.ends_with('/') || tools.workspace.is_folder(&path) {
@@ -61,7 +61,7 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 }
 
 /// The new content in the old file's form.
-fn replacement(tools: &Toolbox, path: &str, current: &File, content: &str) -> Result<Vec<u8>> {
+fn replacement(tools: &ToolContext, path: &str, current: &File, content: &str) -> Result<Vec<u8>> {
     let old = &current.bytes[..];
     let Ok(old_text) = std::str::from_utf8(old) else {
         fail!(

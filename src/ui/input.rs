@@ -22,9 +22,9 @@ pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
-/// Up to the next newline. With `patience`, only what arrives without a longer gap. It reads a byte at a time, past
+/// Up to the next newline. With `longest_gap`, only what arrives without a longer gap. It reads a byte at a time, past
 /// std's buffer, so that what has not been asked for stays where `poll` can see it.
-fn read_line(patience: Option<Duration>) -> Result<Vec<u8>> {
+fn read_line(longest_gap: Option<Duration>) -> Result<Vec<u8>> {
     let mut source = File::from(
         io::stdin()
             .as_fd()
@@ -37,7 +37,7 @@ fn read_line(patience: Option<Duration>) -> Result<Vec<u8>> {
         let is_ready = os::wait(
             0,
             Ready::ToRead,
-            patience.unwrap_or(Duration::from_millis(100)),
+            longest_gap.unwrap_or(Duration::from_millis(100)),
         );
         if os::interrupted() {
             return Err(Error::interrupted());
@@ -48,7 +48,7 @@ fn read_line(patience: Option<Duration>) -> Result<Vec<u8>> {
             );
         } else if is_ready && source.read(&mut byte).unwrap_or(0) == 1 {
             line.push(byte[0]);
-        } else if is_ready || patience.is_some() {
+        } else if is_ready || longest_gap.is_some() {
             break;
         }
     }

@@ -18,7 +18,7 @@ use crate::error::{Cannot, Error, Kind, Result};
 use crate::fail;
 use disk::File;
 use draft::{Change, Draft};
-use seen::Seen;
+use seen::SeenFiles;
 use std::cell::OnceCell;
 use std::fs;
 use std::io::{Cursor, Read};
@@ -32,7 +32,7 @@ pub struct Workspace {
     /// Absolute, and free of links.
     pub root: PathBuf,
     pub draft: Draft,
-    pub seen: Seen,
+    pub seen: SeenFiles,
     /// Edits are written as they come, so the disk is the whole truth and the draft is only the way back.
     pub writes_through: bool,
     /// Device and inode of every secret file that has another hard link.
@@ -44,7 +44,7 @@ impl Workspace {
         Workspace {
             root: root.to_owned(),
             draft: Draft::default(),
-            seen: Seen::default(),
+            seen: SeenFiles::default(),
             writes_through: false,
             secret_inodes: OnceCell::new(),
         }

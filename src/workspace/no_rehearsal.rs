@@ -3,7 +3,7 @@
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::event::Front;
-use crate::process::{Finished, Limits};
+use crate::process::{CommandOutput, Limits};
 use crate::settings::Settings;
 use std::path::Path;
 use std::process::Command;
@@ -17,7 +17,7 @@ impl Rehearsal {
         )))
     }
 
-    pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<Finished> {
+    pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<CommandOutput> {
         match *self {}
     }
 

@@ -11,7 +11,7 @@ use crate::event::Front;
 use crate::fail;
 use crate::os::linux::is_opaque;
 use crate::process::sandbox::{Sandbox, remove_scratch};
-use crate::process::{self, Finished, Limits};
+use crate::process::{self, CommandOutput, Limits};
 use crate::settings::{Settings, variable};
 use std::collections::BTreeSet;
 use std::fs;
@@ -91,7 +91,7 @@ impl Rehearsal {
         workspace: &Workspace,
         limits: Limits,
         front: Front,
-    ) -> Result<Finished> {
+    ) -> Result<CommandOutput> {
         self.touched.extend(
             workspace
                 .draft

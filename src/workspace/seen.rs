@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 pub const MAX_TRACKED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Sight {
+pub struct SeenFile {
     pub fingerprint: u64,
     /// How many lines from the start were shown, with no gap.
     lines: usize,
@@ -19,13 +19,13 @@ pub struct Sight {
 }
 
 #[derive(Clone, Default)]
-pub struct Seen {
-    pub files: BTreeMap<String, Sight>,
+pub struct SeenFiles {
+    pub files: BTreeMap<String, SeenFile>,
     /// Paths whose sight the journal does not have yet.
     pub unsaved: Vec<String>,
 }
 
-impl Seen {
+impl SeenFiles {
     pub fn note_whole(&mut self, path: &str, contents: &[u8]) {
         self.note_lines(path, contents, 0..0, true);
     }
@@ -41,30 +41,32 @@ impl Seen {
         if contents.len() > MAX_TRACKED_BYTES {
             return;
         }
-        let blank = Sight {
+        let blank = SeenFile {
             fingerprint: fingerprint(contents),
             lines: 0,
             whole: false,
             is_on_its_way: false,
         };
-        let mut sight = self
+        let mut seen_file = self
             .files
             .get(path)
             .copied()
             .filter(|old| old.fingerprint == blank.fingerprint)
             .unwrap_or(blank);
-        if shown.start <= sight.lines {
-            sight.lines = sight.lines.max(shown.end);
-            sight.is_on_its_way |= to_the_end && !sight.whole && !shown.is_empty();
-            sight.whole |= to_the_end;
+        if shown.start <= seen_file.lines {
+            seen_file.lines = seen_file.lines.max(shown.end);
+            seen_file.is_on_its_way |= to_the_end && !seen_file.whole && !shown.is_empty();
+            seen_file.whole |= to_the_end;
         }
-        self.files.insert(path.to_owned(), sight);
+        self.files.insert(path.to_owned(), seen_file);
         self.unsaved.push(path.to_owned());
     }
 
     pub fn is_whole(&self, path: &str, contents: &[u8]) -> bool {
-        self.files.get(path).is_some_and(|sight| {
-            sight.whole && !sight.is_on_its_way && sight.fingerprint == fingerprint(contents)
+        self.files.get(path).is_some_and(|seen_file| {
+            seen_file.whole
+                && !seen_file.is_on_its_way
+                && seen_file.fingerprint == fingerprint(contents)
         })
     }
 
@@ -72,7 +74,7 @@ impl Seen {
     pub fn deliver(&mut self) {
         self.files
             .values_mut()
-            .for_each(|sight| sight.is_on_its_way = false);
+            .for_each(|seen_file| seen_file.is_on_its_way = false);
     }
 
     pub fn mark_all_unsaved(&mut self) {

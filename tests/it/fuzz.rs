@@ -85,7 +85,10 @@ fn call_recovery_always_leaves_a_valid_history() {
             arguments: mutated(&mut random, &seeds),
         });
         for mut call in message.calls {
-            kodr::agent::recover::Prepared::new(&mut call, &kodr::tools::Offer::writing_only());
+            kodr::agent::recover::CheckedCall::new(
+                &mut call,
+                &kodr::tools::ToolSet::writing_only(),
+            );
             assert!(
                 serde_json::from_str::<Value>(&call.arguments)
                     .unwrap()

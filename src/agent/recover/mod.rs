@@ -12,7 +12,7 @@ use crate::message::{Call, Message};
 use crate::text::fingerprint;
 use crate::tools::arguments::{Arguments, is_valid_object};
 use crate::tools::json::Json;
-use crate::tools::{self, Offer, Tool};
+use crate::tools::{self, Tool, ToolSet};
 use std::collections::BTreeSet;
 
 #[derive(Debug, PartialEq)]
@@ -56,7 +56,7 @@ pub fn from_text(message: &mut Message) -> Found {
 }
 
 /// A call that is ready to run, or the error to answer it with.
-pub struct Prepared {
+pub struct CheckedCall {
     pub id: String,
     pub name: String,
     pub checked: Result<(&'static Tool, Arguments)>,
@@ -64,9 +64,9 @@ pub struct Prepared {
     pub fingerprint: u64,
 }
 
-impl Prepared {
+impl CheckedCall {
     /// Repairs `call` in place, so that the history holds a clean name and valid JSON whatever was sent.
-    pub fn new(call: &mut Call, offer: &Offer) -> Prepared {
+    pub fn new(call: &mut Call, offer: &ToolSet) -> CheckedCall {
         let sent_name = call.name.clone();
         if tools::named(&call.name).is_none() {
             markup::repair_name(call);
@@ -96,7 +96,7 @@ impl Prepared {
         {
             call.arguments = "{}".to_owned();
         }
-        Prepared {
+        CheckedCall {
             id: call.id.clone(),
             name: call.name.clone(),
             is_repaired: is_repaired && checked.is_ok(),
@@ -106,7 +106,7 @@ impl Prepared {
     }
 }
 
-pub fn prepare(message: &mut Message, offer: &Offer, history: &[Message]) -> Vec<Prepared> {
+pub fn prepare(message: &mut Message, offer: &ToolSet, history: &[Message]) -> Vec<CheckedCall> {
     let mut used: BTreeSet<String> = BTreeSet::new();
     let mut prepared = Vec::new();
     for call in &mut message.calls {
@@ -119,7 +119,7 @@ pub fn prepare(message: &mut Message, offer: &Offer, history: &[Message]) -> Vec
             call.id = format!("c{:08x}", seed >> 32); // Mistral's template demands exactly nine letters and digits.
         }
         used.insert(call.id.clone());
-        prepared.push(Prepared::new(call, offer));
+        prepared.push(CheckedCall::new(call, offer));
     }
     prepared
 }

@@ -5,11 +5,11 @@ pub mod address;
 mod html;
 
 use super::arguments::{Arguments, Kind, required};
-use super::{Access, Tool, Toolbox};
+use super::{Access, Tool, ToolContext};
 use crate::error::{Error, Result};
 use crate::event::{Front, Question};
 use crate::model::http::{self, AddressRule};
-use crate::model::transport::Patience;
+use crate::model::transport::Timeouts;
 use crate::text::{brief, decode, looks_binary};
 use crate::{fail, prompt};
 use std::io::Read;
@@ -27,13 +27,13 @@ pub const TOOL: Tool = Tool {
     run,
 };
 
-fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
+fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let url = arguments.text("url");
     tools.confirm(&Question::Command {
         command: &format!("fetch {url}"),
     })?; // A URL can carry data out.
     let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
-    let shown = tools.room.head(&text);
+    let shown = tools.budget.head(&text);
     let rest = format!(
         "\n[The page goes on for {} more bytes; fetch a more specific one.]",
         text.len() - shown.len()
@@ -44,11 +44,11 @@ fn run(tools: &mut Toolbox, arguments: &Arguments) -> Result<String> {
 /// The rule is a parameter so that tests can allow their own loopback server. Users have no way to change it.
 pub fn fetch(url: &str, rule: AddressRule, time: Duration, front: Front) -> Result<String> {
     let uri = http::parse_url(url)?;
-    let patience = Patience::new(front);
-    patience.set_deadline(Some(time));
+    let timeouts = Timeouts::new(front);
+    timeouts.set_deadline(Some(time));
     let failed =
         |cause: std::io::Error| Error::failed(format!("cannot fetch {}: {cause}", brief(url, 200)));
-    let response = http::agent(&uri, None, patience, rule)?
+    let response = http::agent(&uri, None, timeouts, rule)?
         .get(&uri)
         .call()
         .map_err(|error| failed(error.into_io()))?;
