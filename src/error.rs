@@ -13,8 +13,14 @@ pub enum Kind {
     Rejected,
     /// The request does not fit the model's window.
     Overflow,
+    /// A limit on turns, tokens or cost was reached.
     Budget,
+    /// The model is going nowhere.
     Stuck,
+    /// The model got a call's form wrong: its tool, its arguments, or the text that an edit is to find.
+    BadCall,
+    /// The user said no, under `--ask`.
+    Declined,
     Interrupted,
 }
 

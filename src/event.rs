@@ -2,12 +2,14 @@
 
 use crate::error::Result;
 use crate::message::Usage;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
+/// As `--events` prints it, and as the journal saves it.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event<'a> {
+    /// The model was found.
     Start {
         id: &'a str,
         provider: &'a str,
@@ -15,8 +17,9 @@ pub enum Event<'a> {
         window: usize,
     },
     Phase {
-        phase: &'a str,
+        phase: Phase,
     },
+    /// The next piece of a reply.
     Text {
         text: &'a str,
     },
@@ -31,12 +34,13 @@ pub enum Event<'a> {
         name: &'a str,
         error: Option<&'a str>,
     },
-    /// One attempt at a model call has ended, in success or not.
+    /// One request to the model has ended, in success or not.
     Usage {
-        phase: &'a str,
+        phase: Phase,
         model: &'a str,
         usage: Option<Usage>,
     },
+    /// The request will be sent again, so the text of its reply so far does not count.
     Retry {
         attempt: u32,
         seconds: f64,
@@ -59,6 +63,41 @@ pub enum Event<'a> {
     },
 }
 
+/// The step of a run that is under way.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Setup,
+    Build,
+    Test,
+    Heal,
+    Compaction,
+    Review,
+    Memory,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Phase::Setup => "setup",
+            Phase::Build => "build",
+            Phase::Test => "test",
+            Phase::Heal => "heal",
+            Phase::Compaction => "compaction",
+            Phase::Review => "review",
+            Phase::Memory => "memory",
+        }
+    }
+
+    /// Whether the model is in the user's own conversation, which is streamed and can be continued.
+    /// The other phases each start an agent of their own.
+    pub fn is_users_conversation(self) -> bool {
+        !matches!(self, Phase::Compaction | Phase::Review | Phase::Memory)
+    }
+}
+
+/// What `--ask` wants confirmed.
 pub enum Question<'a> {
     Change { diff: &'a [u8] },
     Command { command: &'a str },
@@ -84,4 +123,5 @@ pub trait Frontend: Sync {
     }
 }
 
+/// A front end lives as long as the process, so any part can keep a handle to it.
 pub type Front = &'static dyn Frontend;

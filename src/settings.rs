@@ -1,9 +1,107 @@
 //! Everything that the user can choose, as plain data. `cli::flags` fills it in; no workspace file has a say.
+//!
+//! The settings come in groups, and each part of kodr is handed only the group that concerns it.
 
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
 pub const DEFAULT_CONTEXT_BYTES: usize = 81_920;
+
+/// The defaults that users see are in the flag table, which is applied over `Settings::default()`.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// The workspace: absolute, and free of links.
+    pub cwd: PathBuf,
+    pub input: InputSettings,
+    pub output: OutputSettings,
+    pub model: ModelSettings,
+    pub context: ContextSettings,
+    pub commands: CommandSettings,
+    pub work: WorkSettings,
+    pub eval: EvalSettings,
+}
+
+/// Where the task comes from.
+#[derive(Clone, Default)]
+pub struct InputSettings {
+    pub prompt: Option<String>,
+    pub prompt_file: Option<String>,
+    pub system_prompt_file: Option<String>,
+    pub files: Vec<String>,
+    /// A run's id, or "last".
+    pub continue_run: Option<String>,
+}
+
+/// What is printed.
+#[derive(Clone, Copy, Default)]
+pub struct OutputSettings {
+    pub json: bool,
+    pub events: bool,
+    pub quiet: bool,
+    pub show_files: bool,
+    pub show_context: bool,
+}
+
+/// Which model is asked, how, and how much may be spent on it.
+#[derive(Clone, Default)]
+pub struct ModelSettings {
+    pub provider: String,
+    pub base_url: Option<String>,
+    /// `None` is the model that the server has ready.
+    pub name: Option<String>,
+    pub context_window: Option<usize>,
+    pub stream: bool,
+    pub reasoning: Option<bool>,
+    pub temperature: Option<f64>,
+    pub extra_body: Map<String, Value>,
+    pub openrouter_provider_only: Vec<String>,
+    pub openrouter_no_zdr: bool,
+    pub openrouter_allow_data_collection: bool,
+    pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+    pub max_output_tokens: Option<usize>,
+    /// Seconds of silence from the server.
+    pub timeout: f64,
+    pub retries: u32,
+}
+
+/// What the first request may hold.
+#[derive(Clone, Copy, Default)]
+pub struct ContextSettings {
+    pub no_agents_md: bool,
+    pub max_file_bytes: usize,
+    pub max_context_bytes: usize,
+}
+
+/// How the model's commands and the test are run.
+#[derive(Clone, Default)]
+pub struct CommandSettings {
+    /// Names of variables to pass on, beside the usual ones.
+    pub env: Vec<String>,
+    /// In seconds.
+    pub timeout: f64,
+}
+
+/// What a turn may do, and which steps it has.
+#[derive(Clone, Default)]
+pub struct WorkSettings {
+    pub mode: Mode,
+    pub tools: bool,
+    pub allow_fetch: bool,
+    pub max_turns: u32,
+    pub test: Option<String>,
+    pub heal_turns: u32,
+    pub review: bool,
+    pub review_model: Option<String>,
+    pub memory: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct EvalSettings {
+    /// Every model that was named. Other commands take only the last.
+    pub models: Vec<String>,
+    pub repeats: u32,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
@@ -21,59 +119,22 @@ impl Mode {
     }
 }
 
-/// The defaults that users see are in the flag table, which is applied over `Settings::default()`.
-#[derive(Clone, Default)]
-pub struct Settings {
-    pub prompt: Option<String>,
-    pub prompt_file: Option<String>,
-    pub cwd: PathBuf,
-    pub mode: Mode,
-    pub continue_run: Option<String>,
-
-    pub json: bool,
-    pub events: bool,
-    pub quiet: bool,
-
-    pub provider: String,
-    pub base_url: Option<String>,
-    pub model: Option<String>,
-    pub context_window: Option<usize>,
-    pub stream: bool,
-    pub tools: bool,
-    pub reasoning: Option<bool>,
-    pub temperature: Option<f64>,
-    pub extra_body: Map<String, Value>,
-    pub system_prompt_file: Option<String>,
-    pub openrouter_provider_only: Vec<String>,
-    pub openrouter_no_zdr: bool,
-    pub openrouter_allow_data_collection: bool,
-
-    pub show_files: bool,
-    pub show_context: bool,
-    pub files: Vec<String>,
-    pub no_agents_md: bool,
-    pub max_file_bytes: usize,
-    pub max_context_bytes: usize,
-
-    pub max_turns: u32,
-    pub max_tokens: Option<u64>,
-    pub max_cost: Option<f64>,
-    pub max_output_tokens: Option<usize>,
-    pub timeout: f64,
-    pub retries: u32,
-    pub command_timeout: f64,
-
-    pub test: Option<String>,
-    pub heal_turns: u32,
-    pub env: Vec<String>,
-    pub allow_fetch: bool,
-    pub review: bool,
-    pub review_model: Option<String>,
-    pub memory: bool,
-    pub repeats: u32,
-}
-
 /// An environment variable, where empty counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// kodr's own folder of settings.
+pub fn config_folder() -> Option<PathBuf> {
+    // A relative folder would let the current directory, and so a repository, supply the settings.
+    let absolute = |name: &str| {
+        variable(name)
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute())
+    };
+    let base = match absolute("XDG_CONFIG_HOME") {
+        Some(folder) => folder,
+        None => absolute("HOME")?.join(".config"),
+    };
+    Some(base.join("kodr"))
 }

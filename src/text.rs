@@ -158,3 +158,8 @@ pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         .filter(|candidate| distance(candidate) <= 2 || is_start(candidate))
         .min_by_key(distance)
 }
+
+/// For kodr's own types, which have no map with odd keys, and so cannot fail to be JSON.
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("kodr's own types are valid as JSON")
+}

@@ -3,10 +3,10 @@
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 
 use super::Agent;
-use super::question::transcript;
+use super::history::transcript;
 use crate::error::{Kind, Result};
-use crate::event::Event;
-use crate::message::{Call, Message, Reasoning, Role};
+use crate::event::{Event, Phase};
+use crate::message::{Message, Role};
 use crate::model::conversation::tokens_of;
 use crate::prompt;
 use crate::text::brief;
@@ -15,39 +15,42 @@ use serde_json::Value;
 
 /// Old results and arguments shorter than this stay: they say what was done, and cost little.
 const SHORT_BYTES: usize = 160;
-/// In tokens.
+/// In tokens. Less than this is not worth a request.
 const SHORTEST_WORTH_SUMMARY: usize = 200;
+const LONGEST_SUMMARY: usize = 1000;
 const SUMMARY_HEADING: &str = "\nSummary of the earlier turns:\n";
 
 impl Agent<'_> {
     /// Brings the conversation well under `limit` tokens if it can. Returns whether anything was freed.
     pub fn compact(&mut self, limit: usize) -> Result<bool> {
         let tokens_before = self.conversation.tokens();
-        let [system, opening, turns @ ..] = self.conversation.messages() else {
+        let original = self.conversation.messages();
+        let original_size = self.size(original);
+        let [system, opening, turns @ ..] = original else {
             return Ok(false);
         };
-        let (system, original_size) = (system.clone(), self.size(self.conversation.messages()));
-        let mut summary = self.summary_in(opening);
-        let budget_after = |agent: &Agent, start: &[Message]| {
-            limit.saturating_sub(
-                agent.conversation.scaled(agent.conversation.tool_tokens()) + agent.size(start),
-            )
-        };
-        let free = budget_after(self, &[system.clone(), self.opening("")]);
+        let system = system.clone();
+        let mut summary = summary_in(opening).to_owned();
+        let free = self.left_after(&[system.clone(), self.opening("")], limit);
 
+        // First way: the old turns lose their bulk.
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
-        let (mut thinned, mut latest): (Vec<Message>, Vec<Message>) =
-            (old.iter().map(thin).collect(), latest.to_vec());
+        let mut thinned: Vec<Message> = old.iter().map(thin).collect();
+        let mut latest = latest.to_vec();
+
+        // Second way: they become a summary.
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
-        if self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY)
-            && self.size(&thinned) + kept_size > free / 2
-        {
+        let is_worth_summary = self.size(&thinned) > (free / 8).max(SHORTEST_WORTH_SUMMARY);
+        if is_worth_summary && self.size(&thinned) + kept_size > free / 2 {
             let transcript = format!("{summary}\n{}", transcript(old));
-            summary = self.summarise(&transcript, (free / 6).min(1000))?;
+            summary = self.summarise(&transcript, (free / 6).min(LONGEST_SUMMARY))?;
             thinned.clear();
         }
-        let mut messages = [vec![system, self.opening(&summary)], thinned].concat();
-        let was_cut = self.cut_to_fit(&mut latest, budget_after(self, &messages));
+
+        // Third way: the latest turns are cut too.
+        let mut messages = vec![system, self.opening(&summary)];
+        messages.append(&mut thinned);
+        let was_cut = self.cut_to_fit(&mut latest, self.left_after(&messages, limit));
         let in_view = if was_cut {
             Vec::new()
         } else {
@@ -57,17 +60,21 @@ impl Agent<'_> {
         if self.size(&messages) >= original_size {
             return Ok(false);
         }
-        self.toolbox
+
+        // A model must not rewrite a file from what it can no longer see.
+        self.env
+            .context
             .workspace
             .seen
             .files
             .retain(|path, _| in_view.contains(path));
-        self.replace_history(messages)?;
-        self.record.summary.compactions += 1;
-        self.record.emit(&Event::Compaction {
+        self.replace_messages(messages)?;
+        self.env.record.summary.compactions += 1;
+        let tokens_after = self.conversation.tokens();
+        self.env.front().event(&Event::Compaction {
             tokens_before,
-            tokens_after: self.conversation.tokens(),
-        })?;
+            tokens_after,
+        });
         Ok(true)
     }
 
@@ -76,70 +83,63 @@ impl Agent<'_> {
             .scaled(messages.iter().map(tokens_of).sum())
     }
 
+    /// What is left of `limit` after the tool schemas and `start`.
+    fn left_after(&self, start: &[Message], limit: usize) -> usize {
+        let schemas = self.conversation.scaled(self.conversation.tool_tokens());
+        limit.saturating_sub(schemas + self.size(start))
+    }
+
     /// The first user message, without its packed files.
     fn opening(&self, summary: &str) -> Message {
         let mut text = self.tasks_text();
-        let changed = self.toolbox.workspace.draft.files();
+        let changed = self.env.context.workspace.draft.files();
         if !changed.is_empty() {
-            let budget = Budget::of_tokens(self.model.window / 3);
+            let budget = Budget::of_tokens(self.env.model.window / 3);
             text += &format!(
                 "\nFiles changed so far: {}",
                 budget.ends(&changed.join(", "))
             );
         }
-        Message::new(
-            Role::User,
-            if summary.is_empty() {
-                text
-            } else {
-                text + SUMMARY_HEADING + summary
-            },
-        )
+        if !summary.is_empty() {
+            text = text + SUMMARY_HEADING + summary;
+        }
+        Message::new(Role::User, text)
     }
 
-    /// The current task whole, and as many of the earlier ones as fit a tenth of the window, the first of them first.
+    /// The current task and the first one whole, and as many of the latest others as fit a tenth of the window.
     fn tasks_text(&self) -> String {
-        let (current, earlier) = self
-            .tasks
-            .split_last()
-            .map_or(("", &[][..]), |(last, rest)| (last, rest));
-        let mut budget = Budget::of_tokens(self.model.window / 10);
-        let mut kept: Vec<usize> = (0..earlier.len())
-            .take(1)
-            .chain((1..earlier.len()).rev())
-            .collect();
-        kept.retain(|index| budget.take(&earlier[*index]) || *index == 0);
-        kept.sort_unstable();
-        let earlier: String = kept
-            .into_iter()
-            .map(|index| format!("Earlier task:\n{}\n\n", earlier[index]))
-            .collect();
+        let (current, earlier) = match self.tasks.split_last() {
+            Some((current, earlier)) => (current.as_str(), earlier),
+            None => ("", &[][..]),
+        };
+        let mut kept: Vec<&String> = Vec::new();
+        if let Some((first, others)) = earlier.split_first() {
+            let mut budget = Budget::of_tokens(self.env.model.window / 10);
+            budget.take(first);
+            kept.extend(others.iter().rev().filter(|task| budget.take(task)));
+            kept.push(first);
+        }
+        let mut text = String::new();
+        for task in kept.into_iter().rev() {
+            text += &format!("Earlier task:\n{task}\n\n");
+        }
         format!(
-            "{earlier}{}\n{current}\n\n{}",
+            "{text}{}\n{current}\n\n{}",
             prompt!("task"),
             prompt!("compacted")
         )
     }
 
-    fn summary_in(&self, opening: &Message) -> String {
-        let after_note = opening
-            .content
-            .rsplit_once(prompt!("compacted"))
-            .map_or("", |(_, rest)| rest);
-        after_note
-            .split_once(SUMMARY_HEADING)
-            .map_or("", |(_, summary)| summary)
-            .to_owned()
-    }
-
     /// The latest turns start at an assistant message, so that calls stay with their results. The last always counts.
-    fn start_of_latest(&self, turns: &[Message], budget: usize) -> usize {
-        let (mut start, mut size) = (turns.len(), 0);
+    fn start_of_latest(&self, turns: &[Message], tokens: usize) -> usize {
+        let mut start = turns.len();
+        let mut size = 0;
         for (index, message) in turns.iter().enumerate().rev() {
             size += self.size(std::slice::from_ref(message));
-            if size > budget && start < turns.len() {
+            if size > tokens && start < turns.len() {
                 break;
-            } else if message.role == Role::Assistant {
+            }
+            if message.role == Role::Assistant {
                 start = index;
             }
         }
@@ -147,39 +147,44 @@ impl Agent<'_> {
     }
 
     fn summarise(&mut self, transcript: &str, tokens: usize) -> Result<String> {
+        // The question must fit the window that has just proved too small, by the server's way of counting.
         let limit = self
+            .env
             .model
-            .prompt_limit(self.settings)
+            .prompt_limit()
             .min(self.conversation.tokens());
-        let budget = Budget::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
-        let text = budget.ends(&format!(
-            "{}\n\n{transcript}",
-            self.tasks
-                .last()
-                .map_or(String::new(), |task| brief(task, 600))
-        ));
-        let phase = self.record.enter_phase("compaction")?;
-        let outcome = self.ask_once(prompt!("summarise"), &text, Some(tokens.max(256)));
-        self.record.enter_phase(phase)?;
+        let question_budget =
+            Budget::of_tokens((limit * 2 / 3) * 1000 / self.conversation.scaled(1000));
+        let task = self
+            .tasks
+            .last()
+            .map_or(String::new(), |task| brief(task, 600));
+        let question = question_budget.ends(&format!("{task}\n\n{transcript}"));
+
+        let phase = self.env.record.enter_phase(Phase::Compaction);
+        let outcome = self
+            .env
+            .ask_once(prompt!("summarise"), &question, Some(tokens.max(256)));
+        self.env.record.enter_phase(phase);
+
         let budget = Budget::of_tokens(tokens);
-        match outcome {
+        let trouble = match outcome {
             Ok(summary) if !summary.is_empty() => return Ok(budget.head(&summary).to_owned()),
             Err(error) if matches!(error.kind, Kind::Interrupted | Kind::Budget) => {
                 return Err(error);
             }
-            Ok(_) => self
-                .record
-                .notice("the model gave no summary; keeping the ends of the old turns instead")?,
-            Err(error) => self.record.notice(&format!(
-                "no summary ({error}); keeping the ends of the old turns instead"
-            ))?,
-        }
+            Ok(_) => "the model gave no summary".to_owned(),
+            Err(error) => format!("no summary ({error})"),
+        };
+        self.env.front().notice(&format!(
+            "{trouble}; keeping the ends of the old turns instead"
+        ));
         Ok(budget.ends(transcript))
     }
 
     /// The last resort, for a latest turn that alone is too large. Returns whether anything was cut.
-    fn cut_to_fit(&self, latest: &mut [Message], budget: usize) -> bool {
-        if self.size(latest) <= budget {
+    fn cut_to_fit(&self, latest: &mut [Message], tokens: usize) -> bool {
+        if self.size(latest) <= tokens {
             return false;
         }
         for message in latest
@@ -189,8 +194,8 @@ impl Agent<'_> {
             *message = thin(message);
         }
         // The task is never cut here: it is whole in the opening message.
-        let mut share = budget;
-        while self.size(latest) > budget && share > 16 {
+        let mut share = tokens;
+        while self.size(latest) > tokens && share > 16 {
             share = share * 2 / 3;
             for message in latest
                 .iter_mut()
@@ -203,19 +208,27 @@ impl Agent<'_> {
     }
 }
 
-fn paths_in_calls(turns: &[Message]) -> Vec<String> {
-    let path = |call: &Call| {
-        Some(
-            serde_json::from_str::<Value>(&call.arguments).ok()?["path"]
-                .as_str()?
-                .to_owned(),
-        )
+/// The summary that an earlier compaction left, if any. It is looked for after kodr's note, since a task could hold
+/// the same heading.
+fn summary_in(opening: &Message) -> &str {
+    let Some((_, after_note)) = opening.content.rsplit_once(prompt!("compacted")) else {
+        return "";
     };
-    turns
-        .iter()
-        .flat_map(|message| &message.calls)
-        .filter_map(path)
-        .collect()
+    after_note
+        .split_once(SUMMARY_HEADING)
+        .map_or("", |(_, summary)| summary)
+}
+
+fn paths_in_calls(turns: &[Message]) -> Vec<String> {
+    let mut paths = Vec::new();
+    for call in turns.iter().flat_map(|message| &message.calls) {
+        if let Ok(arguments) = serde_json::from_str::<Value>(&call.arguments)
+            && let Some(path) = arguments["path"].as_str()
+        {
+            paths.push(path.to_owned());
+        }
+    }
+    paths
 }
 
 /// The message without its bulk: long results, file contents in arguments, and reasoning.
@@ -225,22 +238,17 @@ fn thin(message: &Message) -> Message {
         Role::Tool => prompt!("dropped").to_owned(),
         _ => Budget::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
-    let mut calls = message.calls.clone();
-    for call in calls
-        .iter_mut()
-        .filter(|call| call.arguments.len() > SHORT_BYTES)
-    {
-        // Long values are left out, not shortened: a model would copy a shortened file.
-        let mut arguments: serde_json::Map<String, Value> =
-            serde_json::from_str(&call.arguments).unwrap_or_default();
-        arguments.retain(|_, value| value.to_string().len() <= SHORT_BYTES);
-        call.arguments = Value::Object(arguments).to_string();
+    let mut thinned = Message::new(message.role, content);
+    thinned.call_id = message.call_id.clone();
+    thinned.calls = message.calls.clone();
+    for call in &mut thinned.calls {
+        if call.arguments.len() > SHORT_BYTES
+            && let Ok(Value::Object(mut arguments)) = serde_json::from_str(&call.arguments)
+        {
+            // Long values are left out, not shortened: a model would copy a shortened file.
+            arguments.retain(|_, value| value.to_string().len() <= SHORT_BYTES);
+            call.arguments = Value::Object(arguments).to_string();
+        }
     }
-    Message {
-        role: message.role,
-        content,
-        calls,
-        call_id: message.call_id.clone(),
-        reasoning: Reasoning::default(),
-    }
+    thinned
 }

@@ -1,8 +1,10 @@
 //! Notices a model that goes round in circles or cannot finish a reply. It nudges, and then it stops the run.
 
 use crate::error::{Error, Kind, Result};
+use crate::event::Front;
 use crate::prompt;
-use crate::record::Record;
+use crate::text::fingerprint;
+use crate::tools::{CheckedCall, ToolResult};
 
 const MAX_NUDGES_IN_A_ROW: u32 = 2;
 /// A cycle of up to this many turns is noticed.
@@ -16,12 +18,12 @@ pub enum Fault {
     Cut,
     BrokenCall,
     Repeating,
-    /// Under `--no-tools`, with what to tell the model.
+    /// From a model without tools, with what to tell it.
     Files(String),
 }
 
-#[derive(Default)]
 pub struct LoopGuard {
+    front: Front,
     /// A fingerprint of each turn's calls and results since the last nudge.
     turns: Vec<u64>,
     this_turn: u64,
@@ -30,46 +32,69 @@ pub struct LoopGuard {
 }
 
 impl LoopGuard {
-    pub fn note(&mut self, fingerprint: u64) {
+    pub fn new(front: Front) -> LoopGuard {
+        LoopGuard {
+            front,
+            turns: Vec::new(),
+            this_turn: 0,
+            has_looped: false,
+            faults_in_a_row: 0,
+        }
+    }
+
+    pub fn note_call(&mut self, call: &CheckedCall) {
+        self.note(call.fingerprint);
+    }
+
+    /// The same call with another result is progress, as when a model waits for a build.
+    pub fn note_result(&mut self, result: &ToolResult) {
+        self.note(fingerprint(result.text.as_bytes()));
+    }
+
+    fn note(&mut self, fingerprint: u64) {
+        // The rotation makes the order count, and keeps two equal calls from cancelling out.
         self.this_turn = self.this_turn.rotate_left(7) ^ fingerprint;
     }
 
     /// Returns a nudge if the turns have begun to repeat.
-    pub fn after_calls(&mut self, record: &Record) -> Result<Option<&'static str>> {
+    pub fn after_calls(&mut self) -> Result<Option<&'static str>> {
         self.faults_in_a_row = 0;
         self.turns.push(std::mem::take(&mut self.this_turn));
         if self.turns.len() > TURNS_REMEMBERED {
             self.turns.remove(0);
             self.has_looped = false;
         }
-        // One turn three times over, or a longer cycle twice.
-        let repeats = |period: usize| {
-            let last = self
-                .turns
-                .len()
-                .checked_sub((2 * period).max(3))
-                .map(|start| &self.turns[start..]);
-            last.is_some_and(|last| last.iter().zip(&last[period..]).all(|(a, b)| a == b))
-        };
-        if (1..=LONGEST_CYCLE).any(repeats) {
-            self.looped("its calls", record).map(Some)
-        } else {
-            Ok(None)
+        if (1..=LONGEST_CYCLE).any(|period| self.ends_in_cycle(period)) {
+            return self.looped("its calls").map(Some);
         }
+        Ok(None)
     }
 
-    fn looped(&mut self, what: &str, record: &Record) -> Result<&'static str> {
-        if std::mem::replace(&mut self.has_looped, true) {
+    /// One turn three times over, or a longer cycle twice. Doing a thing just twice is often right.
+    fn ends_in_cycle(&self, period: usize) -> bool {
+        let length = (2 * period).max(3);
+        let Some(start) = self.turns.len().checked_sub(length) else {
+            return false;
+        };
+        let latest = &self.turns[start..];
+        latest[..length - period] == latest[period..]
+    }
+
+    fn looped(&mut self, what: &str) -> Result<&'static str> {
+        if self.has_looped {
             return Err(stuck(&format!("the model keeps repeating {what}")));
         }
+        self.has_looped = true;
         self.turns.clear();
-        record.notice(&format!("the model is repeating {what}; nudging it"))?;
+        self.front
+            .notice(&format!("the model is repeating {what}; nudging it"));
         Ok(prompt!("nudge_loop"))
     }
 
-    pub fn after_fault(&mut self, fault: Fault, record: &Record) -> Result<String> {
+    /// Returns the nudge.
+    pub fn after_fault(&mut self, fault: Fault) -> Result<String> {
         let (what, nudge) = match &fault {
-            Fault::Repeating => return self.looped("its own words", record).map(String::from),
+            Fault::Repeating => return self.looped("its own words").map(String::from),
             Fault::Empty => ("had no answer and no call", prompt!("nudge_empty")),
             Fault::Cut => (
                 "was cut at the length limit (--max-output-tokens, or the window)",
@@ -84,12 +109,13 @@ impl LoopGuard {
                 "after {MAX_NUDGES_IN_A_ROW} nudges the model's reply still {what}"
             )));
         }
-        record.notice(&format!("the model's reply {what}; asking again"))?;
+        self.front
+            .notice(&format!("the model's reply {what}; asking again"));
         Ok(nudge.to_owned())
     }
 }
 
-fn stuck(what: &str) -> Error {
+pub fn stuck(what: &str) -> Error {
     Error::new(
         Kind::Stuck,
         format!("{what}. Give it a hint with --continue, or try a larger model"),

@@ -1,73 +1,142 @@
-//! Changes to the conversation. Each reaches the journal first, so that a run can be continued from any point.
+//! A conversation apart from any agent, and changes to an agent's. Each change reaches the journal first, so that a
+//! run can be continued from any point.
 
 use super::Agent;
 use crate::error::Result;
 use crate::message::{Message, Role};
 use crate::prompt;
+use crate::record::Record;
 use crate::record::journal::Entry;
+use crate::text::brief;
+use crate::tokens::Budget;
+use crate::workspace::seen::SeenFiles;
 use std::borrow::Cow;
 
-impl Agent<'_> {
-    pub fn add(&mut self, message: Message) -> Result<()> {
-        let kind = if self.is_aside { "aside" } else { "message" };
-        self.record.append(&Entry {
-            message: Some(Cow::Borrowed(&message)),
-            ..Entry::of(kind)
-        })?;
-        self.conversation.push(message);
-        self.save_sights()
-    }
+/// How the model is asked to make its changes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ReplyFormat {
+    #[default]
+    ToolCalls,
+    /// It has no tools, and writes the files into its reply.
+    Files,
+}
 
-    pub fn replace_history(&mut self, messages: Vec<Message>) -> Result<()> {
-        if !self.is_aside {
-            self.record.append(&Entry {
-                messages: Some(Cow::Borrowed(&messages)),
-                ..Entry::of("history")
-            })?;
+/// What an agent starts from, and what it leaves.
+#[derive(Clone, Default)]
+pub struct History {
+    pub messages: Vec<Message>,
+    /// What the user has asked for, oldest first.
+    pub tasks: Vec<String>,
+    pub format: ReplyFormat,
+}
+
+impl History {
+    pub fn of_question(instructions: &str, question: &str) -> History {
+        History {
+            messages: vec![
+                Message::new(Role::System, instructions),
+                Message::new(Role::User, question),
+            ],
+            tasks: vec![question.to_owned()],
+            format: ReplyFormat::ToolCalls,
         }
-        self.conversation.replace(messages);
-        self.toolbox.workspace.seen.mark_all_unsaved();
-        self.save_sights()
     }
 
-    fn save_sights(&mut self) -> Result<()> {
-        let seen = &mut self.toolbox.workspace.seen;
-        for path in std::mem::take(&mut seen.unsaved)
-            .into_iter()
-            .filter(|_| !self.is_aside)
+    /// Adds what a stopped conversation lacks before the user can speak again: a result for every call, and a last
+    /// word from the assistant. Strict templates refuse a history without them.
+    pub fn close(&mut self) {
+        let messages = &mut self.messages;
+        let results = messages
+            .iter()
+            .rev()
+            .take_while(|message| message.role == Role::Tool)
+            .count();
+        if let Some(caller) = messages.iter().nth_back(results) {
+            let unanswered = caller.calls.iter().skip(results);
+            let missing: Vec<Message> = unanswered
+                .map(|call| Message::result(&call.id, prompt!("not_run")))
+                .collect();
+            messages.extend(missing);
+        }
+        if messages
+            .last()
+            .is_some_and(|last| matches!(last.role, Role::User | Role::Tool))
         {
-            let seen_file = seen.files.get(&path).copied();
-            self.record.append(&Entry {
-                seen: seen_file.map(|seen_file| (path.into(), seen_file)),
-                ..Entry::of("seen")
-            })?;
+            messages.push(Message::new(Role::Assistant, prompt!("stopped")));
         }
-        Ok(())
     }
 }
 
-/// What a stopped conversation lacks before the user can speak again: a result for every call, and a last word from
-/// the assistant. Strict templates refuse a history without them.
-pub fn closing(messages: &[Message]) -> Vec<Message> {
-    let results = messages
-        .iter()
-        .rev()
-        .take_while(|message| message.role == Role::Tool)
-        .count();
-    let unanswered = messages
-        .iter()
-        .nth_back(results)
-        .into_iter()
-        .flat_map(|message| message.calls.iter().skip(results));
-    let mut closing: Vec<Message> = unanswered
-        .map(|call| Message::result(&call.id, prompt!("not_run")))
-        .collect();
-    if closing
-        .last()
-        .or(messages.last())
-        .is_some_and(|last| matches!(last.role, Role::User | Role::Tool))
-    {
-        closing.push(Message::new(Role::Assistant, prompt!("stopped")));
+impl Agent<'_> {
+    pub fn add(&mut self, message: Message) -> Result<()> {
+        self.env.record.add_message(&message)?;
+        self.conversation.push(message);
+        save_seen(self.env.record, &mut self.env.context.workspace.seen)
     }
-    closing
+
+    pub(super) fn replace_messages(&mut self, messages: Vec<Message>) -> Result<()> {
+        save_history(
+            self.env.record,
+            0,
+            &messages,
+            &mut self.env.context.workspace.seen,
+        )?;
+        self.conversation.replace(messages);
+        Ok(())
+    }
+
+    /// An estimate of the conversation's size.
+    pub fn tokens(&self) -> usize {
+        self.conversation.tokens()
+    }
+
+    pub fn into_history(self) -> History {
+        History {
+            messages: self.conversation.into_messages(),
+            tasks: self.tasks,
+            format: self.format,
+        }
+    }
+}
+
+/// Saves a whole conversation, whose first `earlier` messages the run's shared log has already.
+pub fn save_history(
+    record: &Record,
+    earlier: usize,
+    messages: &[Message],
+    seen: &mut SeenFiles,
+) -> Result<()> {
+    let messages = Cow::Borrowed(&messages[earlier..]);
+    record.add_for_continuing(&Entry::History { earlier, messages })?;
+    // What the model has seen belongs to a conversation, so it is saved anew with it.
+    seen.mark_all_unsaved();
+    save_seen(record, seen)
+}
+
+fn save_seen(record: &Record, seen: &mut SeenFiles) -> Result<()> {
+    for path in std::mem::take(&mut seen.unsaved) {
+        let entry = seen
+            .files
+            .get(&path)
+            .map(|file| (Cow::from(path.as_str()), *file));
+        record.add_for_continuing(&Entry::Seen { seen: entry })?;
+    }
+    Ok(())
+}
+
+/// The turns as plain text for another agent to read, with each piece kept short.
+pub fn transcript(turns: &[Message]) -> String {
+    let mut text = String::new();
+    for message in turns {
+        text += &format!(
+            "{:?}: {}",
+            message.role,
+            Budget::of_bytes(600).ends(&message.content)
+        );
+        for call in &message.calls {
+            text += &format!(" [{} {}]", call.name, brief(&call.arguments, 200));
+        }
+        text.push('\n');
+    }
+    text
 }

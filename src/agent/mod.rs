@@ -2,113 +2,109 @@
 //! The conversation only grows, except in compaction, and is always one that any chat template accepts.
 
 mod compaction;
-mod files_reply;
+mod environment;
+mod files;
 mod guard;
 pub mod history;
-pub mod question;
 pub mod recover;
+mod request;
 mod turn;
 mod watcher;
 
-use crate::error::{Error, Kind, Result};
-use crate::event::Event;
+pub use environment::Environment;
+
+use crate::error::Result;
 use crate::message::{Message, Role};
-use crate::model::Model;
 use crate::model::conversation::Conversation;
-use crate::record::Record;
-use crate::settings::Settings;
-use crate::tools::{ToolContext, ToolSet};
-use crate::{keys, os};
+use crate::tools::{CheckedCall, ToolSet};
 use guard::LoopGuard;
-use recover::CheckedCall;
+use history::{History, ReplyFormat};
 use turn::Turn;
 
+/// One conversation, with its own tools. The builder, the reviewer and the summariser are all agents.
 pub struct Agent<'a> {
-    pub settings: &'a Settings,
-    pub model: &'a Model,
-    pub record: &'a mut Record,
-    pub toolbox: &'a mut ToolContext,
-    pub offer: ToolSet,
-    pub conversation: Conversation,
+    pub env: Environment<'a>,
+    tools: ToolSet,
+    format: ReplyFormat,
+    conversation: Conversation,
     /// What the user has asked for, oldest first. Compaction keeps these word for word.
-    pub tasks: Vec<String>,
-    /// A side conversation, such as the review: it is saved, but neither streamed nor continued.
-    pub is_aside: bool,
+    tasks: Vec<String>,
 }
 
-impl Agent<'_> {
+impl<'a> Agent<'a> {
+    pub fn new(env: Environment<'a>, tools: ToolSet, history: History) -> Agent<'a> {
+        let History {
+            messages,
+            tasks,
+            format,
+        } = history;
+        let schemas = match format {
+            ReplyFormat::ToolCalls => tools.schemas(),
+            ReplyFormat::Files => None,
+        };
+        let conversation = Conversation::new(env.model.dialect, schemas, messages);
+        Agent {
+            env,
+            tools,
+            format,
+            conversation,
+            tasks,
+        }
+    }
+
     /// Returns the model's answer.
     pub fn work(&mut self) -> Result<String> {
-        let mut guard = LoopGuard::default();
+        let mut guard = LoopGuard::new(self.env.front());
         loop {
-            if self.record.summary.turns >= self.settings.max_turns {
-                return Err(Error::new(
-                    Kind::Budget,
-                    format!("stopped by --max-turns {}", self.settings.max_turns),
-                ));
-            }
+            self.env.check_turns()?;
             let (reply, turn) = self.ask()?;
-            self.record.summary.turns += 1;
+            self.env.record.summary.turns += 1;
             self.add(reply)?;
-            match turn {
+
+            let fault = match turn {
                 Turn::Answer(answer) => return Ok(answer),
-                Turn::Calls(calls) => self.act(calls, &mut guard)?,
-                Turn::Unfinished(fault) => {
-                    let nudge = guard.after_fault(fault, self.record)?;
-                    self.add(Message::new(Role::User, nudge))?;
+                Turn::Calls(calls) => {
+                    self.run_calls(calls, &mut guard)?;
+                    continue;
                 }
-            }
+                Turn::Files(files) => match self.write_files(files)? {
+                    Ok(answer) => return Ok(answer),
+                    Err(fault) => fault,
+                },
+                Turn::Unfinished(fault) => fault,
+            };
+            // The guard fails once nudging has not helped, which ends the loop.
+            let nudge = guard.after_fault(fault)?;
+            self.add(Message::new(Role::User, nudge))?;
         }
     }
 
     /// Runs the calls of one reply in order, and answers each.
-    fn act(&mut self, calls: Vec<CheckedCall>, guard: &mut LoopGuard) -> Result<()> {
-        let count = calls.len();
-        for (position, call) in (1..).zip(calls) {
+    fn run_calls(&mut self, calls: Vec<CheckedCall>, guard: &mut LoopGuard) -> Result<()> {
+        let mut calls = calls.into_iter().peekable();
+        while let Some(call) = calls.next() {
             let id = call.id.clone();
-            guard.note(call.fingerprint);
-            let mut result = self
-                .run_tool(call)?
-                .unwrap_or_else(|error| format!("Error: {error}"));
-            guard.note(crate::text::fingerprint(result.as_bytes()));
+            guard.note_call(&call);
+            let result = self.env.context.dispatch(call)?;
+            guard.note_result(&result);
+            let mut text = match result.error {
+                Some(_) => format!("Error: {}", result.text),
+                None => result.text,
+            };
             // A nudge rides on the last result, because some templates allow no user message after one.
-            let verdict = if position == count {
-                guard.after_calls(self.record)
+            let is_last = calls.peek().is_none();
+            let verdict = if is_last {
+                guard.after_calls()
             } else {
                 Ok(None)
             };
             if let Ok(Some(nudge)) = verdict {
-                result = format!("{result}\n\n{nudge}");
+                text = format!("{text}\n\n{nudge}");
             }
-            self.add(Message::result(&id, result))?;
+            // The result is added even if the guard stops the run, so that it can be continued.
+            self.add(Message::result(&id, text))?;
             verdict?;
         }
         Ok(())
-    }
-
-    /// The outer error ends the run. The inner one is the tool's, and goes back to the model.
-    fn run_tool(&mut self, call: CheckedCall) -> Result<std::result::Result<String, String>> {
-        if os::interrupted() {
-            return Err(Error::interrupted());
-        }
-        let name = call.name.as_str();
-        let subject = call
-            .checked
-            .as_ref()
-            .map_or("", |(tool, arguments)| arguments.subject(tool));
-        self.record.emit(&Event::ToolCall { name, subject })?;
-        let outcome = call
-            .checked
-            .and_then(|(tool, arguments)| self.toolbox.run(tool, &arguments));
-        if os::interrupted() && outcome.is_err() {
-            return Err(Error::interrupted());
-        }
-        let outcome = outcome
-            .map_err(|error| keys::redact(self.toolbox.budget.ends(&error.message)).into_owned());
-        self.record.emit(&Event::ToolResult {
-            name,
-            error: outcome.as_ref().err().map(String::as_str),
-        })?;
-        Ok(outcome)
     }
 }

@@ -1,18 +1,20 @@
 //! Watches a reply as it streams: passes its text on, holds back what may be a call's markup, and stops a model that
 //! has begun to repeat itself. Each byte is looked at a bounded number of times.
 
+use super::history::ReplyFormat;
 use super::recover::{LOOKAHEAD, OPENING_BYTES, opens_call};
 use crate::event::{Event, Front};
 use crate::model::reply::Reply;
 use crate::os::find;
+use crate::tools::ToolSet;
 
 /// Text is a loop if one of these spans at its end is a single piece, four or more times over.
 const SPANS: [usize; 2] = [3 * 1024, 16 * 1024];
 
 pub struct StreamWatcher {
     front: Front,
-    is_shown: bool,
-    streams_text: bool,
+    tools: ToolSet,
+    format: ReplyFormat,
     attempt: u32,
     /// How much of the text has been passed on.
     shown: usize,
@@ -23,12 +25,12 @@ pub struct StreamWatcher {
 }
 
 impl StreamWatcher {
-    pub fn new(front: Front, is_shown: bool, streams_text: bool) -> StreamWatcher {
-        let is_holding = !streams_text;
+    pub fn new(front: Front, tools: ToolSet, format: ReplyFormat) -> StreamWatcher {
+        let is_holding = format == ReplyFormat::Files;
         StreamWatcher {
             front,
-            is_shown,
-            streams_text,
+            tools,
+            format,
             attempt: 0,
             shown: 0,
             is_holding,
@@ -44,14 +46,12 @@ impl StreamWatcher {
             || text.len() < self.shown
             || reasoning.len() < self.reasoning_shown
         {
-            *self = StreamWatcher {
-                attempt: reply.attempt,
-                ..StreamWatcher::new(self.front, self.is_shown, self.streams_text)
-            };
+            *self = StreamWatcher::new(self.front, self.tools.clone(), self.format);
+            self.attempt = reply.attempt;
         }
         if let Some(new) = reasoning
             .get(self.reasoning_shown..)
-            .filter(|new| self.is_shown && !new.is_empty())
+            .filter(|new| !new.is_empty())
         {
             self.front.event(&Event::Reasoning { text: new });
         }
@@ -72,7 +72,7 @@ impl StreamWatcher {
     fn safe_end(&mut self, text: &str) -> usize {
         for (at, byte) in text.bytes().enumerate().skip(self.shown) {
             if OPENING_BYTES.contains(&byte) {
-                self.is_holding = opens_call(&text[at..]);
+                self.is_holding = opens_call(&text[at..], &self.tools);
                 if self.is_holding || text.len() - at < LOOKAHEAD {
                     return at;
                 }
@@ -82,7 +82,7 @@ impl StreamWatcher {
     }
 
     fn show(&mut self, text: &str) {
-        if self.is_shown && !text.is_empty() {
+        if !text.is_empty() {
             self.front.event(&Event::Text { text });
         }
         self.shown += text.len();

@@ -1,150 +1,160 @@
-//! `kodr chat`. Each turn is an ordinary run that continues the one before, so everything about runs holds here too.
+//! `kodr chat`: one session, and a turn for each message. Each turn is saved as an ordinary run that continues the one
+//! before, so everything about runs holds here too.
 
-use super::{Invocation, text_file};
-use crate::error::{Cannot, Kind, Result};
+use super::Invocation;
+use super::editor;
+use super::task::{given_prompt, task};
+use crate::error::{Kind, Result};
 use crate::message::Usage;
-use crate::model::{Model, providers};
-use crate::record::store::Store;
+use crate::model::providers;
 use crate::record::summary::Summary;
-use crate::run::resume::{self, ResumedRun};
-use crate::run::{Job, changes, execute};
-use crate::settings::{Settings, variable};
+use crate::run::{Job, Session, changes};
+use crate::settings::{InputSettings, Mode, ModelSettings};
 use crate::text::{nearest, thousands};
 use crate::ui::{Ui, input, render, reports};
 use crate::workspace::draft::Draft;
 use crate::{fail, misuse, os};
-use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
 
-type Action = fn(&mut Chat, &str) -> Result<()>;
+/// A /command.
+struct Action {
+    name: &'static str,
+    about: &'static str,
+    takes_word: bool,
+    /// It is given that word, or "".
+    run: fn(&mut Chat, &str) -> Result<()>,
+}
 
-const ACTIONS: [(&str, &str, Action); 10] = [
-    ("/diff", "show the latest changes", Chat::diff),
-    ("/apply", "write the draft", Chat::apply),
-    ("/undo", "take back the latest written changes", Chat::undo),
-    ("/usage", "show this chat's bill", Chat::usage),
-    (
-        "/context",
-        "print the conversation as the model gets it",
-        Chat::context,
-    ),
-    ("/compact", "shrink the conversation", |chat, _| {
-        chat.earlier().and_then(|_| chat.turn(Job::Compact))
-    }),
-    ("/model", "list the models; /model ID switches", Chat::model),
-    ("/new", "start a fresh conversation", Chat::start_afresh),
-    ("/edit", "write a message in $EDITOR", Chat::edit),
-    (
-        "/help",
-        "show this. Ctrl-C stops a turn, and Ctrl-D leaves",
-        Chat::help,
-    ),
+const fn action(
+    name: &'static str,
+    about: &'static str,
+    run: fn(&mut Chat, &str) -> Result<()>,
+) -> Action {
+    Action {
+        name,
+        about,
+        takes_word: false,
+        run,
+    }
+}
+
+#[rustfmt::skip]
+const ACTIONS: &[Action] = &[
+    action("/diff", "show the latest changes", Chat::diff),
+    action("/apply", "write the draft", Chat::apply),
+    action("/undo", "take back the latest written changes", Chat::undo),
+    action("/usage", "show this chat's bill", Chat::usage),
+    action("/context", "print the conversation as the model gets it", Chat::context),
+    action("/compact", "shrink the conversation", Chat::compact),
+    Action { takes_word: true, ..action("/model", "list the models; /model ID switches", Chat::model) },
+    action("/new", "start a fresh conversation", Chat::start_afresh),
+    action("/edit", "write a message in $EDITOR", Chat::edit),
+    action("/help", "show this. Ctrl-C stops a turn, and Ctrl-D leaves", Chat::help),
 ];
 
+const NO_CONVERSATION: &str =
+    "the conversation is empty; `kodr --show-context` shows what it would start with";
+
 struct Chat {
-    /// `continue_run` is the latest turn.
-    settings: Settings,
-    model: Option<Model>,
+    session: Session,
+    root: PathBuf,
+    mode: Mode,
+    input: InputSettings,
+    server: ModelSettings,
     usage: Option<Usage>,
     ui: &'static Ui,
 }
 
 pub fn chat(invocation: Invocation) -> Result<u8> {
-    let mut first = super::run::given_prompt(&invocation)?;
-    let Invocation {
-        mut settings, ui, ..
-    } = invocation;
-    providers::check(&settings, ui)?;
-    let store = Store::open(&settings.cwd)?;
-    // "last" is pinned now, so that a run in another terminal cannot slip into this conversation.
-    settings.continue_run = settings
-        .continue_run
-        .as_deref()
-        .map(|name| resume::find(&store, name))
-        .transpose()?;
-    ui.say(&match &settings.continue_run {
-        Some(id) => {
-            format!("kodr chat, continuing run {id}. /help lists the commands; Ctrl-D leaves.")
-        }
-        None => "kodr chat. /help lists the commands; Ctrl-D leaves.".to_owned(),
-    });
+    let mut first_message = given_prompt(&invocation)?;
+    let Invocation { settings, ui, .. } = invocation;
+    providers::check(&settings.model, ui)?;
+    let session = Session::open(&settings, ui)?;
+    let continuing = session
+        .last_run_id()
+        .map_or(String::new(), |id| format!(", continuing run {id}"));
+    ui.say(&format!(
+        "kodr chat{continuing}. /help lists the commands; Ctrl-D leaves."
+    ));
+
     os::catch_signals();
     let mut chat = Chat {
-        settings,
-        model: None,
+        session,
+        root: settings.cwd,
+        mode: settings.work.mode,
+        input: settings.input,
+        server: settings.model,
         usage: None,
         ui,
     };
     loop {
+        // Ctrl-C stops only a turn. SIGTERM and SIGHUP are not forgotten, and end the chat.
         os::forget_ctrl_c();
         if os::interrupted() {
             return Ok(130);
         }
-        let message = first
-            .take()
-            .map_or_else(|| chat.read_message(), |prompt| Ok(Some(prompt)));
-        match message.and_then(|message| message.map(|text| chat.respond(&text)).transpose()) {
-            Ok(Some(())) => {}
+        let message = match first_message.take() {
+            Some(message) => Ok(Some(message)),
+            None => chat.read_message(),
+        };
+        let result = match message {
+            Ok(Some(text)) => chat.respond(&text),
             Ok(None) => return Ok(0),
-            Err(error) if error.kind == Kind::Interrupted => {}
-            Err(error) => ui.error(&error),
+            Err(error) => Err(error),
+        };
+        if let Err(error) = result
+            && error.kind != Kind::Interrupted
+        {
+            ui.error(&error);
         }
     }
 }
 
 impl Chat {
+    /// `None` when the user leaves.
     fn read_message(&self) -> Result<Option<String>> {
         self.ui.show_prompt("kodr> ");
         let message = input::message();
         if !matches!(message, Ok(Some(_))) {
-            self.ui.say("");
+            self.ui.say(""); // No Enter has ended the prompt's line.
         }
-        message.map(|text| text.filter(|text| !["/exit", "/quit"].contains(&text.trim())))
+        Ok(message?.filter(|text| !["/exit", "/quit"].contains(&text.trim())))
     }
 
     fn respond(&mut self, text: &str) -> Result<()> {
-        let (word, rest) = text
-            .trim()
-            .split_once(char::is_whitespace)
-            .unwrap_or((text.trim(), ""));
-        let looks_like_action = word
-            .strip_prefix('/')
-            .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        match ACTIONS.iter().find(|(name, ..)| *name == word) {
+        let words: Vec<&str> = text.split_whitespace().take(3).collect();
+        let action = ACTIONS
+            .iter()
+            .find(|action| words.first() == Some(&action.name));
+        match (action, &words[..]) {
+            (_, []) => Ok(()),
+            (Some(action), [_]) => (action.run)(self, ""),
+            (Some(action), [_, word]) if action.takes_word => (action.run)(self, word),
+            (None, [word]) if looks_like_action(word) => {
+                match nearest(word, ACTIONS.iter().map(|action| action.name)) {
+                    Some(name) => misuse!("there is no command {word}; did you mean {name}?"),
+                    None => misuse!("there is no command {word}; /help lists them"),
+                }
+            }
             // "/tmp is full" and "/new endpoint fails" are messages.
-            _ if !rest.is_empty() && (word != "/model" || rest.contains(char::is_whitespace)) => {
-                self.send(text)
-            }
-            Some((.., action)) => action(self, rest.trim()),
-            None if looks_like_action => {
-                let guess = nearest(word, ACTIONS.iter().map(|(name, ..)| *name));
-                misuse!(
-                    "there is no command {word}; {}",
-                    guess.map_or("/help lists them".to_owned(), |name| format!(
-                        "did you mean {name}?"
-                    ))
-                )
-            }
-            None if word.is_empty() => Ok(()),
-            None => self.send(text),
+            _ => self.send(text),
         }
     }
 
     fn send(&mut self, text: &str) -> Result<()> {
-        let task = super::run::task(text.to_owned(), &self.settings)?;
-        self.turn(Job::Task(&task))
+        let task = task(text.to_owned(), &self.input, &self.root)?;
+        self.take_turn(Job::Task(&task))
     }
 
-    fn turn(&mut self, job: Job) -> Result<()> {
-        let outcome = execute(job, &self.settings, &mut self.model, self.ui)?;
+    fn take_turn(&mut self, job: Job) -> Result<()> {
+        let outcome = self.session.take_turn(job)?;
         let summary = &outcome.summary;
         // Under --ask, each change has just been shown.
-        self.ui
-            .conclude(&outcome, self.settings.mode != crate::settings::Mode::Ask);
+        self.ui.conclude(&outcome, self.mode != Mode::Ask);
         self.usage = Usage::sum(self.usage, summary.usage);
-        if let Some(gauge) = gauge(summary) {
+        if let Some(gauge) = reports::gauge(summary) {
             self.ui.say(&gauge);
-            self.settings.continue_run = Some(summary.id.clone());
-            self.settings.files.clear(); // They are in the conversation now.
+            self.input.files.clear(); // They are in the conversation now.
         }
         if !outcome.diff.text.is_empty() && !summary.applied {
             self.ui.say("Nothing was written; /apply writes it.");
@@ -152,71 +162,53 @@ impl Chat {
         Ok(())
     }
 
-    fn store(&self) -> Result<Store> {
-        Store::open(&self.settings.cwd)
-    }
-
-    /// Newest first.
+    /// The runs of this conversation, newest first.
     fn turns(&self) -> Result<Vec<Summary>> {
-        let store = self.store()?;
-        let earlier = |turn: &Summary| {
-            store
-                .summary(turn.continues.as_ref().filter(|id| **id < turn.id)?)
-                .ok()
-        };
-        Ok(std::iter::successors(
-            self.settings
-                .continue_run
-                .as_ref()
-                .and_then(|id| store.summary(id).ok()),
-            earlier,
-        )
-        .collect())
-    }
-
-    /// An unapplied draft is carried from turn to turn, so only the latest turn's counts.
-    fn latest_changes(&self) -> Result<String> {
-        let store = self.store()?;
-        let has_changes = |(age, turn): &(usize, Summary)| {
-            Draft::load(&store.run_folder(&turn.id))
-                .is_ok_and(|draft| !draft.is_empty() && (*age == 0 || draft.is_applied()))
-        };
-        let found = self.turns()?.into_iter().enumerate().find(has_changes);
-        found.map_or_else(
-            || fail!("this conversation has no changes"),
-            |(_, turn)| Ok(turn.id),
-        )
-    }
-
-    fn earlier(&self) -> Result<ResumedRun> {
-        if self.settings.continue_run.is_none() {
-            fail!(
-                "the conversation is empty; `kodr --show-context` shows what it would start with"
-            );
+        let store = self.session.store()?;
+        let mut turns = Vec::new();
+        let mut next = self.session.last_run_id().map(String::from);
+        while let Some(id) = next
+            && let Ok(turn) = store.summary(&id)
+        {
+            // Only ever backwards, or a run from a clone could make this a loop.
+            next = turn.continues.clone().filter(|earlier| *earlier < id);
+            turns.push(turn);
         }
-        ResumedRun::load(&self.store()?, &self.settings, self.ui)
+        Ok(turns)
+    }
+
+    /// The run to show or to apply.
+    fn latest_changes(&self) -> Result<String> {
+        let store = self.session.store()?;
+        for (age, turn) in self.turns()?.into_iter().enumerate() {
+            let draft = Draft::load(&store.run_folder(&turn.id))?;
+            // An unapplied draft is carried from turn to turn, so only the latest turn's counts.
+            if draft.is_applied() || (age == 0 && !draft.is_empty()) {
+                return Ok(turn.id);
+            }
+        }
+        fail!("this conversation has no changes")
     }
 
     fn diff(&mut self, _: &str) -> Result<()> {
-        self.ui
-            .print_diff(&Draft::load(&self.store()?.run_folder(&self.latest_changes()?))?.diff());
+        let folder = self.session.store()?.run_folder(&self.latest_changes()?);
+        self.ui.print_diff(&Draft::load(&folder)?.diff());
         Ok(())
     }
 
     fn apply(&mut self, _: &str) -> Result<()> {
         changes::apply(
-            &self.store()?,
+            &self.session.store()?,
             &self.latest_changes()?,
             None,
-            &self.settings,
             self.ui,
         )
     }
 
     fn undo(&mut self, _: &str) -> Result<()> {
-        let (store, turns) = (self.store()?, self.turns()?);
+        let (store, turns) = (self.session.store()?, self.turns()?);
         let id = store.last_applied(&|id| turns.iter().any(|turn| turn.id == *id))?;
-        changes::undo(&store, &id, &self.settings, self.ui)
+        changes::undo(&store, &id, self.ui)
     }
 
     fn usage(&mut self, _: &str) -> Result<()> {
@@ -225,109 +217,67 @@ impl Chat {
     }
 
     fn context(&mut self, _: &str) -> Result<()> {
-        self.earlier()?
-            .messages
-            .iter()
-            .for_each(|message| self.ui.print(&reports::message_text(message)));
+        let Some(history) = self.session.history() else {
+            fail!("{NO_CONVERSATION}");
+        };
+        for message in &history.messages {
+            self.ui.print(&reports::message_text(message));
+        }
         Ok(())
     }
 
-    fn model(&mut self, name: &str) -> Result<()> {
-        if name.is_empty() {
-            let current = self
-                .model
-                .as_ref()
-                .map(|model| &model.name)
-                .or(self.settings.model.as_ref());
-            self.ui.print(&format!(
-                "Using {}\n",
-                current.map_or("the model that the server has ready", String::as_str)
-            ));
-            let provider = providers::named(&self.settings.provider)?;
-            self.ui.print(&reports::models(&(provider.list)(
-                &provider.server(&self.settings, self.ui)?,
-            )?));
-        } else {
-            let model = self
-                .model
-                .insert(providers::connect(Some(name), &self.settings, self.ui)?);
-            self.ui.say(&format!(
-                "Using {name}, with a window of {} tokens",
-                thousands(model.window as u64)
-            ));
-            self.settings.model = Some(name.to_owned());
+    fn compact(&mut self, _: &str) -> Result<()> {
+        if self.session.history().is_none() {
+            fail!("{NO_CONVERSATION}");
         }
+        self.take_turn(Job::Compact)
+    }
+
+    fn model(&mut self, name: &str) -> Result<()> {
+        if !name.is_empty() {
+            let window = thousands(self.session.switch_model(name)?.window as u64);
+            self.ui
+                .say(&format!("Using {name}, with a window of {window} tokens"));
+            return Ok(());
+        }
+        let current = self
+            .session
+            .model_name()
+            .unwrap_or("the model that the server has ready");
+        self.ui.print(&format!("Using {current}\n"));
+        self.ui
+            .print(&reports::models(&providers::list(&self.server, self.ui)?));
         Ok(())
     }
 
     fn start_afresh(&mut self, _: &str) -> Result<()> {
-        let left = self
-            .settings
-            .continue_run
-            .take()
-            .map_or(String::new(), |id| {
-                format!(" `kodr chat -c {id}` returns to the old one.")
-            });
-        self.ui.say(&format!("A new conversation.{left}"));
+        let mut message = "A new conversation.".to_owned();
+        if let Some(id) = self.session.last_run_id() {
+            message += &format!(" `kodr chat -c {id}` returns to the old one.");
+        }
+        self.session.start_afresh(&self.root);
+        self.ui.say(&message);
         Ok(())
     }
 
     fn edit(&mut self, _: &str) -> Result<()> {
-        let editor = variable("EDITOR")
-            .or_else(|| variable("VISUAL"))
-            .unwrap_or("vi".to_owned());
-        let path = std::env::temp_dir().join(crate::clock::unique_name("kodr-message") + ".md");
-        std::fs::OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(&path)
-            .cannot("create", path.display())?;
-        let mut command = crate::process::trusted("/bin/sh");
-        command
-            .args(["-c", &format!("{editor} \"$1\""), "sh"])
-            .arg(&path);
-        let text = command
-            .status()
-            .cannot("start", &editor)
-            .and_then(|status| {
-                if status.success() {
-                    text_file(&path.to_string_lossy())
-                } else {
-                    fail!("{editor} failed ({status}); set EDITOR to your editor")
-                }
-            });
-        os::forget_ctrl_c();
-        let text = text?; // On an error the file stays, so that nothing typed is lost.
-        let _ = std::fs::remove_file(&path);
+        let text = editor::write_message()?;
         if text.trim().is_empty() {
-            fail!("the message is empty, so nothing was sent")
-        } else {
-            self.send(text.trim_end())
+            fail!("the message is empty, so nothing was sent");
         }
+        self.send(text.trim_end())
     }
 
     fn help(&mut self, _: &str) -> Result<()> {
-        ACTIONS
-            .iter()
-            .for_each(|(name, about, _)| self.ui.print(&format!("{name:10}{about}\n")));
+        for Action { name, about, .. } in ACTIONS {
+            self.ui.print(&format!("{name:10}{about}\n"));
+        }
         Ok(())
     }
 }
 
-/// Speed, and how full the window is. `None` for a run that ended before it had a conversation.
-fn gauge(summary: &Summary) -> Option<String> {
-    let (used, window) = (summary.context_tokens?, summary.window?);
-    let speed = summary.usage.map_or("not reported".to_owned(), |usage| {
-        format!(
-            "{:.1} tokens/s",
-            usage.completion_tokens as f64 / summary.model_seconds.max(0.001)
-        )
-    });
-    Some(format!(
-        "Speed: {speed}  Window: {}% full (about {} of {})",
-        100 * used / window.max(1),
-        thousands(used as u64),
-        thousands(window as u64)
-    ))
+/// "/hepl" does, and "/etc/hosts" does not.
+fn looks_like_action(word: &str) -> bool {
+    word.strip_prefix('/')
+        .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }

@@ -1,11 +1,13 @@
 //! `kodr doctor`: each setting with its origin, then the server, the model and rehearsal. It sends no chat request.
 
 use super::Invocation;
-use super::layers::{Source, config_path};
+use super::flag::Takes;
+use super::layers::{Choice, Source};
+use super::{config, flags};
 use crate::error::{Cannot, Result};
 use crate::model::http::without_password;
 use crate::model::providers::{self, PROVIDERS};
-use crate::settings::Settings;
+use crate::settings::{CommandSettings, ModelSettings};
 use crate::text::{brief, counted};
 use crate::ui::Ui;
 use crate::ui::render::table;
@@ -21,51 +23,13 @@ pub fn doctor(
     }: Invocation,
 ) -> Result<u8> {
     os::catch_signals();
-    let describe = |flag: &'static super::flags::Flag| {
-        let choice = choices
-            .iter()
-            .rev()
-            .find(|choice| choice.flag.name == flag.name);
-        let (value, origin) = match choice {
-            Some(choice) if choice.source == Source::ConfigFile => {
-                (choice.value.as_str(), "config file".to_owned())
-            }
-            Some(choice) if choice.source == Source::CommandLine => {
-                (choice.value.as_str(), format!("flag {}", choice.origin()))
-            }
-            Some(choice) if choice.source == Source::Environment => (
-                choice.value.as_str(),
-                format!("environment {}", choice.origin()),
-            ),
-            Some(choice) => (choice.value.as_str(), choice.origin()),
-            None => return None,
-        };
-        let value = if flag.name == "base-url" {
-            without_password(value)
-        } else {
-            keys::redact(value).into_owned()
-        };
-        Some(vec![format!("  {}", flag.name), brief(&value, 60), origin])
-    };
-    let config = config_path().map_or("none".to_owned(), |path| {
-        format!(
-            "{}{}",
-            path.display(),
-            if path.exists() { "" } else { " (absent)" }
-        )
-    });
-    let rows: Vec<Vec<String>> = super::flags::all().filter_map(describe).collect();
-    ui.print(&format!(
-        "Config file: {config}\nSettings (the others are unset or off):\n{}\n",
-        table(&rows)
-    ));
-
-    let checked = check_model(&settings, ui);
+    show_settings(&choices, ui);
+    let checked = check_model(&settings.model, settings.work.tools, ui);
     if let Err(error) = &checked {
         ui.print(&format!("FAILED: {error}\n"));
     }
-    look_for_local_servers(&settings, ui);
-    match try_rehearsal(&settings, ui) {
+    look_for_local_servers(&settings.model, ui);
+    match try_rehearsal(&settings.commands, ui) {
         Ok(()) => ui.print("Rehearsal: works\n"),
         Err(error) => {
             ui.print(&format!(
@@ -86,7 +50,37 @@ pub fn doctor(
     }
 }
 
-fn check_model(settings: &Settings, ui: &'static Ui) -> Result<()> {
+fn show_settings(choices: &[Choice], ui: &Ui) {
+    let config = match config::path() {
+        Some(path) if path.exists() => path.display().to_string(),
+        Some(path) => format!("{} (absent)", path.display()),
+        None => "none".to_owned(),
+    };
+    let mut rows = Vec::new();
+    for flag in flags::all() {
+        let Some(choice) = choices.iter().rfind(|choice| choice.flag.name == flag.name) else {
+            continue;
+        };
+        let origin = match choice.source {
+            Source::Default => "default".to_owned(),
+            Source::ConfigFile(_) => "config file".to_owned(),
+            Source::Environment => format!("environment {}", choice.origin()),
+            Source::CommandLine => format!("flag {}", choice.origin()),
+        };
+        // People paste this output into bug reports.
+        let value = match flag.takes {
+            Takes::Url(_) => without_password(&choice.value),
+            _ => keys::redact(&choice.value).into_owned(),
+        };
+        rows.push(vec![format!("  {}", flag.name), brief(&value, 60), origin]);
+    }
+    ui.print(&format!(
+        "Config file: {config}\nSettings (the others are unset or off):\n{}\n",
+        table(&rows)
+    ));
+}
+
+fn check_model(settings: &ModelSettings, needs_tools: bool, ui: &'static Ui) -> Result<()> {
     let provider = providers::named(&settings.provider)?;
     let server = provider.server(settings, ui)?;
     let key = if keys::key(provider.key_variable).is_some() {
@@ -105,12 +99,15 @@ fn check_model(settings: &Settings, ui: &'static Ui) -> Result<()> {
             counted(models.len(), "model")
         )),
         // A server that has only /chat/completions is good enough for a named model.
-        Err(_) if settings.model.is_some() && server.has_chat_endpoint() => {
+        Err(_) if settings.name.is_some() && server.has_chat_endpoint() => {
             ui.print("  It answers, but lists no models\n")
         }
         Err(error) => return Err(error),
     }
-    let model = providers::connect(settings.model.as_deref(), settings, ui)?;
+    let model = providers::connect(settings.name.as_deref(), settings, ui)?;
+    if needs_tools {
+        model.require_tools()?;
+    }
     let tools = model
         .has_tools
         .map_or("the server does not say", |has_tools| {
@@ -128,7 +125,7 @@ fn check_model(settings: &Settings, ui: &'static Ui) -> Result<()> {
 }
 
 /// A user who names a server is asking about that one, so no other port is touched.
-fn look_for_local_servers(settings: &Settings, ui: &'static Ui) {
+fn look_for_local_servers(settings: &ModelSettings, ui: &'static Ui) {
     if settings.base_url.is_some() {
         return ui.print("Local servers: run `kodr doctor` without a base URL to see which of the usual ones answer\n");
     }
@@ -156,7 +153,7 @@ fn look_for_local_servers(settings: &Settings, ui: &'static Ui) {
 }
 
 /// In a temporary folder, so that the doctor leaves the workspace alone.
-fn try_rehearsal(settings: &Settings, ui: &'static Ui) -> Result<()> {
+fn try_rehearsal(settings: &CommandSettings, ui: &'static Ui) -> Result<()> {
     let root = std::env::temp_dir().join(crate::clock::unique_name("kodr-doctor"));
     let store = root.join(".kodr");
     let real_root = std::fs::create_dir_all(&store)

@@ -1,49 +1,47 @@
 //! `kodr eval DIR`. A low score is a result; only a run that could not be made is a failure of the command.
 
 use super::Invocation;
+use super::task::task;
 use crate::error::{Error, Result};
 use crate::record::summary::Status;
-use crate::run::eval::evaluate;
+use crate::run::eval::{Score, evaluate};
 use crate::ui::reports;
 use crate::{fail, misuse, os};
+use serde::Serialize;
 
-pub fn eval(
-    Invocation {
+#[derive(Serialize)]
+struct Report<'a> {
+    models: &'a [Score],
+}
+
+pub fn eval(invocation: Invocation) -> Result<u8> {
+    let Invocation {
         words,
         settings,
-        choices,
         ui,
-    }: Invocation,
-) -> Result<u8> {
+        ..
+    } = invocation;
     let Some(folder) = words.first() else {
         misuse!("give the folder of tasks: kodr eval DIR (`kodr help evals`)")
     };
-    let named = choices
-        .iter()
-        .filter(|choice| choice.flag.name == "model")
-        .flat_map(|choice| choice.value.split(','));
-    let mut models: Vec<Option<String>> = named.map(|name| Some(name.trim().to_owned())).collect();
-    if models.is_empty() {
-        models.push(None);
-    }
-    let mut given = super::run::task(String::new(), &settings)?;
+    let given = task(String::new(), &settings.input, &settings.cwd)?;
+    let prints_json = settings.output.json;
     os::catch_signals();
-    let scores = evaluate(folder.as_ref(), &models, &mut given, &settings, ui)?;
-    if settings.json {
-        ui.print_json(&serde_json::json!({"models": scores}))
+    let scores = evaluate(folder.as_ref(), given, settings, ui)?;
+    if prints_json {
+        ui.print_json(&Report { models: &scores });
     } else {
-        ui.print(&reports::scores(&scores))
+        ui.print(&reports::scores(&scores));
     }
-    match scores
-        .iter()
-        .flat_map(|score| &score.trials)
-        .find(|trial| trial.status == Status::Error)
+
+    if os::interrupted() {
+        return Err(Error::interrupted());
+    }
+    let mut trials = scores.iter().flat_map(|score| &score.trials);
+    if let Some(trial) = trials.find(|trial| trial.status == Status::Error)
+        && let Some(error) = &trial.error
     {
-        _ if os::interrupted() => Err(Error::interrupted()),
-        Some(trial) => fail!(
-            "some runs ended in an error, and count as failed. The first: {}",
-            trial.error.as_deref().unwrap_or_default()
-        ),
-        None => Ok(0),
+        fail!("some runs ended in an error, and count as failed. The first: {error}");
     }
+    Ok(0)
 }

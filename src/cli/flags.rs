@@ -1,67 +1,33 @@
 //! The one flag table. The parser, the environment, the config file, the help and the completions all read it.
 
-use super::values::{
-    Parsed, at_least, extra_body, filled, list, mode, number, positive, size, switch,
-    variable_names,
-};
-use crate::model::providers;
-use crate::settings::{Mode, Settings};
+use super::Verb::{self, *};
+use super::flag::Takes::{self, *};
+use super::flag::{Flag, Rivals, flag};
+use crate::settings::Mode;
 
-pub struct Flag {
-    pub name: &'static str,
-    pub short: Option<char>,
-    /// What the value is called in the help. Empty for a switch.
-    pub value: &'static str,
-    /// Empty for none.
-    pub default: &'static str,
-    pub help: &'static str,
-    /// A switch's value is "true" on the command line, and may be false in the other layers.
-    pub set: Setter,
-}
+/// The commands that give a model a task.
+const TASKS: &[Verb] = &[Verb::Run, Chat, Eval];
+/// Those of them whose task the user gives.
+const PROMPTED: &[Verb] = &[Verb::Run, Chat];
+const WITH_COMMANDS: &[Verb] = &[Verb::Run, Chat, Eval, Apply];
+const WITH_SERVER: &[Verb] = &[Verb::Run, Chat, Eval, Models];
+const WITH_EVENTS: &[Verb] = &[Verb::Run, Chat, Eval, Apply, Undo];
+#[rustfmt::skip]
+const WITH_WORKSPACE: &[Verb] = &[Verb::Run, Chat, Eval, Diff, Show, Apply, Undo, History, Stats];
+#[rustfmt::skip]
+const WITH_JSON: &[Verb] = &[Verb::Run, Chat, Eval, Show, Apply, Undo, History, Stats, Models];
+#[rustfmt::skip]
+const WITH_NOTICES: &[Verb] = &[Verb::Run, Chat, Eval, Diff, Show, Apply, Undo, History, Stats, Models];
 
-type Setter = fn(&mut Settings, &str) -> Parsed<()>;
-
-const fn flag(
-    name: &'static str,
-    value: &'static str,
-    default: &'static str,
-    help: &'static str,
-    set: Setter,
-) -> Flag {
-    Flag {
-        name,
-        short: None,
-        value,
-        default,
-        help,
-        set,
-    }
-}
-
-impl Flag {
-    const fn or(self, short: char) -> Flag {
-        Flag {
-            short: Some(short),
-            ..self
-        }
-    }
-
-    pub fn variable(&self) -> String {
-        format!("KODR_{}", self.name.to_uppercase().replace('-', "_"))
-    }
-}
-
-/// Stores a parsed value in a field of the settings.
-macro_rules! set {
-    ($field:ident = |$value:ident| $parsed:expr) => {
-        |settings, $value| {
-            settings.$field = $parsed;
-            Ok(())
-        }
-    };
-}
-
-pub const MODES: [&str; 4] = ["dry-run", "rehearse", "ask", "yes"];
+/// With their headings in the help.
+pub const GROUPS: [(&str, &[Flag]); 6] = [
+    ("Task", TASK),
+    ("Mode", MODE),
+    ("Model", MODEL),
+    ("Context", CONTEXT),
+    ("Limits", LIMITS),
+    ("Output", OUTPUT),
+];
 
 pub fn all() -> impl Iterator<Item = &'static Flag> {
     GROUPS.iter().flat_map(|(_, flags)| flags.iter())
@@ -72,65 +38,125 @@ pub fn named(name: &str) -> Option<&'static Flag> {
 }
 
 #[rustfmt::skip]
-pub const GROUPS: [(&str, &[Flag]); 6] = [
-    ("Task", &[
-        flag("prompt", "TEXT", "", "the task, whatever it starts with", set!(prompt = |v| Some(v.into()))).or('p'),
-        flag("prompt-file", "PATH", "", "read the task from a file; - is standard input", set!(prompt_file = |v| Some(v.into()))),
-        flag("cwd", "DIR", ".", "the workspace", set!(cwd = |v| v.into())),
-        flag("continue", "[RUN]", "", "go on from a saved run and its draft", set!(continue_run = |v| Some(v.into()))).or('c'),
-        flag("test", "COMMAND", "", "must pass; a failure goes back to the model", set!(test = |v| Some(filled(v)?))),
-        flag("review", "", "", "have the diff reviewed in a fresh conversation", set!(review = |v| switch(v)?)),
-        flag("review-model", "ID", "", "the same, by another model", set!(review_model = |v| Some(filled(v)?))),
-        flag("memory", "", "", "propose lessons for .kodr/MEMORY.md", set!(memory = |v| switch(v)?)),
-    ]),
-    ("Mode", &[
-        flag("dry-run", "", "", "keep edits in the draft (the default)", |s, v| mode(s, v, Mode::DryRun)),
-        flag("rehearse", "", "", "the same, with commands in a sandbox", |s, v| mode(s, v, Mode::Rehearse)),
-        flag("ask", "", "", "confirm each edit and command (chat's default)", |s, v| mode(s, v, Mode::Ask)),
-        flag("yes", "", "", "write edits and run commands unasked", |s, v| mode(s, v, Mode::Yes)).or('y'),
-        flag("env", "A,B", "", "more variables for commands", |s, v| variable_names(v).map(|names| s.env.extend(names))),
-        flag("allow-fetch", "", "", "let the model fetch public web pages", set!(allow_fetch = |v| switch(v)?)),
-    ]),
-    ("Model", &[
-        flag("provider", "NAME", "lmstudio", "also: ollama, openrouter, generic", set!(provider = |v| providers::named(&v.trim().to_lowercase()).map_err(|e| e.message)?.name.into())),
-        flag("base-url", "URL", "", "the server, usually ending in /v1", set!(base_url = |v| Some(v.trim().into()))),
-        flag("model", "ID", "", "without it, the model that is loaded", set!(model = |v| Some(filled(v.trim())?))),
-        flag("context-window", "N", "", "in tokens; without it, the server is asked", set!(context_window = |v| Some(size(1, v)?))),
-        flag("stream", "", "true", "stream replies", set!(stream = |v| switch(v)?)),
-        flag("no-stream", "", "", "", set!(stream = |v| !switch(v)?)),
-        flag("tools", "", "true", "tool calls, or whole files as JSON", set!(tools = |v| switch(v)?)),
-        flag("no-tools", "", "", "", set!(tools = |v| !switch(v)?)),
-        flag("reasoning", "", "", "switch thinking on or off", set!(reasoning = |v| Some(switch(v)?))),
-        flag("no-reasoning", "", "", "", set!(reasoning = |v| switch(v)?.then_some(false))),
-        flag("temperature", "X", "", "without it, the server's or the model's own", set!(temperature = |v| Some(number(v)?))),
-        flag("extra-body", "JSON", "", "more request fields, such as top_p", set!(extra_body = |v| extra_body(v)?)),
-        flag("system-prompt-file", "PATH", "", "replaces the base prompt", set!(system_prompt_file = |v| Some(v.into()))),
-        flag("openrouter-provider-only", "A,B", "", "only these, in this order", set!(openrouter_provider_only = |v| list(v)?)),
-        flag("openrouter-no-zdr", "", "", "allow endpoints that retain data", set!(openrouter_no_zdr = |v| switch(v)?)),
-        flag("openrouter-allow-data-collection", "", "", "allow those that collect it", set!(openrouter_allow_data_collection = |v| switch(v)?)),
-    ]),
-    ("Context", &[
-        flag("file", "PATH", "", "send it first; repeats; - is standard input", |s, v| filled(v).map(|path| s.files.push(path))),
-        flag("show-files", "", "", "list what would be sent, and why", set!(show_files = |v| switch(v)?)),
-        flag("show-context", "", "", "print what would be sent", set!(show_context = |v| switch(v)?)),
-        flag("no-agents-md", "", "", "leave out AGENTS.md", set!(no_agents_md = |v| switch(v)?)),
-        flag("max-file-bytes", "N", "20480", "the most sent of one file", set!(max_file_bytes = |v| size(0, v)?)),
-        flag("max-context-bytes", "N", "81920", "the most sent in all", set!(max_context_bytes = |v| size(0, v)?)),
-    ]),
-    ("Limits", &[
-        flag("max-turns", "N", "50", "model turns in the run", set!(max_turns = |v| at_least(1, v)?)),
-        flag("max-tokens", "N", "", "tokens in the run", set!(max_tokens = |v| Some(at_least(1, v)?))),
-        flag("max-cost", "USD", "", "cost of the run", set!(max_cost = |v| Some(positive(v)?))),
-        flag("max-output-tokens", "N", "", "tokens in one reply", set!(max_output_tokens = |v| Some(size(1, v)?))),
-        flag("timeout", "SECS", "600", "silence from the server", set!(timeout = |v| positive(v)?)),
-        flag("retries", "N", "3", "further tries of a failed request", set!(retries = |v| at_least(0, v)?)),
-        flag("command-timeout", "SECS", "600", "one command", set!(command_timeout = |v| positive(v)?)),
-        flag("heal-turns", "N", "3", "rounds to fix a failing --test", set!(heal_turns = |v| at_least(0, v)?)),
-        flag("repeats", "N", "1", "runs of each task in eval", set!(repeats = |v| at_least(1, v)?)),
-    ]),
-    ("Output", &[
-        flag("json", "", "", "print the result as JSON", set!(json = |v| switch(v)?)),
-        flag("events", "", "", "stream JSON lines", set!(events = |v| switch(v)?)),
-        flag("quiet", "", "", "print only the result", set!(quiet = |v| switch(v)?)),
-    ]),
+const TASK: &[Flag] = &[
+    flag("prompt", PROMPTED, AnyText("TEXT", |s, text| s.input.prompt = Some(text)))
+        .help("the task, whatever it starts with").short('p').rivals(Rivals::Prompt),
+    flag("prompt-file", PROMPTED, Text("PATH", |s, path| s.input.prompt_file = Some(path)))
+        .help("read the task from a file; - is standard input").rivals(Rivals::Prompt),
+    flag("cwd", WITH_WORKSPACE, Text("DIR", |s, folder| s.cwd = folder.into()))
+        .help("the workspace").default("."),
+    flag("continue", PROMPTED, Takes::Run(|s, run| s.input.continue_run = Some(run)))
+        .help("go on from a saved run and its draft").short('c'),
+    // A standing test is meant for sandboxed runs. `kodr apply` would run it for real.
+    flag("test", WITH_COMMANDS, Text("COMMAND", |s, command| s.work.test = Some(command)))
+        .help("must pass; a failure goes back to the model").must_be_typed_for(Apply),
+    flag("review", TASKS, Switch(|s, on| s.work.review = on))
+        .help("have the diff reviewed in a fresh conversation"),
+    flag("review-model", TASKS, Text("ID", |s, id| s.work.review_model = Some(id)))
+        .help("the same, by another model").follows_provider(),
+    flag("memory", TASKS, Switch(|s, on| s.work.memory = on))
+        .help("propose lessons for .kodr/MEMORY.md"),
+];
+
+#[rustfmt::skip]
+const MODE: &[Flag] = &[
+    flag("dry-run", TASKS, Takes::Mode(Mode::DryRun))
+        .help("keep edits in the draft (the default)").rivals(Rivals::Mode),
+    flag("rehearse", TASKS, Takes::Mode(Mode::Rehearse))
+        .help("the same, with commands in a sandbox").rivals(Rivals::Mode),
+    flag("ask", TASKS, Takes::Mode(Mode::Ask))
+        .help("confirm each edit and command (chat's default)").rivals(Rivals::Mode),
+    flag("yes", TASKS, Takes::Mode(Mode::Yes))
+        .help("write edits and run commands unasked").short('y').rivals(Rivals::Mode),
+    flag("env", WITH_COMMANDS, Variables(|s, names| s.commands.env.extend(names)))
+        .help("more variables for commands"),
+    flag("allow-fetch", TASKS, Switch(|s, on| s.work.allow_fetch = on))
+        .help("let the model fetch public web pages"),
+];
+
+#[rustfmt::skip]
+const MODEL: &[Flag] = &[
+    flag("provider", WITH_SERVER, Provider(|s, name| s.model.provider = name))
+        .help("also: ollama, openrouter, generic").default("lmstudio"),
+    flag("base-url", WITH_SERVER, Url(|s, url| s.model.base_url = Some(url)))
+        .help("the server, usually ending in /v1").follows_provider(),
+    flag("model", TASKS, Text("ID", |s, id| {
+        s.eval.models.extend(id.split(',').map(|name| name.trim().to_owned()));
+        s.model.name = Some(id.trim().to_owned());
+    }))
+        .help("without it, the model that is loaded").follows_provider(),
+    flag("context-window", WITH_SERVER, Count(1, |s, n| s.model.context_window = Some(n as usize)))
+        .help("in tokens; without it, the server is asked").follows_provider(),
+    flag("stream", TASKS, Switch(|s, on| s.model.stream = on))
+        .help("stream replies").default("true"),
+    flag("no-stream", TASKS, Switch(|s, off| s.model.stream = !off))
+        .opposite_of("stream"),
+    flag("tools", TASKS, Switch(|s, on| s.work.tools = on))
+        .help("tool calls, or whole files as JSON").default("true"),
+    flag("no-tools", TASKS, Switch(|s, off| s.work.tools = !off))
+        .opposite_of("tools"),
+    flag("reasoning", TASKS, Switch(|s, on| s.model.reasoning = Some(on)))
+        .help("switch thinking on or off"),
+    flag("no-reasoning", TASKS, Switch(|s, off| s.model.reasoning = off.then_some(false)))
+        .opposite_of("reasoning"),
+    flag("temperature", TASKS, Number("X", |s, x| s.model.temperature = Some(x)))
+        .help("without it, the server's or the model's own"),
+    flag("extra-body", TASKS, RequestFields(|s, fields| s.model.extra_body = fields))
+        .help("more request fields, such as top_p"),
+    flag("system-prompt-file", TASKS, Text("PATH", |s, path| s.input.system_prompt_file = Some(path)))
+        .help("replaces the base prompt"),
+    flag("openrouter-provider-only", TASKS, List(|s, names| s.model.openrouter_provider_only = names))
+        .help("only these, in this order").only_for_provider("openrouter"),
+    flag("openrouter-no-zdr", TASKS, Switch(|s, on| s.model.openrouter_no_zdr = on))
+        .help("allow endpoints that retain data").only_for_provider("openrouter"),
+    flag("openrouter-allow-data-collection", TASKS, Switch(|s, on| s.model.openrouter_allow_data_collection = on))
+        .help("allow those that collect it").only_for_provider("openrouter"),
+];
+
+#[rustfmt::skip]
+const CONTEXT: &[Flag] = &[
+    flag("file", TASKS, Paths(|s, path| s.input.files.push(path)))
+        .help("send it first; repeats; - is standard input"),
+    flag("show-files", &[Verb::Run], Switch(|s, on| s.output.show_files = on))
+        .help("list what would be sent, and why").rivals(Rivals::Preview),
+    flag("show-context", &[Verb::Run], Switch(|s, on| s.output.show_context = on))
+        .help("print what would be sent").rivals(Rivals::Preview),
+    flag("no-agents-md", TASKS, Switch(|s, on| s.context.no_agents_md = on))
+        .help("leave out AGENTS.md"),
+    flag("max-file-bytes", TASKS, Count(0, |s, n| s.context.max_file_bytes = n as usize))
+        .help("the most sent of one file").default("20480"),
+    flag("max-context-bytes", TASKS, Count(0, |s, n| s.context.max_context_bytes = n as usize))
+        .help("the most sent in all").default("81920"),
+];
+
+#[rustfmt::skip]
+const LIMITS: &[Flag] = &[
+    flag("max-turns", TASKS, Count(1, |s, n| s.work.max_turns = n))
+        .help("model turns in the run").default("50"),
+    flag("max-tokens", TASKS, Count(1, |s, n| s.model.max_tokens = Some(n.into())))
+        .help("tokens in the run"),
+    flag("max-cost", TASKS, Positive("USD", |s, usd| s.model.max_cost = Some(usd)))
+        .help("cost of the run"),
+    flag("max-output-tokens", TASKS, Count(1, |s, n| s.model.max_output_tokens = Some(n as usize)))
+        .help("tokens in one reply"),
+    flag("timeout", WITH_SERVER, Positive("SECS", |s, seconds| s.model.timeout = seconds))
+        .help("silence from the server").default("600"),
+    flag("retries", TASKS, Count(0, |s, n| s.model.retries = n))
+        .help("further tries of a failed request").default("3"),
+    flag("command-timeout", WITH_COMMANDS, Positive("SECS", |s, seconds| s.commands.timeout = seconds))
+        .help("one command").default("600"),
+    flag("heal-turns", TASKS, Count(0, |s, n| s.work.heal_turns = n))
+        .help("rounds to fix a failing --test").default("3"),
+    flag("repeats", &[Eval], Count(1, |s, n| s.eval.repeats = n))
+        .help("runs of each task in eval").default("1"),
+];
+
+#[rustfmt::skip]
+const OUTPUT: &[Flag] = &[
+    flag("json", WITH_JSON, Switch(|s, on| s.output.json = on))
+        .help("print the result as JSON").rivals(Rivals::Format),
+    flag("events", WITH_EVENTS, Switch(|s, on| s.output.events = on))
+        .help("stream JSON lines").rivals(Rivals::Format),
+    flag("quiet", WITH_NOTICES, Switch(|s, on| s.output.quiet = on))
+        .help("print only the result"),
 ];

@@ -1,23 +1,27 @@
 //! Settings from their layers: the default, then the config file, then `KODR_*`, then the command line.
 
-use super::flags::{self, Flag, MODES};
-use super::text_file;
+use super::flag::{Flag, Takes};
+use super::{Command, Verb, config, flags, values};
 use crate::error::Result;
 use crate::misuse;
 use crate::settings::{Mode, Settings, variable};
-use crate::text::{brief, nearest};
-use serde_json::{Map, Value};
-use std::path::{Path, PathBuf};
+use crate::text::brief;
+use std::path::PathBuf;
+
+/// What `--openrouter-provider-only` sets in the request's `provider` field.
+const ROUTING_FIELDS: [&str; 3] = ["only", "order", "allow_fallbacks"];
 
 /// Weakest first.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, PartialEq, PartialOrd)]
 pub enum Source {
     Default,
-    ConfigFile,
+    ConfigFile(PathBuf),
     Environment,
     CommandLine,
 }
 
+/// One value that one layer gives for one flag.
+#[derive(Clone)]
 pub struct Choice {
     pub flag: &'static Flag,
     pub value: String,
@@ -25,14 +29,11 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// Where the user would look to change it.
     pub fn origin(&self) -> String {
-        match self.source {
+        match &self.source {
             Source::Default => "default".to_owned(),
-            Source::ConfigFile => format!(
-                "\"{}\" in {}",
-                self.flag.name,
-                config_path().unwrap_or_default().display()
-            ),
+            Source::ConfigFile(path) => format!("\"{}\" in {}", self.flag.name, path.display()),
             Source::Environment => self.flag.variable(),
             Source::CommandLine => format!("--{}", self.flag.name),
         }
@@ -42,58 +43,45 @@ impl Choice {
         self.source == Source::CommandLine
     }
 
-    fn is_on(&self) -> bool {
-        super::values::switch(&self.value).unwrap_or(true)
+    /// A switch that is set to false contradicts nothing.
+    fn is_in_effect(&self) -> bool {
+        !self.flag.takes.is_switch() || values::switch(&self.value) != Ok(false)
+    }
+
+    fn is_rival_of(&self, other: &Choice) -> bool {
+        let is_same_question = self.flag.rivals.is_some() && self.flag.rivals == other.flag.rivals;
+        let is_other_flag = self.flag.setting() != other.flag.setting();
+        is_same_question && is_other_flag && self.is_in_effect() && other.is_in_effect()
+    }
+
+    fn overrides(&self, other: &Choice) -> bool {
+        let is_same_setting = self.flag.setting() == other.flag.setting();
+        self.source > other.source && (is_same_setting || self.is_rival_of(other))
     }
 }
 
-/// A relative folder would let the current directory, and so a repository, supply the settings.
-pub fn config_path() -> Option<PathBuf> {
-    let absolute = |name: &str| {
-        variable(name)
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute())
-    };
-    Some(
-        absolute("XDG_CONFIG_HOME")
-            .or_else(|| Some(absolute("HOME")?.join(".config")))?
-            .join("kodr/config.json"),
-    )
-}
-
 /// Also returns the choices that are in force.
-pub fn resolve(command_line: Vec<Choice>, default_mode: Mode) -> Result<(Settings, Vec<Choice>)> {
-    let layer = |source: Source, value: fn(&Flag) -> Option<String>| {
-        flags::all().filter_map(move |flag| {
-            Some(Choice {
-                flag,
-                value: value(flag)?,
-                source,
-            })
-        })
-    };
-    let mut choices: Vec<Choice> = layer(Source::Default, |flag| {
-        Some(flag.default.to_owned()).filter(|value| !value.is_empty())
-    })
-    .collect();
-    choices.extend(
-        config_path()
-            .filter(|path| path.exists())
-            .map_or(Ok(Vec::new()), |path| from_config(&path))?,
-    );
+pub fn resolve(command: &Command, command_line: Vec<Choice>) -> Result<(Settings, Vec<Choice>)> {
+    refuse_unused(command, &command_line)?;
+    let mut choices = layer(Source::Default, |flag| flag.default.map(String::from));
+    choices.extend(config::choices()?);
     choices.extend(layer(Source::Environment, |flag| {
         variable(&flag.variable())
     }));
+    choices.retain(|choice| choice.flag.must_be_typed_for != Some(command.verb));
     choices.extend(command_line);
-    drop_overridden(&mut choices);
+
+    drop_other_providers(&mut choices);
+    let given = choices.clone();
+    choices.retain(|choice| !given.iter().any(|other| other.overrides(choice)));
     refuse_contradictions(&choices)?;
 
-    let mut settings = Settings {
-        mode: default_mode,
-        ..Settings::default()
-    };
+    let mut settings = Settings::default();
+    if command.verb == Verb::Chat {
+        settings.work.mode = Mode::Ask;
+    }
     for choice in &choices {
-        if let Err(expected) = (choice.flag.set)(&mut settings, &choice.value) {
+        if let Err(expected) = choice.flag.takes.store(&mut settings, &choice.value) {
             misuse!(
                 "{}: \"{}\" will not do: {expected}",
                 choice.origin(),
@@ -101,29 +89,7 @@ pub fn resolve(command_line: Vec<Choice>, default_mode: Mode) -> Result<(Setting
             );
         }
     }
-    let is_misplaced = |choice: &&Choice| {
-        choice.flag.name.starts_with("openrouter") && choice.is_on_command_line()
-    };
-    if let Some(choice) = choices
-        .iter()
-        .find(is_misplaced)
-        .filter(|_| settings.provider != "openrouter")
-    {
-        misuse!("{} works only with --provider openrouter", choice.origin());
-    }
-    let routing = settings
-        .extra_body
-        .get("provider")
-        .filter(|_| !settings.openrouter_provider_only.is_empty());
-    if routing.is_some_and(|routing| {
-        ["only", "order", "allow_fallbacks"]
-            .iter()
-            .any(|name| routing.get(name).is_some())
-    }) {
-        misuse!(
-            "--extra-body cannot change the routing that --openrouter-provider-only sets; use one of them"
-        );
-    }
+    check_against_provider(&settings, &choices)?;
     settings.cwd = match settings.cwd.canonicalize() {
         Ok(folder) if folder.is_dir() => folder,
         _ => misuse!(
@@ -134,121 +100,85 @@ pub fn resolve(command_line: Vec<Choice>, default_mode: Mode) -> Result<(Setting
     Ok((settings, choices))
 }
 
-fn drop_overridden(choices: &mut Vec<Choice>) {
-    // A URL or a model that was meant for one provider must not be used, and sent a key, for another.
-    let providers: Vec<(Source, String)> = choices
-        .iter()
-        .filter(|c| c.flag.name == "provider")
-        .map(|c| (c.source, c.value.clone()))
-        .collect();
-    let Some((top, chosen)) = providers.last() else {
+fn layer(source: Source, value_of: fn(&Flag) -> Option<String>) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    for flag in flags::all() {
+        if let Some(value) = value_of(flag) {
+            choices.push(Choice {
+                flag,
+                value,
+                source: source.clone(),
+            });
+        }
+    }
+    choices
+}
+
+/// A flag that is passed over would be a promise not kept: `kodr apply --dry-run` must not write.
+/// The other layers serve every command, so they may hold more than this one uses.
+pub fn refuse_unused(command: &Command, command_line: &[Choice]) -> Result<()> {
+    let is_unused = |choice: &&Choice| !choice.flag.is_used_by(command.verb);
+    if let Some(unused) = command_line.iter().find(is_unused) {
+        misuse!(
+            "kodr {} does not use {}; leave it out{}",
+            command.name,
+            unused.origin(),
+            command.advice
+        );
+    }
+    Ok(())
+}
+
+/// A URL or a model that was meant for one provider must not be used, and sent a key, for another.
+fn drop_other_providers(choices: &mut Vec<Choice>) {
+    let is_provider = |choice: &&Choice| matches!(choice.flag.takes, Takes::Provider(_));
+    let providers: Vec<Choice> = choices.iter().filter(is_provider).cloned().collect();
+    let Some(chosen) = providers.last() else {
         return;
     };
-    let is_for_another = |source: Source| {
-        source < *top
-            && providers
-                .iter()
-                .any(|(layer, name)| *layer == source && name != chosen)
-    };
-    choices.retain(|c| {
-        !(["base-url", "model", "review-model", "context-window"].contains(&c.flag.name)
-            && is_for_another(c.source))
-    });
-
-    let setting = |choice: &Choice| match choice.flag.name {
-        "prompt-file" => "prompt",
-        "events" => "json",
-        name => name.trim_start_matches("no-"),
-    };
-    let given: Vec<(&str, Source)> = choices
-        .iter()
-        .map(|choice| (setting(choice), choice.source))
-        .collect();
-    choices.retain(|choice| {
-        !given
-            .iter()
-            .any(|(name, source)| *name == setting(choice) && *source > choice.source)
-    });
+    for other in &providers {
+        let is_same = values::provider(&other.value) == values::provider(&chosen.value);
+        if other.source < chosen.source && !is_same {
+            choices
+                .retain(|choice| !(choice.flag.follows_provider && choice.source == other.source));
+        }
+    }
 }
 
 fn refuse_contradictions(choices: &[Choice]) -> Result<()> {
-    for rivals in [
-        &MODES[..],
-        &["prompt", "prompt-file"],
-        &["json", "events"],
-        &["show-files", "show-context"],
-    ] {
-        let given: Vec<&Choice> = choices
+    for (index, first) in choices.iter().enumerate() {
+        if let Some(second) = choices[index..]
             .iter()
-            .filter(|c| rivals.contains(&c.flag.name) && (!c.flag.value.is_empty() || c.is_on()))
-            .collect();
-        if let Some([a, b]) = given
-            .windows(2)
-            .find(|pair| pair[0].source == pair[1].source && pair[0].flag.name != pair[1].flag.name)
+            .find(|other| other.is_rival_of(first))
         {
             misuse!(
                 "{} and {} contradict each other; give one of them",
-                a.origin(),
-                b.origin()
+                first.origin(),
+                second.origin()
             );
         }
     }
     Ok(())
 }
 
-fn from_config(path: &Path) -> Result<Vec<Choice>> {
-    let (text, shown) = (text_file(&path.to_string_lossy())?, path.display());
-    if text.trim().is_empty() {
-        return Ok(Vec::new());
+fn check_against_provider(settings: &Settings, choices: &[Choice]) -> Result<()> {
+    let model = &settings.model;
+    for choice in choices.iter().filter(|choice| choice.is_on_command_line()) {
+        if let Some(provider) = choice.flag.only_for_provider
+            && provider != model.provider
+        {
+            misuse!("{} works only with --provider {provider}", choice.origin());
+        }
     }
-    let entries: Map<String, Value> = serde_json::from_str(&text)
-        .or_else(|error| misuse!("{shown} is not a JSON object: {error}"))?;
-    let mut choices = Vec::new();
-    for (key, value) in entries {
-        let Some(flag) = flags::named(&key) else {
-            let advice = nearest(&key.replace('_', "-"), flags::all().map(|flag| flag.name));
-            misuse!(
-                "{shown}: there is no setting \"{key}\"; {}",
-                advice.map_or("keys are flag names".into(), |name| format!(
-                    "did you mean \"{name}\"?"
-                ))
-            );
-        };
-        let text = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), String::from)
-        };
-        let values = match &value {
-            Value::Null => Vec::new(),
-            Value::Array(items) if key == "file" => items.iter().map(text).collect(),
-            Value::Array(items) if flag.value == "A,B" => items
-                .iter()
-                .map(text)
-                .reduce(|all, item| all + "," + &item)
-                .into_iter()
-                .collect(),
-            Value::String(_) => vec![text(&value)],
-            Value::Bool(_) if flag.value.is_empty() => vec![text(&value)],
-            Value::Number(_) if ["", "N", "X", "SECS", "USD"].contains(&flag.value) => {
-                vec![text(&value)]
-            }
-            Value::Object(_) if flag.value == "JSON" => vec![text(&value)],
-            _ => misuse!(
-                "{shown}: \"{key}\" cannot be {}; it takes {}",
-                brief(&text(&value), 60),
-                if flag.value.is_empty() {
-                    "true or false"
-                } else {
-                    flag.value
-                }
-            ),
-        };
-        choices.extend(values.into_iter().map(|value| Choice {
-            flag,
-            value,
-            source: Source::ConfigFile,
-        }));
+    if let Some(routing) = model.extra_body.get("provider")
+        && !model.openrouter_provider_only.is_empty()
+        && ROUTING_FIELDS
+            .iter()
+            .any(|name| routing.get(name).is_some())
+    {
+        misuse!(
+            "--extra-body cannot change the routing that --openrouter-provider-only sets; use one of them"
+        );
     }
-    Ok(choices)
+    Ok(())
 }

@@ -14,11 +14,11 @@ pub fn models(
         ..
     }: Invocation,
 ) -> Result<u8> {
-    let provider = providers::named(&settings.provider)?;
-    let server = provider.server(&settings, ui)?;
+    let provider = providers::named(&settings.model.provider)?;
+    let server = provider.server(&settings.model, ui)?;
     os::catch_signals();
     match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] if settings.json => ui.print_json(&(provider.list)(&server)?),
+        [] if settings.output.json => ui.print_json(&(provider.list)(&server)?),
         [] => ui.print(&reports::models(&(provider.list)(&server)?)),
         ["load" | "unload", _] if !provider.model_lifecycle => {
             misuse!(
@@ -27,7 +27,7 @@ pub fn models(
             )
         }
         [verb @ ("load" | "unload"), name] => {
-            lmstudio::set_loaded(&server, name, *verb == "load", &settings, ui)?;
+            lmstudio::set_loaded(&server, name, *verb == "load", &settings.model, ui)?;
             ui.print(&format!("{name} is {verb}ed\n"));
         }
         _ => misuse!("expected `kodr models`, `kodr models load ID` or `kodr models unload ID`"),

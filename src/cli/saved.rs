@@ -3,12 +3,12 @@
 use super::Invocation;
 use crate::error::Result;
 use crate::event::Frontend;
+use crate::os;
 use crate::record::store::Store;
 use crate::record::{incident, journal, stats};
-use crate::run::changes;
+use crate::run::changes::{self, RealTest};
 use crate::ui::reports;
 use crate::workspace::draft::Draft;
-use crate::{misuse, os};
 
 impl Invocation {
     fn store(&self) -> Result<Store> {
@@ -21,25 +21,14 @@ impl Invocation {
         self.words.first().map_or("last", String::as_str)
     }
 
-    /// These commands write for real, so a flag that promises otherwise must not be passed over.
+    /// Ctrl-C must not stop a write half way.
     fn prepare_to_write(&self) -> Result<Store> {
-        let promises = |name: &str| ["dry-run", "rehearse", "ask"].contains(&name);
-        if let Some(choice) = self
-            .choices
-            .iter()
-            .find(|c| c.is_on_command_line() && promises(c.flag.name))
-        {
-            misuse!(
-                "apply and undo write for real, and take no {}; `kodr diff` shows the changes",
-                choice.origin()
-            );
-        }
         os::catch_signals();
         self.store()
     }
 
     fn print_summary_if_asked(&self, store: &Store, id: &str) -> Result<u8> {
-        if self.settings.json {
+        if self.settings.output.json {
             self.ui.print_json(&store.summary(id)?);
         }
         Ok(0)
@@ -61,7 +50,7 @@ pub fn diff(call: Invocation) -> Result<u8> {
 pub fn show(call: Invocation) -> Result<u8> {
     let store = call.store()?;
     let id = store.find(call.run_name())?;
-    if !call.settings.json {
+    if !call.settings.output.json {
         journal::read(&store.run_folder(&id), &mut |entry| {
             call.ui.print(&reports::transcript_part(&entry))
         })?;
@@ -75,15 +64,16 @@ pub fn show(call: Invocation) -> Result<u8> {
 }
 
 pub fn apply(call: Invocation) -> Result<u8> {
-    // A standing test is set for sandboxed runs. Here it would run for real, so it must be asked for.
-    let is_asked_for = call
-        .choices
-        .iter()
-        .any(|choice| choice.flag.name == "test" && choice.is_on_command_line());
-    let test = call.settings.test.as_deref().filter(|_| is_asked_for);
+    let settings = &call.settings.commands;
+    let test = call
+        .settings
+        .work
+        .test
+        .as_deref()
+        .map(|command| RealTest { command, settings });
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
-    let applied = changes::apply(&store, &id, test, &call.settings, call.ui);
+    let applied = changes::apply(&store, &id, test, call.ui);
     applied.and(call.print_summary_if_asked(&store, &id))
 }
 
@@ -94,7 +84,7 @@ pub fn undo(call: Invocation) -> Result<u8> {
     } else {
         store.find(call.run_name())?
     };
-    changes::undo(&store, &id, &call.settings, call.ui)?;
+    changes::undo(&store, &id, call.ui)?;
     call.print_summary_if_asked(&store, &id)
 }
 
@@ -102,7 +92,7 @@ pub fn history(call: Invocation) -> Result<u8> {
     let mut count = 0;
     let damaged = stats::each_summary(&call.store()?, &mut |id, summary| {
         count += 1;
-        if call.settings.json {
+        if call.settings.output.json {
             call.ui.print_json(&summary)
         } else {
             call.ui.print(&reports::history_line(id, &summary))
@@ -121,7 +111,7 @@ pub fn stats(call: Invocation) -> Result<u8> {
         .damaged
         .iter()
         .for_each(|damage| call.ui.notice(damage));
-    if call.settings.json {
+    if call.settings.output.json {
         call.ui.print_json(&stats)
     } else {
         call.ui.print(&reports::stats(&stats))

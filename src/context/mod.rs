@@ -8,7 +8,7 @@ pub mod scan;
 mod terms;
 
 use crate::error::Result;
-use crate::settings::{DEFAULT_CONTEXT_BYTES, Settings};
+use crate::settings::{ContextSettings, DEFAULT_CONTEXT_BYTES};
 use crate::text::{decode, looks_binary, thousands};
 use crate::tokens::Budget;
 use crate::tools::list_files::{MAX_ENTRIES, fold};
@@ -38,6 +38,16 @@ pub struct Task {
     pub system_prompt: Option<String>,
 }
 
+/// What a context is gathered for.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub task: &'a Task,
+    pub settings: ContextSettings,
+    pub has_tools: bool,
+    /// In tokens, if it is known.
+    pub window: Option<usize>,
+}
+
 #[derive(Default)]
 pub struct Context {
     pub system: String,
@@ -48,13 +58,13 @@ pub struct Context {
 }
 
 /// With `attachments_only`, for a conversation that has already been shown the workspace, nothing is scanned.
-pub fn gather(
-    workspace: &mut Workspace,
-    task: &Task,
-    settings: &Settings,
-    window: Option<usize>,
-    attachments_only: bool,
-) -> Context {
+pub fn gather(workspace: &mut Workspace, request: Request, attachments_only: bool) -> Context {
+    let Request {
+        task,
+        settings,
+        has_tools,
+        window,
+    } = request;
     let packs_files = settings.max_context_bytes > 0;
     let bytes = if packs_files {
         settings.max_context_bytes
@@ -73,7 +83,8 @@ pub fn gather(
         },
     );
     let mut context = Context::default();
-    let instructions = context.write_system_prompt(workspace, task, settings, &mut budget);
+    let instructions =
+        context.write_system_prompt(workspace, task, settings, has_tools, &mut budget);
 
     let mut inventory = if attachments_only {
         scan::Inventory::default()
@@ -200,10 +211,11 @@ impl Context {
         &mut self,
         workspace: &Workspace,
         task: &Task,
-        settings: &Settings,
+        settings: ContextSettings,
+        has_tools: bool,
         budget: &mut Budget,
     ) -> Entry {
-        let built_in = if settings.tools {
+        let built_in = if has_tools {
             prompt!("system")
         } else {
             prompt!("system_without_tools")

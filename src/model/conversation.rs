@@ -55,6 +55,10 @@ impl Conversation {
         &self.messages
     }
 
+    pub fn into_messages(self) -> Vec<Message> {
+        self.messages
+    }
+
     pub fn push(&mut self, message: Message) {
         self.estimated += tokens_of(&message);
         self.messages.push(message);

@@ -18,7 +18,7 @@ use crate::error::{Cannot, Error, Kind, Result};
 use crate::event::Event;
 use crate::os::{self, Ready};
 use crate::record::Record;
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use crate::text::thousands;
 use conversation::{Conversation, Dialect, tokens_of};
 use failure::Failure;
@@ -49,6 +49,7 @@ pub struct Model {
     /// Whether the model can call tools, if the server says.
     pub has_tools: Option<bool>,
     server: Server,
+    settings: ModelSettings,
     /// The provider's and the user's request fields.
     fields: Map<String, Value>,
     /// Left alone, the server would let a reply push the prompt out of the window.
@@ -57,7 +58,8 @@ pub struct Model {
 
 impl Model {
     /// How many tokens a request may have, leaving room for the reply.
-    pub fn prompt_limit(&self, settings: &Settings) -> usize {
+    pub fn prompt_limit(&self) -> usize {
+        let settings = &self.settings;
         self.window
             - settings
                 .max_output_tokens
@@ -66,15 +68,25 @@ impl Model {
                 })
     }
 
+    pub fn require_tools(&self) -> Result<()> {
+        if self.has_tools == Some(false) {
+            crate::misuse!(
+                "{} cannot call tools on this server; use --no-tools, or choose another model",
+                self.name
+            );
+        }
+        Ok(())
+    }
+
     pub fn call(
         &self,
         conversation: &mut Conversation,
         shape: ReplyShape,
         watch: Watch,
-        settings: &Settings,
         record: &mut Record,
     ) -> Result<Reply> {
-        let (size, limit) = (conversation.tokens(), self.prompt_limit(settings));
+        let settings = &self.settings;
+        let (size, limit) = (conversation.tokens(), self.prompt_limit());
         if size > limit {
             let [size, limit, window] =
                 [size, limit, self.window].map(|tokens| thousands(tokens as u64));
@@ -114,7 +126,7 @@ impl Model {
                         usage.total_tokens
                     });
                 record.tokens_spent = record.tokens_spent.saturating_add(spent);
-                record.charge(&self.name, reply.usage)?;
+                record.charge(&self.name, reply.usage);
             }
             let Err(failure) = outcome else {
                 conversation.calibrate(reply.usage.map_or(0, |usage| usage.prompt_tokens));
@@ -130,7 +142,7 @@ impl Model {
         &self,
         conversation: &Conversation,
         shape: ReplyShape,
-        settings: &Settings,
+        settings: &ModelSettings,
     ) -> String {
         let mut fields = self.fields.clone();
         fields.extend([
@@ -199,7 +211,7 @@ impl Model {
     }
 }
 
-fn check_budget(settings: &Settings, record: &Record) -> Result<()> {
+fn check_budget(settings: &ModelSettings, record: &Record) -> Result<()> {
     let cost = record.summary.usage.and_then(|usage| usage.cost);
     let message = match (settings.max_tokens, settings.max_cost, cost) {
         _ if os::interrupted() => return Err(Error::interrupted()),
@@ -220,7 +232,7 @@ fn check_budget(settings: &Settings, record: &Record) -> Result<()> {
 fn wait_to_retry(
     failure: Failure,
     attempt: u32,
-    settings: &Settings,
+    settings: &ModelSettings,
     record: &mut Record,
 ) -> Result<()> {
     let seconds = failure
@@ -236,14 +248,14 @@ fn wait_to_retry(
         );
     }
     record.summary.retries += 1;
-    record.emit(&Event::Retry {
+    record.front().event(&Event::Retry {
         attempt,
         seconds,
         reason: &failure.error.message,
-    })?;
+    });
     let started = Instant::now();
     while started.elapsed().as_secs_f64() < seconds && !os::interrupted() {
-        record.front.waiting(started.elapsed());
+        record.front().waiting(started.elapsed());
         os::wait(-1, Ready::ToRead, Duration::from_millis(25));
     }
     Ok(())

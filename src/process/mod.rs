@@ -7,7 +7,7 @@ pub mod sandbox;
 use crate::error::{Cannot, Error, Result};
 use crate::event::Front;
 use crate::os::{self, Ready};
-use crate::settings::Settings;
+use crate::settings::CommandSettings;
 use crate::{fail, keys};
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read};
@@ -29,15 +29,19 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn for_command(settings: &Settings) -> Limits {
+    pub fn lasting(seconds: f64) -> Limits {
         Limits {
-            seconds: settings.command_timeout,
+            seconds,
             kept_bytes: 32 * 1024,
         }
     }
 
+    pub fn for_command(settings: &CommandSettings) -> Limits {
+        Limits::lasting(settings.timeout)
+    }
+
     /// More is kept, since the failure that matters may lie deep in the output.
-    pub fn for_test(settings: &Settings) -> Limits {
+    pub fn for_test(settings: &CommandSettings) -> Limits {
         Limits {
             kept_bytes: 512 * 1024,
             ..Limits::for_command(settings)
@@ -76,7 +80,7 @@ pub fn trusted(name: &str) -> Command {
 }
 
 /// A script that a model may have written, or may have changed the code of. It gets only the allowed variables.
-pub fn shell(script: &str, folder: &Path, settings: &Settings) -> Command {
+pub fn shell(script: &str, folder: &Path, settings: &CommandSettings) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", "--", script]).current_dir(folder);
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.

@@ -1,15 +1,17 @@
 //! The heartbeat, and what becomes of it after a crash. The system releases a lock when its process dies, so a
 //! heartbeat that can be locked belongs to a dead run: no timer and no guess at process ids is needed.
 
-use super::journal;
+use super::journal::{self, Entry};
 use super::store::Store;
-use super::summary::Summary;
+use super::summary::{FORMAT, Summary};
 use crate::error::{Cannot, Result};
-use crate::event::Front;
+use crate::event::{Front, Phase};
+use crate::message::Role;
 use crate::workspace::disk;
 use crate::workspace::draft::Draft;
+use serde::Serialize;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
@@ -41,12 +43,18 @@ impl Heartbeat {
         })
     }
 
-    pub fn name_phase(&self, phase: &str) {
-        let line = format!("{phase}\n");
-        let _ = self
-            .file
-            .write_all_at(line.as_bytes(), 0)
-            .and_then(|()| self.file.set_len(line.len() as u64));
+    fn phase(&self) -> String {
+        match io::read_to_string((&self.file).take(40)) {
+            Ok(name) if !name.trim().is_empty() => name.trim().to_owned(),
+            _ => "unknown".to_owned(),
+        }
+    }
+
+    /// A failure here costs only the phase's name in a later incident, which is no reason to stop the run.
+    pub fn name_phase(&self, phase: Phase) {
+        let line = format!("{}\n", phase.name());
+        let _ = self.file.write_all_at(line.as_bytes(), 0);
+        let _ = self.file.set_len(line.len() as u64);
     }
 }
 
@@ -66,56 +74,87 @@ pub fn is_running(store: &Store, id: &str) -> bool {
 /// Turns each dead run into an incident, and tells the user, once.
 pub fn report_new(store: &Store, front: Front) {
     crate::workspace::rehearsal::sweep(&store.folder);
-    for entry in fs::read_dir(store.live()).into_iter().flatten().flatten() {
+    // Before the first run there is no such folder.
+    let Ok(live_runs) = fs::read_dir(store.live()) else {
+        return;
+    };
+    for entry in live_runs.flatten() {
         let id = entry.file_name().to_string_lossy().into_owned();
-        let paths = paths(store, &id);
-        let Ok(file) = disk::open_plain(&paths[0]) else {
-            let _ = fs::remove_file(entry.path());
+        let Some(heartbeat) = claim_if_dead(store, &id) else {
             continue;
         };
-        // The heartbeat is looked for again under the lock: its run, or another reporter, may just have removed it.
-        if store.run_folder(&id).is_symlink() || file.try_lock().is_err() || !paths[0].exists() {
+        // With a summary, the run had finished, and died only while it tidied up.
+        if store.summary(&id).is_ok() {
             continue;
         }
-        let heartbeat = Heartbeat { file, paths };
-        let phase = io::read_to_string(io::Read::take(&heartbeat.file, 40)).unwrap_or_default();
-        if store.summary(&id).is_err() {
-            let saved = record(store, &id, phase.trim())
-                .map_or_else(|error| format!(" ({error})"), |()| String::new());
-            front.notice(&format!(
-                "incident: run {id} died in its {} phase{saved}. To pick it up: kodr --continue {id} \"go on\"",
-                phase.trim()
-            ));
-        }
+        let phase = heartbeat.phase();
+        let trouble = match record(store, &id, &phase) {
+            Ok(()) => String::new(),
+            Err(error) => format!(" ({error})"),
+        };
+        front.notice(&format!(
+            "incident: run {id} died in its {phase} phase{trouble}. To pick it up: kodr --continue {id} \"go on\""
+        ));
     }
+}
+
+/// The heartbeat of a dead run, locked so that only one kodr reports it. Dropping it removes it.
+fn claim_if_dead(store: &Store, id: &str) -> Option<Heartbeat> {
+    let paths = paths(store, id);
+    let [in_run_folder, in_live_folder] = &paths;
+    let Ok(file) = disk::open_plain(in_run_folder) else {
+        let _ = fs::remove_file(in_live_folder); // The user has removed the run.
+        return None;
+    };
+    if store.run_folder(id).is_symlink() || file.try_lock().is_err() {
+        return None;
+    }
+    // Looked for again under the lock: its run, or another reporter, may just have removed it.
+    in_run_folder.exists().then(|| Heartbeat { file, paths })
+}
+
+#[derive(Serialize)]
+struct Incident<'a> {
+    format: u32,
+    id: &'a str,
+    phase: &'a str,
 }
 
 /// Writes the summary that the run could not, from its journal and its draft.
 fn record(store: &Store, id: &str, phase: &str) -> Result<()> {
     let folder = store.run_folder(id);
-    let incident = serde_json::json!({"format": super::summary::FORMAT, "id": id, "phase": phase});
+    let incident = Incident {
+        format: FORMAT,
+        id,
+        phase,
+    };
     disk::replace(&folder.join(INCIDENT_FILE), &|file| {
         super::write_json_line(file, &incident)
     })?;
+
     let mut summary = Summary {
-        format: super::summary::FORMAT,
+        format: FORMAT,
         id: id.to_owned(),
         ..Summary::default()
     };
-    journal::read(&folder, &mut |entry| match &*entry.kind {
-        "run" => summary = entry.summary.unwrap_or_default().into_owned(),
-        "start" => summary.model = entry.model,
-        "usage" => summary.charge(&entry.phase, &entry.model.unwrap_or_default(), entry.usage),
-        _ => {
-            summary.turns += u32::from(
-                entry
-                    .message
-                    .is_some_and(|message| message.role == crate::message::Role::Assistant),
-            )
+    journal::read(&folder, &mut |entry| match entry {
+        Entry::Run { summary: at_start } => summary = *at_start,
+        Entry::Start { model } => summary.model = Some(model),
+        Entry::Usage {
+            phase,
+            model,
+            usage,
+        } => summary.charge(phase, &model, usage),
+        Entry::Message { message } | Entry::Aside { message }
+            if message.role == Role::Assistant =>
+        {
+            summary.turns += 1
         }
+        _ => {}
     })?;
     let draft = Draft::load(&folder)?;
-    (summary.files, summary.applied) = (draft.files(), draft.is_applied());
+    summary.files = draft.files();
+    summary.applied = draft.is_applied();
     summary.error = Some(format!("the run died in its {phase} phase"));
     disk::replace(&folder.join("changes.diff"), &|mut file| {
         file.write_all(&draft.diff().text)

@@ -2,10 +2,12 @@
 
 use super::summary::Summary;
 use crate::error::{Cannot, Result};
+use crate::event::Phase;
 use crate::fail;
 use crate::message::{Message, Usage};
 use crate::workspace::disk;
 use crate::workspace::seen::SeenFile;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
@@ -14,63 +16,82 @@ use std::path::Path;
 pub const FILE: &str = "journal.jsonl";
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
-/// The lines that kodr reads back. The other lines are events, as `--events` prints them.
-#[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Entry<'a> {
-    #[serde(rename = "type")]
-    pub kind: Cow<'a, str>,
-    /// "run": the summary as it stood at the start.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<Cow<'a, Summary>>,
-    /// "message": one more in the conversation. "aside": one in a side conversation, such as the review.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message: Option<Cow<'a, Message>>,
-    /// "history": the whole conversation, as compaction or an earlier run left it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub messages: Option<Cow<'a, [Message]>>,
-    /// "setup": what the user has asked for, oldest first, and whether the model has tools.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tasks: Option<Cow<'a, [String]>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tools: Option<bool>,
-    /// "seen": how much of a file the model has been shown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub seen: Option<(Cow<'a, str>, SeenFile)>,
-    /// Fields of events.
-    #[serde(skip_serializing)]
-    pub phase: String,
-    #[serde(skip_serializing)]
-    pub model: Option<String>,
-    #[serde(skip_serializing)]
-    pub usage: Option<Usage>,
-    #[serde(skip_serializing)]
-    pub text: String,
+/// A line of the journal. It borrows when it is written, since a message may hold a whole file.
+#[derive(Deserialize, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry<'a> {
+    /// The summary as it stood at the start, from which that of a crashed run is rebuilt.
+    Run {
+        summary: Box<Summary>,
+    },
+    /// What the user has asked for, oldest first, and whether the model has tools.
+    /// The first `earlier` tasks of the shared log come before those that are here.
+    Setup {
+        #[serde(default)]
+        earlier: usize,
+        tasks: Cow<'a, [String]>,
+        tools: bool,
+    },
+    /// One more in the conversation.
+    Message {
+        message: Cow<'a, Message>,
+    },
+    /// One in the conversation of another agent, such as the reviewer. It is never continued.
+    Aside {
+        message: Cow<'a, Message>,
+    },
+    /// The whole conversation, in the place of all before it.
+    /// The first `earlier` messages of the shared log come before those that are here.
+    History {
+        #[serde(default)]
+        earlier: usize,
+        messages: Cow<'a, [Message]>,
+    },
+    /// How much of a file the model has been shown. `None` is a file that it has since lost sight of.
+    Seen {
+        seen: Option<(Cow<'a, str>, SeenFile)>,
+    },
+
+    // The events that kodr reads back. They are written as `Event`, which has more fields.
+    Start {
+        model: String,
+    },
+    Phase {
+        phase: Phase,
+    },
+    Usage {
+        phase: Phase,
+        model: String,
+        usage: Option<Usage>,
+    },
+    Notice {
+        text: String,
+    },
+    #[serde(other)]
+    OtherEvent,
 }
 
-impl<'a> Entry<'a> {
-    pub fn of(kind: &'a str) -> Entry<'a> {
-        Entry {
-            kind: kind.into(),
-            ..Entry::default()
-        }
-    }
-}
-
-/// Hands over each entry in turn. A last line that a crash has torn is left out.
+/// Hands over each entry of the run in `folder`.
 pub fn read(folder: &Path, take: &mut dyn FnMut(Entry<'static>)) -> Result<()> {
-    let path = folder.join(FILE);
-    let mut reader = BufReader::new(disk::open_plain(&path).cannot("read", path.display())?);
+    read_lines(&folder.join(FILE), usize::MAX, take)
+}
+
+/// Hands over the values of the first `count` lines. A last line that a crash has torn is left out.
+pub(super) fn read_lines<T: DeserializeOwned>(
+    path: &Path,
+    count: usize,
+    take: &mut dyn FnMut(T),
+) -> Result<()> {
+    let mut reader = BufReader::new(disk::open_plain(path).cannot("read", path.display())?);
     let mut line = Vec::new();
-    for number in 1.. {
+    for number in 1..=count {
         line.clear();
-        reader
-            .by_ref()
-            .take(MAX_LINE_BYTES)
+        let mut bounded = reader.by_ref().take(MAX_LINE_BYTES);
+        bounded
             .read_until(b'\n', &mut line)
             .cannot("read", path.display())?;
         match serde_json::from_slice(&line) {
-            Ok(entry) => take(entry),
+            Ok(value) => take(value),
             Err(_) if reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,
             Err(error) => fail!("line {number} of {} is damaged: {error}", path.display()),
         }

@@ -12,7 +12,7 @@ pub struct Stats {
     #[serde(flatten)]
     pub all: Totals,
     pub by_model: BTreeMap<String, Totals>,
-    pub by_phase: BTreeMap<String, Spend>,
+    pub by_phase: BTreeMap<&'static str, Spend>,
     /// Why each damaged run folder was skipped.
     pub damaged: Vec<String>,
 }
@@ -20,7 +20,7 @@ pub struct Stats {
 #[derive(Default, Serialize)]
 pub struct Totals {
     pub runs: u64,
-    pub by_status: BTreeMap<String, u64>,
+    pub by_status: BTreeMap<&'static str, u64>,
     pub tested: u64,
     pub tests_passed: u64,
     pub heals_tried: u64,
@@ -73,7 +73,7 @@ pub fn gather(store: &Store) -> Stats {
         stats.all.spend.add_usage(summary.usage);
         for line in &summary.ledger {
             let by_model = &mut stats.by_model.entry(line.model.clone()).or_default().spend;
-            let by_phase = stats.by_phase.entry(line.phase.clone()).or_default();
+            let by_phase = stats.by_phase.entry(line.phase.name()).or_default();
             by_model.add_usage(line.usage);
             by_phase.add_usage(line.usage);
             for spend in [by_model, by_phase, &mut stats.all.spend] {

@@ -54,6 +54,13 @@ impl Store {
         Ok(store)
     }
 
+    /// The workspace that the runs belong to.
+    pub fn root(&self) -> &Path {
+        self.folder
+            .parent()
+            .expect("the folder is the workspace's path and one more name")
+    }
+
     fn runs(&self) -> PathBuf {
         self.folder.join("runs")
     }

@@ -1,6 +1,7 @@
 //! `summary.json`: what a run did and what it cost. Fields may be added; none changes its meaning within a format.
 
 use crate::error::Kind;
+use crate::event::Phase;
 use crate::message::Usage;
 use serde::{Deserialize, Serialize};
 
@@ -28,11 +29,15 @@ impl Status {
         }
     }
 
-    pub fn name(self) -> String {
-        serde_json::json!(self)
-            .as_str()
-            .unwrap_or_default()
-            .to_owned()
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Complete => "complete",
+            Status::TestFailed => "test_failed",
+            Status::Budget => "budget",
+            Status::Stuck => "stuck",
+            Status::Error => "error",
+            Status::Interrupted => "interrupted",
+        }
     }
 }
 
@@ -80,7 +85,7 @@ pub struct TestOutcome {
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct LedgerLine {
-    pub phase: String,
+    pub phase: Phase,
     pub model: String,
     pub calls: u32,
     pub calls_without_usage: u32,
@@ -88,27 +93,25 @@ pub struct LedgerLine {
 }
 
 impl Summary {
-    pub fn charge(&mut self, phase: &str, model: &str, usage: Option<Usage>) {
+    pub fn charge(&mut self, phase: Phase, model: &str, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
-        if !self
+        let known = self
             .ledger
             .iter()
-            .any(|line| line.phase == phase && line.model == model)
-        {
+            .position(|line| line.phase == phase && line.model == model);
+        let index = known.unwrap_or_else(|| {
             self.ledger.push(LedgerLine {
-                phase: phase.to_owned(),
+                phase,
                 model: model.to_owned(),
                 ..LedgerLine::default()
             });
+            self.ledger.len() - 1
+        });
+        let line = &mut self.ledger[index];
+        line.calls += 1;
+        if usage.is_none() {
+            line.calls_without_usage += 1;
         }
-        for line in self
-            .ledger
-            .iter_mut()
-            .filter(|line| line.phase == phase && line.model == model)
-        {
-            line.calls += 1;
-            line.calls_without_usage += u32::from(usage.is_none());
-            line.usage = Usage::sum(line.usage, usage);
-        }
+        line.usage = Usage::sum(line.usage, usage);
     }
 }

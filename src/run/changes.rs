@@ -1,11 +1,10 @@
 //! Applying and undoing a saved run. No model is called, and nothing but the run's draft is trusted or used.
 
 use crate::error::Result;
-use crate::event::{Event, Front};
-use crate::process::CommandOutput;
+use crate::event::Front;
 use crate::record::incident;
 use crate::record::store::Store;
-use crate::settings::Settings;
+use crate::settings::CommandSettings;
 use crate::text::{counted, some_of};
 use crate::tokens::Budget;
 use crate::workspace::Workspace;
@@ -13,15 +12,15 @@ use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::{Draft, State};
 use crate::{fail, process};
 
-/// With `test`, which runs for real, the changes stay only if it passes.
-pub fn apply(
-    store: &Store,
-    id: &str,
-    test: Option<&str>,
-    settings: &Settings,
-    front: Front,
-) -> Result<()> {
-    let mut workspace = load(store, id, settings)?;
+/// A test that runs for real, once the changes are written.
+pub struct RealTest<'a> {
+    pub command: &'a str,
+    pub settings: &'a CommandSettings,
+}
+
+/// With a `test`, the changes stay only if it passes.
+pub fn apply(store: &Store, id: &str, test: Option<RealTest>, front: Front) -> Result<()> {
+    let mut workspace = load(store, id)?;
     let written = shift(store, id, &mut workspace, Direction::Apply)?;
     front.notice(&match written {
         0 => format!("run {id} is already applied"),
@@ -30,44 +29,38 @@ pub fn apply(
             names(&workspace)
         ),
     });
-    let Some(command) = test else { return Ok(()) };
-    let finished = process::run(
-        process::shell(command, &settings.cwd, settings),
-        process::Limits::for_test(settings),
-        front,
-    );
-    let emit = |event: &Event| {
-        front.event(event);
-        Ok(())
+    let Some(test) = test else {
+        return Ok(());
     };
-    let report = |finished: CommandOutput| {
-        super::verify::report(
-            command,
-            &finished,
-            Budget::of_bytes(usize::MAX),
-            &store.run_folder(id),
-            &emit,
-        )
-    };
-    let finished = finished.and_then(report);
-    if let Ok(None) = finished {
+    let passed = test.passes(store, id, front);
+    if let Ok(true) = passed {
         return Ok(());
     }
+    // Changes that were in place before this command are not this command's to take back.
     if written == 0 {
-        return finished
-            .and_then(|_| fail!("the test failed; `kodr undo {id}` takes the run back"));
+        passed?;
+        fail!("the test failed; `kodr undo {id}` takes the run back");
     }
-    shift(store, id, &mut workspace, Direction::Withdraw)
-        .or_else(|error| fail!("the test did not pass, and {error}"))?;
-    finished.and_then(|_| {
-        fail!(
-            "the test failed, so run {id} was undone; its draft is kept for `kodr --continue {id}`"
-        )
-    })
+    if let Err(error) = shift(store, id, &mut workspace, Direction::Withdraw) {
+        fail!("the test did not pass, and {error}");
+    }
+    passed?;
+    fail!("the test failed, so run {id} was undone; its draft is kept for `kodr --continue {id}`")
 }
 
-pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Result<()> {
-    let mut workspace = load(store, id, settings)?;
+impl RealTest<'_> {
+    fn passes(&self, store: &Store, id: &str, front: Front) -> Result<bool> {
+        let command = process::shell(self.command, store.root(), self.settings);
+        let output = process::run(command, process::Limits::for_test(self.settings), front)?;
+        let budget = Budget::of_bytes(usize::MAX);
+        let failure =
+            super::verify::report(self.command, &output, budget, &store.run_folder(id), front)?;
+        Ok(failure.is_none())
+    }
+}
+
+pub fn undo(store: &Store, id: &str, front: Front) -> Result<()> {
+    let mut workspace = load(store, id)?;
     if matches!(workspace.draft.state, State::Pending | State::Undone) {
         fail!("run {id} is not applied, so there is nothing to undo");
     }
@@ -95,9 +88,9 @@ pub fn undo(store: &Store, id: &str, settings: &Settings, front: Front) -> Resul
     Ok(())
 }
 
-fn load(store: &Store, id: &str, settings: &Settings) -> Result<Workspace> {
+fn load(store: &Store, id: &str) -> Result<Workspace> {
     incident::refuse_running(store, id)?;
-    let mut workspace = Workspace::new(&settings.cwd);
+    let mut workspace = Workspace::new(store.root());
     workspace.draft = Draft::load(&store.run_folder(id))?;
     if workspace.draft.is_empty() {
         fail!("run {id} changed no files; `kodr prompt-history` lists the others");

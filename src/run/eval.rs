@@ -1,17 +1,16 @@
 //! `kodr eval`: each task runs in a temporary copy, and is judged by a check that the model never sees.
 //! A task is a folder with `prompt.md`, `workspace/` and `check/check.sh`.
 
-use super::{Job, changes, execute};
+use super::{Job, Session, changes};
 use crate::context::Task;
 use crate::error::{Cannot, Result};
 use crate::event::{Answer, Event, Front, Frontend, Question};
 use crate::message::Usage;
-use crate::model::Model;
-use crate::record::store::Store;
+use crate::process::{self, Limits};
 use crate::record::summary::Status;
-use crate::settings::Settings;
+use crate::settings::{CommandSettings, Settings};
 use crate::text::decode;
-use crate::{clock, misuse, os, process};
+use crate::{clock, misuse, os};
 use serde::Serialize;
 use std::fs;
 use std::io;
@@ -19,7 +18,8 @@ use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-#[derive(Default, Serialize)]
+/// One run of one task.
+#[derive(Serialize)]
 pub struct Trial {
     pub task: String,
     pub passed: bool,
@@ -30,6 +30,7 @@ pub struct Trial {
     pub usage: Option<Usage>,
 }
 
+/// All the trials of one model.
 #[derive(Default, Serialize)]
 pub struct Score {
     pub model: String,
@@ -42,86 +43,95 @@ pub struct Score {
     pub trials: Vec<Trial>,
 }
 
-/// `None` among the models is the one that the server has ready. `given` has what goes with every prompt.
-/// After Ctrl-C, the scores are those of the trials that had finished.
+impl Score {
+    fn add(&mut self, trial: Trial) {
+        self.runs += 1;
+        self.passed += usize::from(trial.passed);
+        self.pass_rate = self.passed as f64 / self.runs as f64;
+        self.turns += trial.turns;
+        self.seconds += trial.seconds;
+        self.usage = Usage::sum(self.usage, trial.usage);
+        self.trials.push(trial);
+    }
+}
+
+/// `given` has what goes with every prompt. After Ctrl-C, the scores are those of the trials that had finished.
 pub fn evaluate(
     folder: &Path,
-    models: &[Option<String>],
-    given: &mut Task,
-    settings: &Settings,
+    given: Task,
+    mut settings: Settings,
     front: Front,
 ) -> Result<Vec<Score>> {
     let tasks = tasks_in(folder)?;
-    let runs = tasks.len() * settings.repeats as usize;
+    let runs = tasks.len() * settings.eval.repeats as usize;
+    let muted: Front = Box::leak(Box::new(Muted(front)));
+    settings.input.continue_run = None;
+    // With no model named, the one that the server has ready is scored.
+    let mut models: Vec<Option<String>> = settings.eval.models.iter().cloned().map(Some).collect();
+    if models.is_empty() {
+        models.push(None);
+    }
+
+    let mut runner = Runner {
+        given,
+        commands: settings.commands.clone(),
+        front: muted,
+    };
     let mut scores = Vec::new();
-    for name in models.iter().take_while(|_| !os::interrupted()) {
-        let settings = Settings {
-            model: name.clone(),
-            continue_run: None,
-            ..settings.clone()
-        };
-        crate::model::providers::check(&settings, front)?;
-        let mut score = Score {
-            model: name.clone().unwrap_or("(default)".to_owned()),
-            ..Score::default()
-        };
-        let mut model = None;
-        for (number, task) in (1..).zip(tasks.iter().cycle().take(runs)) {
-            given.prompt = decode(
-                &fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?,
-            )
-            .into_owned();
-            let trial = try_task(task, given, &settings, &mut model, front);
+    for name in models.into_iter().take_while(|_| !os::interrupted()) {
+        settings.model.name = name;
+        let mut session = Session::open(&settings, muted)?;
+        let mut score = Score::default();
+        for task in tasks.iter().cycle().take(runs) {
+            let trial = runner.try_task(&mut session, task);
+            score.model = session.model_name().unwrap_or("(default)").to_owned();
             if os::interrupted() {
                 break;
             }
             let trial = trial?;
-            score.model = model
-                .as_ref()
-                .map_or(score.model, |model| model.name.clone());
-            let verdict = if trial.passed { "pass" } else { "FAIL" };
-            let why = trial
-                .error
-                .as_ref()
-                .map_or(String::new(), |error| format!(" ({error})"));
-            front.notice(&format!(
-                "[{number}/{runs}] {} {}: {verdict}{why}",
-                score.model, trial.task
-            ));
-            score.passed += usize::from(trial.passed);
-            score.turns += trial.turns;
-            score.seconds += trial.seconds;
-            score.usage = Usage::sum(score.usage, trial.usage);
-            score.trials.push(trial);
+            front.notice(&progress_line(&score, &trial, runs));
+            score.add(trial);
         }
-        let runs = score.trials.len();
-        scores.push(Score {
-            runs,
-            pass_rate: score.passed as f64 / runs as f64,
-            ..score
-        });
+        scores.push(score);
     }
     Ok(scores)
 }
 
+fn progress_line(score: &Score, trial: &Trial, runs: usize) -> String {
+    let verdict = if trial.passed { "pass" } else { "FAIL" };
+    let mut line = format!(
+        "[{}/{runs}] {} {}: {verdict}",
+        score.runs + 1,
+        score.model,
+        trial.task
+    );
+    if let Some(error) = &trial.error {
+        line += &format!(" ({error})");
+    }
+    line
+}
+
+/// `folder` is a task, or holds tasks.
 fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let folder = folder
-        .canonicalize()
-        .or_else(|error| misuse!("cannot open {}: {error}", folder.display()))?;
-    let inside = fs::read_dir(&folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut tasks: Vec<PathBuf> = inside
-        .chain([folder.clone()])
-        .filter(|task| task.join("prompt.md").is_file())
-        .collect();
+    let folder = match folder.canonicalize() {
+        Ok(folder) => folder,
+        Err(error) => misuse!("cannot open {}: {error}", folder.display()),
+    };
+    let mut tasks = vec![folder.clone()];
+    if let Ok(entries) = fs::read_dir(&folder) {
+        tasks.extend(entries.flatten().map(|entry| entry.path()));
+    }
+    tasks.retain(|task| task.join("prompt.md").is_file());
     tasks.sort();
-    let incomplete = tasks
-        .iter()
-        .find(|task| !task.join("workspace").is_dir() || !task.join("check/check.sh").is_file());
-    if let Some(wrong) = incomplete.or(tasks.is_empty().then_some(&folder)) {
+
+    let is_complete =
+        |task: &PathBuf| task.join("workspace").is_dir() && task.join("check/check.sh").is_file();
+    let wrong = if tasks.is_empty() {
+        Some(&folder)
+    } else {
+        tasks.iter().find(|task| !is_complete(task))
+    };
+    if let Some(wrong) = wrong {
         misuse!(
             "{} is no task: a task is a folder with prompt.md, workspace/ and check/check.sh (`kodr help evals`)",
             wrong.display()
@@ -130,76 +140,68 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(tasks)
 }
 
-fn try_task(
-    task: &Path,
-    given: &Task,
-    settings: &Settings,
-    model: &mut Option<Model>,
+struct Runner {
+    given: Task,
+    commands: CommandSettings,
     front: Front,
-) -> Result<Trial> {
-    let temporary = std::env::temp_dir().join(clock::unique_name("kodr-eval"));
-    let prepare = || {
+}
+
+impl Runner {
+    fn try_task(&mut self, session: &mut Session, task: &Path) -> Result<Trial> {
+        let temporary = std::env::temp_dir().join(clock::unique_name("kodr-eval"));
         fs::DirBuilder::new()
             .mode(0o700)
             .create(&temporary)
-            .and_then(|()| temporary.canonicalize())
-    };
-    let cwd = prepare().cannot("create", temporary.display())?;
-    let trial = attempt(
-        task,
-        given,
-        &Settings {
-            cwd,
-            ..settings.clone()
-        },
-        model,
-        Box::leak(Box::new(Muted(front))),
-    );
-    let _ = fs::remove_dir_all(&temporary);
-    trial
-}
-
-fn attempt(
-    task: &Path,
-    given: &Task,
-    settings: &Settings,
-    model: &mut Option<Model>,
-    front: Front,
-) -> Result<Trial> {
-    copy_tree(&task.join("workspace"), &settings.cwd).cannot("copy", task.display())?;
-    let summary = execute(Job::Task(given), settings, model, front)?.summary;
-    if !summary.applied && !summary.files.is_empty() {
-        changes::apply(
-            &Store::open(&settings.cwd)?,
-            &summary.id,
-            None,
-            settings,
-            front,
-        )?;
+            .cannot("create", temporary.display())?;
+        let trial = self.try_in(session, task, &temporary);
+        let _ = fs::remove_dir_all(&temporary);
+        trial
     }
-    let mut check = process::shell("sh \"$CHECK/check.sh\"", &settings.cwd, settings);
-    check.env("CHECK", task.join("check"));
-    Ok(Trial {
-        task: task
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-        passed: summary.status != Status::Error
-            && process::run(check, process::Limits::for_command(settings), front)?.succeeded(),
-        status: summary.status,
-        error: summary.error,
-        turns: summary.turns,
-        seconds: summary.seconds.unwrap_or_default(),
-        usage: summary.usage,
-    })
+
+    fn try_in(&mut self, session: &mut Session, task: &Path, temporary: &Path) -> Result<Trial> {
+        let root = temporary
+            .canonicalize()
+            .cannot("open", temporary.display())?;
+        copy_tree(&task.join("workspace"), &root).cannot("copy", task.display())?;
+        let prompt =
+            fs::read(task.join("prompt.md")).cannot("read the prompt of", task.display())?;
+        self.given.prompt = decode(&prompt).into_owned();
+
+        session.start_afresh(&root);
+        let outcome = session.take_turn(Job::Task(&self.given));
+        // The sandbox goes before its folder does.
+        session.start_afresh(&root);
+        let summary = outcome?.summary;
+        if !summary.applied && !summary.files.is_empty() {
+            changes::apply(&session.store()?, &summary.id, None, self.front)?;
+        }
+        let name = task.file_name().unwrap_or(task.as_os_str());
+        Ok(Trial {
+            task: name.to_string_lossy().into_owned(),
+            passed: summary.status != Status::Error && self.passes_check(task, &root)?,
+            status: summary.status,
+            error: summary.error,
+            turns: summary.turns,
+            seconds: summary
+                .seconds
+                .expect("a run that has ended knows its time"),
+            usage: summary.usage,
+        })
+    }
+
+    fn passes_check(&self, task: &Path, root: &Path) -> Result<bool> {
+        let mut check = process::shell("sh \"$CHECK/check.sh\"", root, &self.commands);
+        check.env("CHECK", task.join("check"));
+        Ok(process::run(check, Limits::for_command(&self.commands), self.front)?.succeeded())
+    }
 }
 
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (source, target, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
+        let (source, target) = (entry.path(), to.join(entry.file_name()));
+        let kind = entry.file_type()?;
         if kind.is_dir() {
             copy_tree(&source, &target)?;
         } else if kind.is_symlink() {

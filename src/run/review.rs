@@ -1,89 +1,69 @@
 //! Review: a fresh, read-only conversation that is given the task and the whole diff, and nothing of how it came about.
 
-use crate::agent::Agent;
+use crate::agent::history::{History, ReplyFormat};
+use crate::agent::{Agent, Environment};
 use crate::error::Result;
 use crate::event::Event;
 use crate::message::{Message, Role};
 use crate::model::Model;
-use crate::model::conversation::Conversation;
-use crate::model::providers::{self, lmstudio};
-use crate::settings::Settings;
 use crate::text::decode;
-use crate::tools::ToolSet;
+use crate::tools::{Access, ToolSet};
 use crate::{keys, prompt};
 
-pub fn review(builder: &mut Agent) -> Result<()> {
-    if builder.toolbox.workspace.draft.files().is_empty() {
-        return builder.record.notice("there is no change to review");
+/// `built` is the conversation that made the change. Without a `reviewer`, its own model reviews it.
+pub fn review(env: &mut Environment, built: &History, reviewer: Option<&str>) -> Result<()> {
+    let (own, front) = (env.model, env.front());
+    if env.context.workspace.draft.files().is_empty() {
+        front.notice("there is no change to review");
+        return Ok(());
     }
-    let (settings, own, front) = (builder.settings, builder.model, builder.record.front);
-    let findings = match settings
-        .review_model
-        .as_deref()
-        .filter(|name| *name != own.name)
-    {
-        None => ask_reviewer(builder, own)?,
-        Some(name) => {
-            let provider = providers::named(&settings.provider)?;
-            // Where the server says which window is in force, the builder's figure is not the reviewer's.
-            let theirs = Settings {
-                context_window: settings
-                    .context_window
-                    .filter(|_| !provider.context_probing),
-                ..settings.clone()
-            };
-            let mut work =
-                || ask_reviewer(builder, &providers::connect(Some(name), &theirs, front)?);
-            if provider.model_lifecycle {
-                lmstudio::with_guest(own, name, settings, front, work)?
-            } else {
-                work()?
-            }
+    let findings = match reviewer {
+        Some(name) if name != own.name => {
+            own.with_other(name, front, &mut |other| ask(env, other, built))?
         }
+        _ => ask(env, own, built)?,
     };
-    builder.record.save("review.md", findings.as_bytes())?;
-    builder.record.emit(&Event::Review { text: &findings })?;
-    builder.record.summary.review = Some(findings);
+    env.record.save("review.md", findings.as_bytes())?;
+    front.event(&Event::Review { text: &findings });
+    env.record.summary.review = Some(findings);
     Ok(())
 }
 
-fn ask_reviewer(builder: &mut Agent, model: &Model) -> Result<String> {
-    let Agent {
-        settings,
-        record,
-        toolbox,
-        tasks,
-        ..
-    } = builder;
+fn ask(env: &mut Environment, model: &Model, built: &History) -> Result<String> {
     // The diff is a part of the reviewer's task, so compaction never shortens it.
-    let diff = toolbox.workspace.draft.diff().text;
-    let task = keys::redact(format!(
+    let diff = env.context.workspace.draft.diff().text;
+    let task = format!(
         "{}\n\nThe change to review:\n{}",
-        tasks.join("\n\nThen: "),
+        built.tasks.join("\n\nThen: "),
         decode(&diff)
-    ))
-    .into_owned();
-    let builders_sights = toolbox.workspace.seen.clone();
-    toolbox.fit_results_to(model.window);
-
-    let offer = ToolSet::read_only(settings);
-    let conversation = Conversation::new(model.dialect, offer.schemas(), Vec::new());
-    let mut reviewer = Agent {
-        settings,
-        model,
-        record,
-        toolbox,
-        offer,
-        conversation,
-        tasks: vec![task.clone()],
-        is_aside: true,
+    );
+    let task = keys::redact(task).into_owned();
+    let request = Message::new(Role::User, format!("{}\n{task}", prompt!("task")));
+    // A model that could not build with tools would not review with them either.
+    let access: &[Access] = match built.format {
+        ReplyFormat::ToolCalls => &[Access::Read],
+        ReplyFormat::Files => &[],
     };
-    reviewer.add(Message::new(Role::System, prompt!("review")))?;
-    reviewer.add(Message::new(
-        Role::User,
-        format!("{}\n{task}", prompt!("task")),
-    ))?;
-    let findings = reviewer.work();
-    toolbox.workspace.seen = builders_sights;
+    // What the reviewer reads, the builder has not seen.
+    let seen_by_builder = std::mem::take(&mut env.context.workspace.seen);
+    env.context.fit_results_to(model.window);
+
+    let history = History {
+        tasks: vec![task],
+        ..History::default()
+    };
+    let mut reviewer = Agent::new(
+        Environment {
+            model,
+            ..env.lend()
+        },
+        ToolSet::new(access),
+        history,
+    );
+    let findings = reviewer
+        .add(Message::new(Role::System, prompt!("review")))
+        .and_then(|()| reviewer.add(request))
+        .and_then(|()| reviewer.work());
+    env.context.workspace.seen = seen_by_builder;
     findings
 }

@@ -2,7 +2,7 @@
 
 use crate::agent::Agent;
 use crate::error::{Error, Kind, Result};
-use crate::event::Event;
+use crate::event::{Event, Front, Phase};
 use crate::message::{Message, Role};
 use crate::process::CommandOutput;
 use crate::prompt;
@@ -24,13 +24,13 @@ const SIGNS_OF_FAILURE: [&str; 8] = [
 const SIGNS_OF_SUCCESS: [&str; 5] = ["... ok", "passed", "--- pass", "✓", "✔"];
 const LINES_AFTER_SIGN: usize = 8;
 
-pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
+pub fn build_verify_and_heal(agent: &mut Agent, command: &str, max_heal_turns: u32) -> Result<()> {
     let mut heal_turns = 0;
     loop {
-        let before = agent.toolbox.progress();
+        let before = agent.env.context.progress();
         let worked = agent
             .work()
-            .map(|answer| agent.record.summary.response = Some(answer));
+            .map(|answer| agent.env.record.summary.response = Some(answer));
         // What a stuck model or a spent budget leaves behind is tested too.
         if worked
             .as_ref()
@@ -38,25 +38,23 @@ pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
         {
             return worked;
         }
-        if heal_turns > 0 && agent.toolbox.progress() == before {
-            return worked.and_then(|()| {
-                agent
-                    .record
-                    .notice("the model changed nothing in this round, so healing stops")
-            });
+        if heal_turns > 0 && agent.env.context.progress() == before {
+            agent
+                .env
+                .front()
+                .notice("the model changed nothing in this round, so healing stops");
+            return worked;
         }
         let failure = verify(agent, command, heal_turns)?;
-        let Some(output) =
-            failure.filter(|_| worked.is_ok() && heal_turns < agent.settings.heal_turns)
-        else {
+        let Some(output) = failure.filter(|_| worked.is_ok() && heal_turns < max_heal_turns) else {
             return worked;
         };
         heal_turns += 1;
-        agent.record.summary.test = Some(TestOutcome {
+        agent.env.record.summary.test = Some(TestOutcome {
             passed: false,
             heal_turns,
         });
-        agent.record.enter_phase("heal")?;
+        agent.env.record.enter_phase(Phase::Heal);
         agent.add(Message::new(
             Role::User,
             format!("{}\n{output}", prompt!("heal")),
@@ -66,20 +64,20 @@ pub fn build_verify_and_heal(agent: &mut Agent, command: &str) -> Result<()> {
 
 /// Returns the output if the test failed.
 fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<String>> {
-    agent.record.enter_phase("test")?;
+    agent.env.record.enter_phase(Phase::Test);
     let not_run = |error: Error| Error {
         message: format!("the test did not run: {error}"),
         ..error
     };
-    let finished = agent.toolbox.run_test(command).map_err(not_run)?;
+    let finished = agent.env.context.run_test(command).map_err(not_run)?;
     let failure = report(
         command,
         &finished,
-        agent.toolbox.budget,
-        &agent.record.folder,
-        &|event| agent.record.emit(event),
+        agent.env.context.budget,
+        &agent.env.record.folder,
+        agent.env.front(),
     )?;
-    agent.record.summary.test = Some(TestOutcome {
+    agent.env.record.summary.test = Some(TestOutcome {
         passed: failure.is_none(),
         heal_turns,
     });
@@ -92,18 +90,18 @@ pub fn report(
     finished: &CommandOutput,
     budget: Budget,
     folder: &Path,
-    emit: &dyn Fn(&Event) -> Result<()>,
+    front: Front,
 ) -> Result<Option<String>> {
     let output = format!(
         "{}\n[{}]",
         what_matters(finished.output.trim(), budget.at_most(6000)),
         finished.verdict()
     );
-    emit(&Event::Test {
+    front.event(&Event::Test {
         command,
         passed: finished.succeeded(),
         output: output.trim_start(),
-    })?;
+    });
     let failure = (!finished.succeeded()).then(|| format!("$ {command}\n{output}"));
     save_test_failure(folder, failure.as_deref()).map(|()| failure)
 }

@@ -6,11 +6,12 @@ use super::json::Json;
 use crate::error::Result;
 use crate::fail;
 use serde_json::{Map, Value};
+use std::borrow::Cow;
 
 pub struct Parameter {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     /// Without case or punctuation.
-    pub aliases: &'static str,
+    pub aliases: &'static [&'static str],
     pub kind: Kind,
     pub required: bool,
 }
@@ -34,31 +35,49 @@ impl Kind {
     }
 }
 
-pub const fn required(name: &'static str, kind: Kind, aliases: &'static str) -> Parameter {
+pub const fn required(
+    name: &'static str,
+    kind: Kind,
+    aliases: &'static [&'static str],
+) -> Parameter {
     Parameter {
-        name,
+        name: Cow::Borrowed(name),
         aliases,
         kind,
         required: true,
     }
 }
 
-pub const fn optional(name: &'static str, kind: Kind, aliases: &'static str) -> Parameter {
+pub const fn optional(
+    name: &'static str,
+    kind: Kind,
+    aliases: &'static [&'static str],
+) -> Parameter {
     Parameter {
-        name,
+        name: Cow::Borrowed(name),
         aliases,
         kind,
         required: false,
     }
 }
 
-const PATH_ALIASES: &str =
-    "filepath file filename targetfile relativepath absolutepath dir directory dirpath folder";
+const PATH_ALIASES: &[&str] = &[
+    "filepath",
+    "file",
+    "filename",
+    "targetfile",
+    "relativepath",
+    "absolutepath",
+    "dir",
+    "directory",
+    "dirpath",
+    "folder",
+];
 pub const PATH: Parameter = required("path", Kind::Name, PATH_ALIASES);
 pub const OPTIONAL_PATH: Parameter = optional("path", Kind::Name, PATH_ALIASES);
 
 /// Whether `word` is `name` or one of its aliases, in any case and with any punctuation.
-pub fn goes_by(word: &str, name: &str, aliases: &str) -> bool {
+pub fn goes_by(word: &str, name: &str, aliases: &[&str]) -> bool {
     fn letters(word: &str) -> impl Iterator<Item = u8> {
         word.bytes()
             .filter(|byte| !b"_- ".contains(byte))
@@ -66,7 +85,7 @@ pub fn goes_by(word: &str, name: &str, aliases: &str) -> bool {
     }
     word == name
         || std::iter::once(name)
-            .chain(aliases.split_whitespace())
+            .chain(aliases.iter().copied())
             .any(|known| letters(word).eq(letters(known)))
 }
 
@@ -104,7 +123,7 @@ impl Arguments {
             let Some(parameter) = tool
                 .parameters
                 .iter()
-                .find(|p| goes_by(&key, p.name, p.aliases))
+                .find(|p| goes_by(&key, &p.name, p.aliases))
             else {
                 // Extra arguments are harmless, except the one that would make a write mean something else.
                 let asks_to_append = (key == "append" && value.encoded().contains("true"))
@@ -119,17 +138,17 @@ impl Arguments {
             };
             is_repaired |= is_converted || key != parameter.name;
             if values
-                .get(parameter.name)
+                .get(&*parameter.name)
                 .is_some_and(|earlier| *earlier != value)
             {
                 fail!("{} was given twice, with different values", parameter.name);
             }
-            values.insert(parameter.name.to_owned(), value);
+            values.insert(parameter.name.to_string(), value);
         }
         if let Some(missing) = tool
             .parameters
             .iter()
-            .find(|p| p.required && !values.contains_key(p.name))
+            .find(|p| p.required && !values.contains_key(&*p.name))
         {
             fail!(
                 "{} needs the argument {}, so nothing was done",
@@ -138,7 +157,7 @@ impl Arguments {
             );
         }
         let repaired = (is_repaired || !is_valid_object(sent))
-            .then(|| super::in_declared_order(tool.parameters, &values));
+            .then(|| in_declared_order(&tool.parameters, &values));
         Ok((Arguments(values), repaired))
     }
 
@@ -162,7 +181,7 @@ impl Arguments {
     pub fn subject(&self, tool: &Tool) -> &str {
         tool.parameters
             .first()
-            .map_or("", |first| self.text(first.name))
+            .map_or("", |first| self.text(&first.name))
     }
 }
 
@@ -213,4 +232,15 @@ fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> 
             parameter.kind.name()
         ),
     }
+}
+
+/// The arguments as JSON, in the order in which the model is meant to write them.
+fn in_declared_order(parameters: &[Parameter], values: &Map<String, Value>) -> String {
+    let mut pairs = Vec::new();
+    for parameter in parameters {
+        if let Some(value) = values.get(&*parameter.name) {
+            pairs.push(format!("{}:{value}", crate::text::to_json(&parameter.name)));
+        }
+    }
+    format!("{{{}}}", pairs.join(","))
 }

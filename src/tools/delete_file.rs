@@ -6,14 +6,16 @@ use crate::error::Result;
 use crate::prompt;
 use crate::workspace::names::refuse_private_key;
 
-pub const TOOL: Tool = Tool {
-    name: "delete_file",
-    aliases: "delete remove removefile rm",
-    description: prompt!("tools/delete_file"),
-    parameters: &[PATH],
-    access: Access::Write,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "delete_file".into(),
+        aliases: &["delete", "remove", "removefile", "rm"],
+        description: prompt!("tools/delete_file").into(),
+        parameters: vec![PATH],
+        access: Access::Write,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.workspace.resolve_entry(arguments.text("path"))?;

@@ -13,27 +13,46 @@ use crate::{fail, prompt};
 
 const MAX_SHOWN_LINES: usize = 20;
 
-pub const TOOL: Tool = Tool {
-    name: "edit_file",
-    aliases: "edit replace strreplace replaceinfile searchreplace searchandreplace replacetext modifyfile fileedit",
-    description: prompt!("tools/edit_file"),
-    parameters: &[
-        PATH,
-        required(
-            "old_string",
-            Kind::Text,
-            "oldstr oldtext old oldcontent search find",
-        ),
-        required(
-            "new_string",
-            Kind::Text,
-            "newstr newtext new newcontent replace replacement",
-        ),
-        optional("replace_all", Kind::Boolean, "all"),
-    ],
-    access: Access::Write,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "edit_file".into(),
+        aliases: &[
+            "edit",
+            "replace",
+            "strreplace",
+            "replaceinfile",
+            "searchreplace",
+            "searchandreplace",
+            "replacetext",
+            "modifyfile",
+            "fileedit",
+        ],
+        description: prompt!("tools/edit_file").into(),
+        parameters: vec![
+            PATH,
+            required(
+                "old_string",
+                Kind::Text,
+                &["oldstr", "oldtext", "old", "oldcontent", "search", "find"],
+            ),
+            required(
+                "new_string",
+                Kind::Text,
+                &[
+                    "newstr",
+                    "newtext",
+                    "new",
+                    "newcontent",
+                    "replace",
+                    "replacement",
+                ],
+            ),
+            optional("replace_all", Kind::Boolean, &["all"]),
+        ],
+        access: Access::Write,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.existing_file(arguments.text("path"))?;

@@ -11,14 +11,16 @@ use crate::{fail, prompt};
 /// Keeps a start in a home folder quick.
 pub const MAX_ENTRIES: usize = 50_000;
 
-pub const TOOL: Tool = Tool {
-    name: "list_files",
-    aliases: "ls list listdir listdirectory",
-    description: prompt!("tools/list_files"),
-    parameters: &[OPTIONAL_PATH],
-    access: Access::Read,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "list_files".into(),
+        aliases: &["ls", "list", "listdir", "listdirectory"],
+        description: prompt!("tools/list_files").into(),
+        parameters: vec![OPTIONAL_PATH],
+        access: Access::Read,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let asked = tools.workspace.resolve(arguments.text("path"))?;

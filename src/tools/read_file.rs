@@ -9,18 +9,30 @@ use crate::workspace::seen::MAX_TRACKED_BYTES;
 use crate::{fail, prompt};
 use std::io::{BufRead, BufReader, Read};
 
-pub const TOOL: Tool = Tool {
-    name: "read_file",
-    aliases: "read view viewfile cat open openfile getfile fileread",
-    description: prompt!("tools/read_file"),
-    parameters: &[
-        PATH,
-        optional("offset", Kind::Integer, "startline linestart start line"),
-        optional("limit", Kind::Integer, "lines maxlines numlines count"),
-    ],
-    access: Access::Read,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "read_file".into(),
+        aliases: &[
+            "read", "view", "viewfile", "cat", "open", "openfile", "getfile", "fileread",
+        ],
+        description: prompt!("tools/read_file").into(),
+        parameters: vec![
+            PATH,
+            optional(
+                "offset",
+                Kind::Integer,
+                &["startline", "linestart", "start", "line"],
+            ),
+            optional(
+                "limit",
+                Kind::Integer,
+                &["lines", "maxlines", "numlines", "count"],
+            ),
+        ],
+        access: Access::Read,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.existing_file(arguments.text("path"))?;

@@ -5,14 +5,28 @@ use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::{fail, prompt};
 
-pub const TOOL: Tool = Tool {
-    name: "run_command",
-    aliases: "bash shell sh run exec execute execcommand executecommand runshellcommand runterminalcmd terminal",
-    description: prompt!("tools/run_command"),
-    parameters: &[required("command", Kind::Text, "cmd script")],
-    access: Access::Command,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "run_command".into(),
+        aliases: &[
+            "bash",
+            "shell",
+            "sh",
+            "run",
+            "exec",
+            "execute",
+            "execcommand",
+            "executecommand",
+            "runshellcommand",
+            "runterminalcmd",
+            "terminal",
+        ],
+        description: prompt!("tools/run_command").into(),
+        parameters: vec![required("command", Kind::Text, &["cmd", "script"])],
+        access: Access::Command,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let command = arguments.text("command");

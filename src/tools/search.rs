@@ -17,17 +17,32 @@ const MAX_PATTERN_BYTES: usize = 2000;
 /// Shown on each side of a match in a long line.
 const CONTEXT_BYTES: usize = 120;
 
-pub const TOOL: Tool = Tool {
-    name: "search",
-    aliases: "grep rg ripgrep searchfiles searchcode searchtext grepsearch findinfiles",
-    description: prompt!("tools/search"),
-    parameters: &[
-        required("pattern", Kind::Text, "query text regex search term"),
-        OPTIONAL_PATH,
-    ],
-    access: Access::Read,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "search".into(),
+        aliases: &[
+            "grep",
+            "rg",
+            "ripgrep",
+            "searchfiles",
+            "searchcode",
+            "searchtext",
+            "grepsearch",
+            "findinfiles",
+        ],
+        description: prompt!("tools/search").into(),
+        parameters: vec![
+            required(
+                "pattern",
+                Kind::Text,
+                &["query", "text", "regex", "search", "term"],
+            ),
+            OPTIONAL_PATH,
+        ],
+        access: Access::Read,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let pattern = arguments.text("pattern").replace("\\|", "|"); // As grep spells it.

@@ -5,7 +5,7 @@ use super::ToolContext;
 use crate::error::Result;
 use crate::event::{Front, Question};
 use crate::process::{self, CommandOutput, Limits};
-use crate::settings::{Mode, Settings};
+use crate::settings::{CommandSettings, Mode};
 use crate::text::{fingerprint, some_of, thousands};
 use crate::workspace::rehearsal::Rehearsal;
 use crate::workspace::walk::Kind;
@@ -21,44 +21,75 @@ const SIGNS_OF_LIMITS: &str = "read-only file system|network is unreachable|coul
     name resolution|enotfound|eai_again|connection refused|cross-device|value too large|permission denied|resource busy|\
     .env|.pem|.sock|offline";
 
-pub enum Shell {
-    /// A dry run without `--test`.
-    None,
-    Rehearsed(Rehearsal),
+/// It lasts for the session, so that what a rehearsed build leaves behind serves the next turn too.
+pub struct Shell {
+    place: Place,
+    settings: CommandSettings,
+    commands_run: usize,
+}
+
+enum Place {
+    /// A dry run without `--test`, or a session before its first turn.
+    Nowhere,
+    Rehearsed(Box<Rehearsal>),
     Real {
         changed: BTreeSet<String>,
     },
 }
 
 impl Shell {
-    pub fn start(root: &Path, store: &Path, settings: &Settings, front: Front) -> Result<Shell> {
-        Ok(match settings.mode {
-            Mode::Ask | Mode::Yes => Shell::Real {
-                changed: BTreeSet::new(),
-            },
-            Mode::DryRun if settings.test.is_none() => Shell::None,
-            Mode::DryRun | Mode::Rehearse => {
-                Shell::Rehearsed(Rehearsal::start(root, store, settings, front)?)
-            }
-        })
+    pub fn new(settings: CommandSettings) -> Shell {
+        Shell {
+            place: Place::Nowhere,
+            settings,
+            commands_run: 0,
+        }
+    }
+
+    /// Drops the sandbox, with all that commands have left in it.
+    pub fn reset(&mut self) {
+        self.place = Place::Nowhere;
     }
 
     pub fn changed_for_real(&self) -> Vec<String> {
-        if let Shell::Real { changed } = self {
-            changed.iter().cloned().collect()
-        } else {
-            Vec::new()
+        match &self.place {
+            Place::Real { changed } => changed.iter().cloned().collect(),
+            _ => Vec::new(),
         }
     }
 }
 
 impl ToolContext {
+    /// Before each turn. Fails if the turn would need a rehearsal, and none is possible. `store` is the .kodr folder.
+    pub fn prepare_shell(&mut self, store: &Path, has_test: bool) -> Result<()> {
+        let (root, shell) = (&self.workspace.root, &mut self.shell);
+        match (self.mode, &mut shell.place) {
+            (Mode::Ask | Mode::Yes, place) => {
+                *place = Place::Real {
+                    changed: BTreeSet::new(),
+                }
+            }
+            (Mode::DryRun, _) if !has_test => {}
+            // The user may have saved a new secret since the last turn.
+            (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets(root, store)?,
+            (_, place) => {
+                *place = Place::Rehearsed(Box::new(Rehearsal::start(
+                    root,
+                    store,
+                    &shell.settings,
+                    self.front,
+                )?))
+            }
+        }
+        Ok(())
+    }
+
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that
     /// changed no source file: it may have installed what the test lacked.
     pub fn progress(&self) -> (u64, usize) {
         (
             fingerprint(&self.workspace.draft.diff().text),
-            self.commands_run,
+            self.shell.commands_run,
         )
     }
 
@@ -69,14 +100,14 @@ impl ToolContext {
         } else {
             Vec::new()
         };
-        let outcome = self.execute(script, Limits::for_command(&self.settings));
+        let outcome = self.execute(script, Limits::for_command(&self.shell.settings));
         own_files
             .iter()
             .try_for_each(|path| apply::adopt_rewrite(&mut self.workspace, path))?;
         let (finished, mut changed) = outcome?;
-        self.commands_run += 1;
+        self.shell.commands_run += 1;
         let mut warning = None;
-        if let Shell::Rehearsed(rehearsal) = &mut self.shell {
+        if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
             let known = rehearsal.left_out().clone();
             match rehearsal.keep_changes(&mut self.workspace) {
                 Ok(kept) => changed = kept,
@@ -104,8 +135,8 @@ impl ToolContext {
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<CommandOutput> {
-        let (mut finished, _) = self.execute(script, Limits::for_test(&self.settings))?;
-        if let Shell::Rehearsed(rehearsal) = &mut self.shell {
+        let (mut finished, _) = self.execute(script, Limits::for_test(&self.shell.settings))?;
+        if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
             let changed = rehearsal.discard_changes(&self.workspace);
             if !changed.is_empty() {
                 self.front.notice(&format!(
@@ -128,14 +159,14 @@ impl ToolContext {
         self.confirm(&Question::Command { command: script })?;
         let ToolContext {
             workspace,
-            settings,
+            shell,
             front,
             ..
         } = self;
-        let command = process::shell(script, &workspace.root, settings);
-        match &mut self.shell {
-            Shell::None => crate::fail!("commands do not run in this mode"),
-            Shell::Rehearsed(rehearsal) => {
+        let command = process::shell(script, &workspace.root, &shell.settings);
+        match &mut shell.place {
+            Place::Nowhere => crate::fail!("commands do not run in this mode"),
+            Place::Rehearsed(rehearsal) => {
                 let mut finished = rehearsal.run(command, workspace, limits, *front)?;
                 let output = finished.output.to_lowercase();
                 if !finished.succeeded()
@@ -145,7 +176,7 @@ impl ToolContext {
                 }
                 Ok((finished, Vec::new()))
             }
-            Shell::Real { changed } => {
+            Place::Real { changed } => {
                 let before = stamps(workspace, *front);
                 let finished = process::run(command, limits, *front);
                 let mut after = BTreeMap::new();

@@ -10,21 +10,39 @@ use crate::workspace::disk::{File, PLAIN};
 use crate::workspace::edit::with_ending;
 use crate::{fail, keys, prompt};
 
-pub const TOOL: Tool = Tool {
-    name: "write_file",
-    aliases: "write writetofile create createfile createnewfile savefile filewrite",
-    description: prompt!("tools/write_file"),
-    parameters: &[
-        PATH,
-        required(
-            "content",
-            Kind::Text,
-            "contents text filetext filecontent data body code",
-        ),
-    ],
-    access: Access::Write,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "write_file".into(),
+        aliases: &[
+            "write",
+            "writetofile",
+            "create",
+            "createfile",
+            "createnewfile",
+            "savefile",
+            "filewrite",
+        ],
+        description: prompt!("tools/write_file").into(),
+        parameters: vec![
+            PATH,
+            required(
+                "content",
+                Kind::Text,
+                &[
+                    "contents",
+                    "text",
+                    "filetext",
+                    "filecontent",
+                    "data",
+                    "body",
+                    "code",
+                ],
+            ),
+        ],
+        access: Access::Write,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let (asked, content) = (arguments.text("path"), arguments.text("content"));

@@ -9,7 +9,7 @@ mod screen;
 use crate::error::{Error, Result};
 use crate::event::{Answer, Event, Frontend, Question};
 use crate::run::Outcome;
-use crate::settings::Settings;
+use crate::settings::OutputSettings;
 use crate::text::{brief, some_of, thousands};
 use render::Colour::{self, Dim, Green, Plain, Red, Yellow};
 use render::harmless;
@@ -52,7 +52,7 @@ impl Ui {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn configure(&self, settings: &Settings) {
+    pub fn configure(&self, settings: OutputSettings) {
         let mut state = self.state();
         state.prints_json = settings.json;
         state.style = if settings.events {

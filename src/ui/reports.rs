@@ -2,6 +2,7 @@
 
 use super::render::{bill, dollars, table};
 use crate::context::scan::{self, State};
+use crate::event::Phase;
 use crate::message::{Message, Role, Usage};
 use crate::model::providers::Listed;
 use crate::record::journal::Entry;
@@ -61,19 +62,17 @@ pub fn history_line(id: &str, summary: &Summary) -> String {
 
 /// A journal entry as a part of the transcript.
 pub fn transcript_part(entry: &Entry) -> String {
-    match (&*entry.kind, &entry.message) {
-        ("setup", _) => format!(
-            "## user\n{}\n\n",
-            entry
-                .tasks
-                .iter()
-                .flat_map(|tasks| tasks.last())
-                .map(|task| task.trim_end())
-                .collect::<String>()
-        ),
-        (_, Some(message)) if message.role != Role::System => message_text(message),
-        ("phase", _) if entry.phase != "build" => format!("# {}\n\n", entry.phase),
-        ("notice", _) => format!("({})\n\n", entry.text),
+    match entry {
+        // The task stands for the opening message, whose packed files are in context.md.
+        Entry::Setup { tasks, .. } => match tasks.last() {
+            Some(task) => format!("## user\n{}\n\n", task.trim_end()),
+            None => String::new(),
+        },
+        Entry::Message { message } | Entry::Aside { message } if message.role != Role::System => {
+            message_text(message)
+        }
+        Entry::Phase { phase } if *phase != Phase::Build => format!("# {}\n\n", phase.name()),
+        Entry::Notice { text } => format!("({text})\n\n"),
         _ => String::new(),
     }
 }
@@ -129,6 +128,23 @@ pub fn transcript_end(summary: &Summary) -> String {
         summary.status.name(),
         bill(summary.usage, 0)
     )
+}
+
+/// Speed, and how full the window is. `None` for a run that ended before it had a conversation.
+pub fn gauge(summary: &Summary) -> Option<String> {
+    let (used, window) = (summary.context_tokens?, summary.window?);
+    let speed = match summary.usage {
+        Some(usage) => {
+            let rate = usage.completion_tokens as f64 / summary.model_seconds.max(0.001);
+            format!("{rate:.1} tokens/s")
+        }
+        None => "not reported".to_owned(),
+    };
+    let percent = 100 * used / window.max(1);
+    let (used, window) = (thousands(used as u64), thousands(window as u64));
+    Some(format!(
+        "Speed: {speed}  Window: {percent}% full (about {used} of {window})"
+    ))
 }
 
 pub fn models(models: &[Listed]) -> String {

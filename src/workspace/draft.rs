@@ -64,7 +64,7 @@ enum Entry {
     RemovedFolder(String),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Draft {
     pub changes: BTreeMap<String, Change>,
     pub state: State,
@@ -142,12 +142,38 @@ impl Draft {
             ..Draft::default()
         };
         for (path, change) in self.effective() {
-            draft.set(path, change.before.clone(), change.after.clone())?;
+            draft.carry(path, change, &self.folder)?;
         }
         self.removed_folders
             .iter()
             .try_for_each(|path| draft.note_removed_folder(path))?;
         Ok(draft)
+    }
+
+    /// Contents are never rewritten, so a hard link shares them safely, and outlives the earlier run's folder.
+    fn carry(&mut self, path: &str, change: &Change, earlier_folder: &Path) -> Result<()> {
+        let mut saved = [None; 2];
+        for (index, (side, file)) in [("before", &change.before), ("after", &change.after)]
+            .into_iter()
+            .enumerate()
+        {
+            let earlier = change.saved[index].map(|blob| blob_path(earlier_folder, side, blob));
+            saved[index] = self.write_blob(side, file, earlier.as_deref())?;
+        }
+        let [before, after] = saved;
+        self.log(Entry::Change {
+            path: path.to_owned(),
+            before,
+            after,
+        })?;
+        let carried = Change {
+            saved,
+            replaced: None,
+            replaced_blob: None,
+            ..change.clone()
+        };
+        self.changes.insert(path.to_owned(), carried);
+        Ok(())
     }
 
     pub(super) fn set(
@@ -158,9 +184,9 @@ impl Draft {
     ) -> Result<()> {
         let saved_before = match self.changes.get(path) {
             Some(change) if change.before == before => change.saved[0],
-            _ => self.write_blob("before", &before)?,
+            _ => self.write_blob("before", &before, None)?,
         };
-        let saved_after = self.write_blob("after", &after)?;
+        let saved_after = self.write_blob("after", &after, None)?;
         self.log(Entry::Change {
             path: path.to_owned(),
             before: saved_before,
@@ -224,7 +250,13 @@ impl Draft {
             .try_for_each(|path| disk::sync(&path).cannot("save", path.display()))
     }
 
-    fn write_blob(&mut self, side: &str, file: &Option<File>) -> Result<Option<Blob>> {
+    /// `twin` is a saved file that has these contents already.
+    fn write_blob(
+        &mut self,
+        side: &str,
+        file: &Option<File>,
+        twin: Option<&Path>,
+    ) -> Result<Option<Blob>> {
         let Some(file) = file else { return Ok(None) };
         self.next_blob += 1;
         let blob = Blob {
@@ -234,9 +266,12 @@ impl Draft {
             owner: file.owner,
         };
         let path = blob_path(&self.folder, side, blob);
-        let written = fs::create_dir_all(self.folder.join(side))
-            .and_then(|()| fs::write(&path, &*file.bytes));
-        written.cannot("write", path.display()).map(|()| Some(blob))
+        fs::create_dir_all(self.folder.join(side)).cannot("write", path.display())?;
+        let is_shared = twin.is_some_and(|twin| fs::hard_link(twin, &path).is_ok());
+        if !is_shared {
+            fs::write(&path, &*file.bytes).cannot("write", path.display())?;
+        }
+        Ok(Some(blob))
     }
 
     fn log(&mut self, entry: Entry) -> Result<()> {

@@ -5,6 +5,7 @@ pub mod apply;
 pub mod disk;
 pub mod draft;
 pub mod edit;
+pub mod fork;
 mod ignore;
 pub mod names;
 mod paths;
@@ -28,6 +29,7 @@ use std::path::{Path, PathBuf};
 /// The one file under `.kodr` that a draft may hold. kodr proposes its text; no tool can reach it.
 pub const MEMORY_PATH: &str = ".kodr/MEMORY.md";
 
+#[derive(Clone)]
 pub struct Workspace {
     /// Absolute, and free of links.
     pub root: PathBuf,

@@ -4,17 +4,21 @@ use super::Workspace;
 use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::process::{CommandOutput, Limits};
-use crate::settings::Settings;
+use crate::settings::CommandSettings;
 use std::path::Path;
 use std::process::Command;
 
 pub enum Rehearsal {}
 
 impl Rehearsal {
-    pub fn start(_: &Path, _: &Path, _: &Settings, _: Front) -> Result<Rehearsal> {
+    pub fn start(_: &Path, _: &Path, _: &CommandSettings, _: Front) -> Result<Rehearsal> {
         Err(super::cannot_rehearse(Error::failed(
             "it needs Linux namespaces",
         )))
+    }
+
+    pub fn find_secrets(&mut self, _: &Path, _: &Path) -> Result<()> {
+        match *self {}
     }
 
     pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<CommandOutput> {

@@ -12,7 +12,7 @@ use crate::fail;
 use crate::os::linux::is_opaque;
 use crate::process::sandbox::{Sandbox, remove_scratch};
 use crate::process::{self, CommandOutput, Limits};
-use crate::settings::{Settings, variable};
+use crate::settings::{CommandSettings, variable};
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -39,24 +39,11 @@ impl Rehearsal {
     pub fn start(
         root: &Path,
         store: &Path,
-        settings: &Settings,
+        settings: &CommandSettings,
         front: Front,
     ) -> Result<Rehearsal> {
         let attempt = || -> Result<Rehearsal> {
-            let secret_files = secret_files(root);
-            let secrets = secret_files
-                .iter()
-                .filter_map(|path| {
-                    Some(path.strip_prefix(root).ok()?.to_string_lossy().into_owned())
-                })
-                .collect();
-            let mut hidden = secret_files;
-            hidden.extend(
-                variable("HOME")
-                    .into_iter()
-                    .flat_map(|home| secrets::in_folder(Path::new(&home)).0),
-            );
-            hidden.push(store.to_owned());
+            let (hidden, secrets) = hidden_paths(root, store);
             let scratch = store.join(crate::clock::unique_name("rehearsal"));
             let sandbox = Sandbox::new(root, &scratch, hidden)?;
             let rehearsal = Rehearsal {
@@ -83,6 +70,14 @@ impl Rehearsal {
             Ok(rehearsal)
         };
         attempt().map_err(super::cannot_rehearse)
+    }
+
+    /// Looks again for what must be hidden.
+    pub fn find_secrets(&mut self, root: &Path, store: &Path) -> Result<()> {
+        let (hidden, secrets) = hidden_paths(root, store);
+        self.sandbox = Sandbox::new(root, &self.scratch, hidden)?;
+        self.secrets = secrets;
+        Ok(())
     }
 
     pub fn run(
@@ -215,7 +210,7 @@ impl Rehearsal {
             Workspace::new(&workspace.root).walk("", &mut |path, kind| {
                 match kind {
                     Kind::File | Kind::Link if is_covered(path) => {
-                        drop(paths.insert(path.to_owned()))
+                        paths.insert(path.to_owned());
                     }
                     Kind::Folder if is_covered(path) && !upper.join(path).is_dir() => {
                         removed_folders.push(path.to_owned())
@@ -243,6 +238,22 @@ impl Drop for Rehearsal {
     fn drop(&mut self) {
         remove_scratch(&self.scratch);
     }
+}
+
+/// All that a command must not read, and the workspace's own paths among that.
+fn hidden_paths(root: &Path, store: &Path) -> (Vec<PathBuf>, Vec<String>) {
+    let mut hidden = secret_files(root);
+    let inside = hidden
+        .iter()
+        .filter_map(|path| path.strip_prefix(root).ok());
+    let secrets = inside
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect();
+    if let Some(home) = variable("HOME") {
+        hidden.extend(secrets::in_folder(Path::new(&home)).0);
+    }
+    hidden.push(store.to_owned());
+    (hidden, secrets)
 }
 
 /// With the other hard links to them, which take a second walk in the rare case that there are any.

@@ -16,7 +16,10 @@ pub fn growth() {
             .for_each(|piece| drop(parser.feed(piece, &mut |_, _| Ok(()))));
     });
     worst("call recovery", markup, |text, _| {
-        kodr::agent::recover::from_text(&mut Message::new(Role::Assistant, text));
+        kodr::agent::recover::from_text(
+            &mut Message::new(Role::Assistant, text),
+            &kodr::tools::ToolSet::new(&[]),
+        );
     });
     worst("the edit matcher", code, |text, other| {
         let part = kodr::text::head(

@@ -219,7 +219,7 @@ fn the_help_is_short_and_every_topic_prints() {
     let help = project.kodr(&["--help"]).ok().stdout;
     assert!(help.lines().count() <= 80 && help.lines().nth(2) == Some("Examples:"));
     assert_eq!(help.lines().find(|line| line.len() > 80), None);
-    for (topic, text) in kodr::cli::help::TOPICS {
+    for &(topic, text) in kodr::cli::help::TOPICS {
         assert_eq!(project.kodr(&["help", topic]).ok().stdout, text);
     }
     project

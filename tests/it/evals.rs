@@ -11,7 +11,7 @@ fn each_check_fails_before_the_reference_fix_and_passes_after_it() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    assert_eq!(tasks.len(), 8);
+    assert!(tasks.len() >= 20);
     for task in tasks {
         let language = task
             .file_name()

@@ -76,19 +76,17 @@ fn call_recovery_always_leaves_a_valid_history() {
             .into(),
     );
     let mut random = Random(12);
+    let tools = kodr::tools::ToolSet::new(&[kodr::tools::Access::Write]);
     for _ in 0..rounds() {
         let mut message = Message::new(Role::Assistant, mutated(&mut random, &seeds));
-        kodr::agent::recover::from_text(&mut message);
+        kodr::agent::recover::from_text(&mut message, &tools);
         message.calls.push(Call {
             id: String::new(),
             name: mutated(&mut random, &seeds),
             arguments: mutated(&mut random, &seeds),
         });
         for mut call in message.calls {
-            kodr::agent::recover::CheckedCall::new(
-                &mut call,
-                &kodr::tools::ToolSet::writing_only(),
-            );
+            kodr::agent::recover::check(&mut call, &tools);
             assert!(
                 serde_json::from_str::<Value>(&call.arguments)
                     .unwrap()

@@ -2,6 +2,7 @@
 
 use super::markup::{Block, OPENING_BYTES, opens_bare_call, opens_call, read_block};
 use crate::text::tail;
+use crate::tools::ToolSet;
 use std::ops::Range;
 
 /// What lies between one of these pairs is never a call.
@@ -13,7 +14,7 @@ const ASIDES: [(&str, &str); 5] = [
     ("<thought>", "</thought>"),
 ];
 
-pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
+pub fn blocks(text: &str, tools: &ToolSet) -> Vec<(Range<usize>, Block)> {
     let (mut blocks, mut in_inline_code) = (Vec::new(), false);
     let first = text.len() - text.trim_start().len();
     let mut at = first;
@@ -31,11 +32,11 @@ pub fn blocks(text: &str) -> Vec<(Range<usize>, Block)> {
                 .into_iter()
                 .find(|(open, _)| !in_inline_code && rest.starts_with(open))
         });
-        let is_opening = OPENING_BYTES.contains(&rest.as_bytes()[0]) && opens_call(rest);
+        let is_opening = OPENING_BYTES.contains(&rest.as_bytes()[0]) && opens_call(rest, tools);
         let mut length = 0;
-        if !in_inline_code && (is_opening || (at == first && opens_bare_call(rest))) {
+        if !in_inline_code && (is_opening || (at == first && opens_bare_call(rest, tools))) {
             let block;
-            (block, length) = read_block(rest);
+            (block, length) = read_block(rest, tools);
             if block.calls.is_some() || block.is_marked || block.names_tool {
                 blocks.push((at..at + length, block));
                 at = next_candidate(text, at + length.max(1));

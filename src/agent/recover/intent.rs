@@ -5,6 +5,7 @@ use super::blocks::blocks;
 use super::markup::Block;
 use crate::message::Call;
 use crate::text::{head, tail};
+use crate::tools::ToolSet;
 
 /// In the sentence before a call, these settle that it is an illustration, or refused.
 const DISOWNING: &str = "for example| for instance| an example of| example call|hypothetical| look like | looks like this\
@@ -46,8 +47,8 @@ enum Introduction {
 }
 
 /// With `only_at_the_end`, for reasoning, a call counts only if nothing follows it.
-pub fn read(text: &str, only_at_the_end: bool) -> Reading {
-    let blocks = blocks(text);
+pub fn read(text: &str, only_at_the_end: bool, tools: &ToolSet) -> Reading {
+    let blocks = blocks(text, tools);
     let (mut reading, mut copied, mut previous_end) = (Reading::default(), 0, 0);
     let mut is_illustrating = false;
     for (index, (range, block)) in blocks.iter().enumerate() {

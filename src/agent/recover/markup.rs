@@ -3,7 +3,7 @@
 
 use crate::message::Call;
 use crate::text::{head, is_among};
-use crate::tools;
+use crate::tools::ToolSet;
 use crate::tools::json::{self, Json, eat, take_while};
 use crate::workspace::names::is_one_of;
 
@@ -97,9 +97,9 @@ impl Tag<'_> {
     }
 
     /// The tool that this tag opens a call to.
-    fn tool_name(&self) -> Option<&str> {
+    fn tool_name(&self, tools: &ToolSet) -> Option<&str> {
         let is_call_tag = CALL_TAGS.contains(&self.name) || is_among(self.name, WRAPPER_TAGS);
-        let own_name = is_tool_name(self.name).then_some(self.name);
+        let own_name = is_tool_name(self.name, tools).then_some(self.name);
         self.value
             .filter(|_| is_call_tag)
             .or(own_name)
@@ -107,7 +107,7 @@ impl Tag<'_> {
     }
 }
 
-pub fn opens_call(text: &str) -> bool {
+pub fn opens_call(text: &str, tools: &ToolSet) -> bool {
     let mut rest = head(text, LOOKAHEAD);
     if eat(&mut rest, "```")
         && !is_one_of(take_while(&mut rest, is_name_character), &FENCE_LANGUAGES)
@@ -120,7 +120,7 @@ pub fn opens_call(text: &str) -> bool {
         return true;
     }
     if let Some(tag) = tag(rest) {
-        return !tag.is_closing && (tag.is_wrapper() || tag.tool_name().is_some());
+        return !tag.is_closing && (tag.is_wrapper() || tag.tool_name(tools).is_some());
     }
     rest = GEMMA_PREFIXES.iter().fold(rest, |rest, prefix| {
         rest.strip_prefix(prefix).unwrap_or(rest)
@@ -134,26 +134,28 @@ pub fn opens_call(text: &str) -> bool {
             || ARGUMENT_KEYS.contains(&word)
             || ["tool_calls", "type", "id"].contains(&word)
     } else {
-        (is_list || is_fenced) && rest.starts_with('(') && tools::named(word).is_some()
+        (is_list || is_fenced) && rest.starts_with('(') && tools.named(word).is_some()
     }
 }
 
 /// For the very start of a reply, where a server may have stripped the special token that came first.
-pub fn opens_bare_call(text: &str) -> bool {
+pub fn opens_bare_call(text: &str, tools: &ToolSet) -> bool {
     let mut rest = text;
     let name = take_while(&mut rest, is_name_character);
     text.starts_with("to=functions.")
-        || (is_tool_name(name) && (rest.starts_with('{') || rest.starts_with("[ARGS]")))
+        || (is_tool_name(name, tools) && (rest.starts_with('{') || rest.starts_with("[ARGS]")))
 }
 
 /// Short aliases such as "view" do not count: they are ordinary words, and HTML.
-fn is_tool_name(name: &str) -> bool {
-    tools::named(name).is_some_and(|tool| tool.name == name || name.contains('_'))
+fn is_tool_name(name: &str, tools: &ToolSet) -> bool {
+    tools
+        .named(name)
+        .is_some_and(|tool| tool.name == name || name.contains('_'))
 }
 
-fn names_tool(start: &str) -> bool {
+fn names_tool(start: &str, tools: &ToolSet) -> bool {
     let quoted: Vec<&str> = start.split('"').skip(1).step_by(2).collect();
-    matches!(quoted[..], [key, name, next, ..] if NAME_KEYS.contains(&key) && is_tool_name(name) && ARGUMENT_KEYS.contains(&next))
+    matches!(quoted[..], [key, name, next, ..] if NAME_KEYS.contains(&key) && is_tool_name(name, tools) && ARGUMENT_KEYS.contains(&next))
 }
 
 fn is_name_character(character: char) -> bool {
@@ -161,8 +163,9 @@ fn is_name_character(character: char) -> bool {
 }
 
 /// Reads from where `opens_call` holds, and says how many bytes it has read.
-pub fn read_block(text: &str) -> (Block, usize) {
+pub fn read_block(text: &str, tools: &ToolSet) -> (Block, usize) {
     let mut reader = Reader {
+        tools,
         rest: text,
         is_marked: false,
     };
@@ -180,39 +183,41 @@ pub fn read_block(text: &str) -> (Block, usize) {
             .rest
             .strip_prefix([';', ','])
             .map(str::trim_start)
-            .filter(|next| opens_call(next))
+            .filter(|next| opens_call(next, tools))
         {
             reader.rest = next;
         }
         // Mistral's and Kimi's next call starts with a bare name, since its wrapping has just been skipped.
         let is_wrapped_name = reader.is_marked
-            && tools::named(local_name(take_while(
-                &mut { reader.rest },
-                is_name_character,
-            )))
-            .is_some()
+            && tools
+                .named(local_name(take_while(
+                    &mut { reader.rest },
+                    is_name_character,
+                )))
+                .is_some()
             && reader
                 .rest
                 .trim_start_matches(is_name_character)
                 .trim_start()
                 .starts_with(['<', '[', '{', '`']);
-        if !opens_call(reader.rest) && !is_wrapped_name {
+        if !opens_call(reader.rest, tools) && !is_wrapped_name {
             break true;
         }
     };
     let is_marked = reader.is_marked && !text.starts_with("```");
     let are_known = calls
         .iter()
-        .all(|call: &Call| tools::named(&call.name).is_some());
+        .all(|call: &Call| tools.named(&call.name).is_some());
     let block = Block {
         calls: (is_whole && (is_marked || are_known)).then_some(calls),
         is_marked,
-        names_tool: !is_whole && names_tool(head(text, 2 * LOOKAHEAD)),
+        names_tool: !is_whole && names_tool(head(text, 2 * LOOKAHEAD), tools),
     };
     (block, if is_whole { end } else { read_so_far(&reader) })
 }
 
 struct Reader<'a> {
+    tools: &'a ToolSet,
     rest: &'a str,
     is_marked: bool,
 }
@@ -259,7 +264,7 @@ impl Reader<'_> {
 
     fn calls(&mut self) -> Option<Vec<Call>> {
         if let Some(tag) = tag(self.rest) {
-            let name = tag.tool_name()?.to_owned();
+            let name = tag.tool_name(self.tools)?.to_owned();
             self.rest = &self.rest[tag.length..];
             let call = self.with_arguments(&name, false);
             // `<search>` and its kin are HTML too, so a bare name is a call's markup only if it has an underscore.
@@ -405,8 +410,9 @@ fn local_name(name: &str) -> &str {
 }
 
 /// For a call whose name has template tokens, or even its arguments, leaked into it.
-pub fn repair_name(call: &mut Call) {
+pub fn repair_name(call: &mut Call, tools: &ToolSet) {
     let mut reader = Reader {
+        tools,
         rest: call
             .name
             .trim_start_matches("assistant")
@@ -419,7 +425,7 @@ pub fn repair_name(call: &mut Call) {
         .and_then(|calls| calls.into_iter().next());
     let leading_tag = tag(reader.rest);
     let name = match &leading_tag {
-        Some(tag) => tag.tool_name().unwrap_or_default(),
+        Some(tag) => tag.tool_name(tools).unwrap_or_default(),
         None => local_name(take_while(&mut reader.rest, is_name_character)),
     };
     let inside = whole.or_else(|| reader.with_arguments(name, true));

@@ -7,12 +7,9 @@ mod markup;
 
 pub use markup::{LOOKAHEAD, OPENING_BYTES, opens_call};
 
-use crate::error::Result;
 use crate::message::{Call, Message};
 use crate::text::fingerprint;
-use crate::tools::arguments::{Arguments, is_valid_object};
-use crate::tools::json::Json;
-use crate::tools::{self, Tool, ToolSet};
+use crate::tools::{CheckedCall, ToolSet};
 use std::collections::BTreeSet;
 
 #[derive(Debug, PartialEq)]
@@ -26,7 +23,7 @@ pub enum Found {
 }
 
 /// Moves calls out of the message's text and into its `calls`.
-pub fn from_text(message: &mut Message) -> Found {
+pub fn from_text(message: &mut Message, tools: &ToolSet) -> Found {
     if let Some(answer) = markup::without_framing(&message.content) {
         message.content = answer.to_owned();
     }
@@ -37,7 +34,7 @@ pub fn from_text(message: &mut Message) -> Found {
     } else {
         &mut message.content
     };
-    let reading = intent::read(text, is_thought);
+    let reading = intent::read(text, is_thought, tools);
     if reading.is_unclear {
         return Found::Broken;
     } else if reading.calls.is_empty() {
@@ -55,58 +52,26 @@ pub fn from_text(message: &mut Message) -> Found {
     Found::Calls
 }
 
-/// A call that is ready to run, or the error to answer it with.
-pub struct CheckedCall {
-    pub id: String,
-    pub name: String,
-    pub checked: Result<(&'static Tool, Arguments)>,
-    pub is_repaired: bool,
-    pub fingerprint: u64,
-}
-
-impl CheckedCall {
-    /// Repairs `call` in place, so that the history holds a clean name and valid JSON whatever was sent.
-    pub fn new(call: &mut Call, offer: &ToolSet) -> CheckedCall {
-        let sent_name = call.name.clone();
-        if tools::named(&call.name).is_none() {
-            markup::repair_name(call);
-        }
-        let tool = tools::named(&call.name);
-        let is_allowed = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-        call.name = tool.map_or_else(
-            || call.name.chars().filter(is_allowed).take(64).collect(),
-            |tool| tool.name.to_owned(),
-        );
-        if call.name.is_empty() {
-            call.name = "unnamed".to_owned();
-        }
-        let mut is_repaired = call.name != sent_name;
-        let fingerprint =
-            fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
-        let checked = offer.find(&call.name).and_then(|tool| {
-            let (arguments, repaired) = Arguments::read(tool, &call.arguments)?;
-            if let Some(repaired) = repaired {
-                is_repaired |= !std::mem::replace(&mut call.arguments, repaired).is_empty();
-            }
-            Ok((tool, arguments))
-        });
-        // The lenient parser goes first, because only it bounds the number of values.
-        if checked.is_err()
-            && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments))
-        {
-            call.arguments = "{}".to_owned();
-        }
-        CheckedCall {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            is_repaired: is_repaired && checked.is_ok(),
-            checked,
-            fingerprint,
-        }
+/// Repairs `call` in place, so that the history holds a clean name and valid JSON whatever was sent.
+pub fn check(call: &mut Call, tools: &ToolSet) -> CheckedCall {
+    let sent_name = call.name.clone();
+    if tools.named(&call.name).is_none() {
+        markup::repair_name(call, tools);
     }
+    let is_allowed = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+    call.name = match tools.named(&call.name) {
+        Some(tool) => tool.name.to_string(),
+        None => call.name.chars().filter(is_allowed).take(64).collect(),
+    };
+    if call.name.is_empty() {
+        call.name = "unnamed".to_owned();
+    }
+    let mut checked = tools.check(call);
+    checked.is_repaired |= checked.is_runnable() && call.name != sent_name;
+    checked
 }
 
-pub fn prepare(message: &mut Message, offer: &ToolSet, history: &[Message]) -> Vec<CheckedCall> {
+pub fn prepare(message: &mut Message, tools: &ToolSet, history: &[Message]) -> Vec<CheckedCall> {
     let mut used: BTreeSet<String> = BTreeSet::new();
     let mut prepared = Vec::new();
     for call in &mut message.calls {
@@ -119,7 +84,7 @@ pub fn prepare(message: &mut Message, offer: &ToolSet, history: &[Message]) -> V
             call.id = format!("c{:08x}", seed >> 32); // Mistral's template demands exactly nine letters and digits.
         }
         used.insert(call.id.clone());
-        prepared.push(CheckedCall::new(call, offer));
+        prepared.push(check(call, tools));
     }
     prepared
 }

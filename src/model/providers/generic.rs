@@ -3,7 +3,7 @@
 use super::{Listed, Model, Provider, Server, items, optional, window_in};
 use crate::error::Result;
 use crate::event::Front;
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use serde_json::Value;
 
 pub const PROVIDER: Provider = Provider {
@@ -44,8 +44,8 @@ pub fn list(server: &Server) -> Result<Vec<Listed>> {
         .collect())
 }
 
-fn prepare(model: &mut Model, settings: &Settings, _: Front) -> Result<Option<usize>> {
-    if settings.model.is_some() && settings.context_window.is_some() {
+fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Option<usize>> {
+    if settings.name.is_some() && settings.context_window.is_some() {
         return Ok(None);
     }
     let properties =

@@ -4,7 +4,7 @@ use super::{Listed, Model, Provider, Server, items, optional, window_in};
 use crate::error::Result;
 use crate::event::Front;
 use crate::model::http;
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use crate::text::{brief, some_of, tail, thousands};
 use crate::{fail, misuse, os, process};
 use serde_json::Value;
@@ -56,7 +56,7 @@ fn find(server: &Server, name: &str) -> Result<Option<Listed>> {
     }
 }
 
-fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Option<usize>> {
+fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<Option<usize>> {
     let (server, name) = (&model.server, model.name.as_str());
     let mut found = find(server, name)?;
     if found
@@ -97,7 +97,7 @@ pub fn set_loaded(
     server: &Server,
     name: &str,
     loaded: bool,
-    settings: &Settings,
+    settings: &ModelSettings,
     front: Front,
 ) -> Result<()> {
     // `lms` would load a second copy.
@@ -132,7 +132,7 @@ pub fn set_loaded(
 pub fn with_guest<T>(
     own: &Model,
     guest: &str,
-    settings: &Settings,
+    settings: &ModelSettings,
     front: Front,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
@@ -158,7 +158,7 @@ fn lms(
     verb: &str,
     name: &str,
     window: Option<usize>,
-    settings: &Settings,
+    settings: &ModelSettings,
     front: Front,
 ) -> Result<()> {
     if name.starts_with('-') {
@@ -182,12 +182,11 @@ fn lms(
         ]);
     }
     front.notice(&format!("lms {verb} {name}"));
-    let finished = process::run(command, process::Limits::for_command(settings), front).map_err(
-        |mut error| {
+    let finished = process::run(command, process::Limits::lasting(settings.timeout), front)
+        .map_err(|mut error| {
             error.message += " (`lms` comes with LM Studio, and must be on the PATH)";
             error
-        },
-    )?;
+        })?;
     if !finished.succeeded() {
         fail!(
             "`lms {verb} {name}` failed with {}: {}",

@@ -10,7 +10,7 @@ use super::conversation::Dialect;
 use super::server::Server;
 use crate::error::{Kind, Result};
 use crate::event::Front;
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use crate::text::{some_of, thousands};
 use crate::{fail, keys, misuse};
 use serde::Serialize;
@@ -32,7 +32,7 @@ pub struct Provider {
     assumed_window: usize,
     pub list: fn(&Server) -> Result<Vec<Listed>>,
     /// Sets the provider's request fields, and returns the window if the server tells.
-    prepare: fn(&mut Model, &Settings, Front) -> Result<Option<usize>>,
+    prepare: fn(&mut Model, &ModelSettings, Front) -> Result<Option<usize>>,
 }
 
 pub const PROVIDERS: [&Provider; 4] = [
@@ -64,14 +64,43 @@ pub fn named(name: &str) -> Result<&'static Provider> {
 }
 
 impl Provider {
-    pub fn server(&self, settings: &Settings, front: Front) -> Result<Server> {
+    pub fn server(&self, settings: &ModelSettings, front: Front) -> Result<Server> {
         let url = settings.base_url.clone().unwrap_or_else(self.default_url);
         Server::new(&url, self.key_variable, settings.timeout, front)
     }
 }
 
+/// The models that the server offers.
+pub fn list(settings: &ModelSettings, front: Front) -> Result<Vec<Listed>> {
+    let provider = named(&settings.provider)?;
+    (provider.list)(&provider.server(settings, front)?)
+}
+
+impl Model {
+    /// Lends `work` another model of the same server. Where only one can be loaded, this one is put back afterwards.
+    pub fn with_other(
+        &self,
+        name: &str,
+        front: Front,
+        work: &mut dyn FnMut(&Model) -> Result<String>,
+    ) -> Result<String> {
+        let provider = named(&self.settings.provider)?;
+        let mut theirs = self.settings.clone();
+        // Where the server says which window is in force, this model's figure is not the other's.
+        if provider.context_probing {
+            theirs.context_window = None;
+        }
+        let mut connect_and_work = || work(&connect(Some(name), &theirs, front)?);
+        if provider.model_lifecycle {
+            lmstudio::with_guest(self, name, &self.settings, front, connect_and_work)
+        } else {
+            connect_and_work()
+        }
+    }
+}
+
 /// The checks that need no server.
-pub fn check(settings: &Settings, front: Front) -> Result<()> {
+pub fn check(settings: &ModelSettings, front: Front) -> Result<()> {
     let provider = named(&settings.provider)?;
     let name = provider.name;
     if settings.reasoning.is_some() && !provider.reasoning {
@@ -82,14 +111,14 @@ pub fn check(settings: &Settings, front: Front) -> Result<()> {
     if name == openrouter::PROVIDER.name && keys::key(provider.key_variable).is_none() {
         misuse!("{name} needs a key; set {}", provider.key_variable);
     }
-    if settings.model.is_none() && !provider.auto_detect_model {
+    if settings.name.is_none() && !provider.auto_detect_model {
         misuse!("{name} needs --model; `kodr models --provider {name}` lists them");
     }
     provider.server(settings, front).map(drop)
 }
 
 /// Finds the model and its window. `name` is `None` to take the one that the server has ready.
-pub fn connect(name: Option<&str>, settings: &Settings, front: Front) -> Result<Model> {
+pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Result<Model> {
     let provider = named(&settings.provider)?;
     let server = provider.server(settings, front)?;
     let (name, listed_window) = match name {
@@ -102,16 +131,11 @@ pub fn connect(name: Option<&str>, settings: &Settings, front: Front) -> Result<
         dialect: Dialect::default(),
         has_tools: None,
         server,
+        settings: settings.clone(),
         fields: Map::new(),
         caps_replies: false,
     };
     let probed = (provider.prepare)(&mut model, settings, front)?.or(listed_window);
-    if settings.tools && model.has_tools == Some(false) {
-        misuse!(
-            "{} cannot call tools on this server; use --no-tools, or choose another model",
-            model.name
-        );
-    }
     model.window = settle_window(
         provider,
         &model.name,

@@ -5,7 +5,7 @@ use super::{Listed, Model, Provider, Server, items, lists, optional, window_in};
 use crate::error::Result;
 use crate::event::Front;
 use crate::model::http;
-use crate::settings::{Settings, variable};
+use crate::settings::{ModelSettings, variable};
 use crate::{fail, misuse};
 use serde_json::{Value, json};
 
@@ -116,7 +116,7 @@ fn trained_window(shown: &Value) -> Option<usize> {
         .and_then(|(_, value)| window_in(value))
 }
 
-fn prepare(model: &mut Model, settings: &Settings, front: Front) -> Result<Option<usize>> {
+fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<Option<usize>> {
     let (server, name) = (&model.server, model.name.as_str());
     let shown = show(server, name);
     if shown

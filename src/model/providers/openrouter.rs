@@ -3,7 +3,7 @@
 use super::{Model, Provider, generic, lists, optional, window_in};
 use crate::error::Result;
 use crate::event::Front;
-use crate::settings::Settings;
+use crate::settings::ModelSettings;
 use serde_json::json;
 
 pub const PROVIDER: Provider = Provider {
@@ -20,7 +20,7 @@ pub const PROVIDER: Provider = Provider {
     prepare,
 };
 
-fn prepare(model: &mut Model, settings: &Settings, _: Front) -> Result<Option<usize>> {
+fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Option<usize>> {
     let mut routing = json!({});
     if !settings.openrouter_no_zdr {
         routing["zdr"] = json!(true);

@@ -7,7 +7,7 @@ mod html;
 use super::arguments::{Arguments, Kind, required};
 use super::{Access, Tool, ToolContext};
 use crate::error::{Error, Result};
-use crate::event::{Front, Question};
+use crate::event::Front;
 use crate::model::http::{self, AddressRule};
 use crate::model::transport::Timeouts;
 use crate::text::{brief, decode, looks_binary};
@@ -18,20 +18,19 @@ use std::time::Duration;
 const MAX_BYTES: usize = 2 << 20;
 const MAX_TIME: Duration = Duration::from_secs(30);
 
-pub const TOOL: Tool = Tool {
-    name: "fetch_url",
-    aliases: "fetch webfetch geturl httpget",
-    description: prompt!("tools/fetch_url"),
-    parameters: &[required("url", Kind::Name, "uri link")],
-    access: Access::Network,
-    run,
-};
+pub fn tool() -> Tool {
+    Tool {
+        name: "fetch_url".into(),
+        aliases: &["fetch", "webfetch", "geturl", "httpget"],
+        description: prompt!("tools/fetch_url").into(),
+        parameters: vec![required("url", Kind::Name, &["uri", "link"])],
+        access: Access::Network,
+        run: Box::new(run),
+    }
+}
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let url = arguments.text("url");
-    tools.confirm(&Question::Command {
-        command: &format!("fetch {url}"),
-    })?; // A URL can carry data out.
     let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
     let shown = tools.budget.head(&text);
     let rest = format!(

@@ -1,0 +1,90 @@
+//! Reading what the user gives a run: the prompt, the attached files and the system prompt.
+
+use super::flag::Rivals;
+use super::{Invocation, open, text_file};
+use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task};
+use crate::error::Result;
+use crate::misuse;
+use crate::settings::InputSettings;
+use crate::text::{looks_binary, read_bounded};
+use std::path::Path;
+
+const STANDARD_INPUT: &str = "-";
+
+/// From the word after the command, `--prompt` or `--prompt-file`.
+pub fn given_prompt(invocation: &Invocation) -> Result<Option<String>> {
+    let input = &invocation.settings.input;
+    let paths = input
+        .files
+        .iter()
+        .chain(&input.prompt_file)
+        .chain(&input.system_prompt_file);
+    if paths.filter(|path| *path == STANDARD_INPUT).count() > 1 {
+        misuse!("standard input can be read only once; give - to just one flag");
+    }
+    if let Some(word) = invocation.words.first() {
+        let mut typed = invocation
+            .choices
+            .iter()
+            .filter(|choice| choice.is_on_command_line());
+        if typed.any(|choice| choice.flag.rivals == Some(Rivals::Prompt)) {
+            misuse!("there are two prompts; give one, in quotes if it has spaces");
+        }
+        return Ok(Some(word.clone()));
+    }
+    let Some(path) = &input.prompt_file else {
+        return Ok(input.prompt.clone());
+    };
+    let text = text_file(path)?;
+    if text.trim().is_empty() {
+        misuse!("--prompt-file {path} is empty, so there is no task");
+    }
+    Ok(Some(text))
+}
+
+pub fn task(prompt: String, input: &InputSettings, root: &Path) -> Result<Task> {
+    let mut task = Task {
+        prompt,
+        ..Task::default()
+    };
+    for path in &input.files {
+        task.attachments.push(attachment(path, root)?);
+    }
+    if let Some(path) = &input.system_prompt_file {
+        task.system_prompt = Some(text_file(path)?);
+    }
+    Ok(task)
+}
+
+/// A relative path is looked for in the workspace first, then in the current folder.
+fn attachment(path: &str, root: &Path) -> Result<Attachment> {
+    let in_workspace = root.join(path);
+    let source = if path != STANDARD_INPUT && in_workspace.exists() {
+        in_workspace.to_string_lossy().into_owned()
+    } else {
+        path.to_owned()
+    };
+    let bytes = match open(&source).and_then(|file| read_bounded(file, MAX_REQUESTED_BYTES)) {
+        Ok(Some(bytes)) => bytes,
+        Ok(None) => misuse!(
+            "--file {path} is over the limit of {} MiB; name it in the task, and the model can read parts",
+            MAX_REQUESTED_BYTES >> 20
+        ),
+        Err(error) => misuse!("cannot read --file {path}: {error}"),
+    };
+    if looks_binary(&bytes) {
+        misuse!("--file {path} is binary or UTF-16; kodr sends only text, as UTF-8");
+    }
+    let name = if path == STANDARD_INPUT {
+        "(standard input)".to_owned()
+    } else {
+        name_in_workspace(&source, root).unwrap_or_else(|| path.to_owned())
+    };
+    Ok(Attachment { name, bytes })
+}
+
+/// The name by which the tools know the file, so that it is not packed a second time.
+fn name_in_workspace(source: &str, root: &Path) -> Option<String> {
+    let real = Path::new(source).canonicalize().ok()?;
+    Some(real.strip_prefix(root).ok()?.to_string_lossy().into_owned())
+}

@@ -1,0 +1,95 @@
+//! The messages of a run's first request. A run and `--show-context` both get them here, so they cannot differ.
+
+use crate::agent::history::{History, ReplyFormat};
+use crate::context::scan::Entry;
+use crate::context::{self, Request, Task};
+use crate::message::{Message, Role};
+use crate::workspace::Workspace;
+use crate::{keys, prompt};
+
+pub struct FirstRequest {
+    pub history: History,
+    /// How many of its messages are the earlier conversation's, unchanged.
+    pub inherited: usize,
+    /// The text of the other messages, without the task.
+    pub new_context: String,
+    /// What became of each file of the workspace.
+    pub files: Vec<Entry>,
+    pub notices: Vec<String>,
+}
+
+impl FirstRequest {
+    /// `news` is what the model must be told has happened since the `earlier` conversation.
+    pub fn new(
+        earlier: &History,
+        news: &[String],
+        request: Request,
+        workspace: &mut Workspace,
+    ) -> FirstRequest {
+        let Task {
+            prompt,
+            system_prompt,
+            ..
+        } = request.task;
+        let format = if request.has_tools {
+            ReplyFormat::ToolCalls
+        } else {
+            ReplyFormat::Files
+        };
+        // A model with tools can look for itself at what has changed. One without must be shown the files again.
+        let knows_workspace = !earlier.messages.is_empty() && request.has_tools;
+        let context = context::gather(workspace, request, knows_workspace);
+
+        let mut messages = earlier.messages.clone();
+        let mut inherited = messages.len();
+        let mut new_context = String::new();
+        // Otherwise the system prompt stays as it was, byte for byte, so that the server's cache still holds.
+        if messages.is_empty() || earlier.format != format || system_prompt.is_some() {
+            let system = Message::new(Role::System, keys::redact(context.system));
+            if messages.first() != Some(&system) {
+                new_context = format!("{}\n\n", system.content);
+                messages.splice(..messages.len().min(1), [system]);
+                inherited = 0;
+            }
+        }
+
+        let mut text = context.files;
+        if !news.is_empty() {
+            text += &format!("{} {}\n", prompt!("since"), news.join(" "));
+        }
+        // The task comes last, where a small model heeds it most.
+        if !text.is_empty() || prompt.is_empty() {
+            text += &format!("\n{}\n", prompt!("task"));
+        }
+        let (text, task) = (keys::redact(text), keys::redact(prompt).into_owned());
+        new_context += &text;
+        messages.push(Message::new(Role::User, format!("{text}{task}")));
+
+        let mut tasks = earlier.tasks.clone();
+        tasks.push(task);
+        FirstRequest {
+            history: History {
+                messages,
+                tasks,
+                format,
+            },
+            inherited,
+            new_context,
+            files: context.entries,
+            notices: context.notices,
+        }
+    }
+
+    /// Everything in the messages but the task.
+    pub fn whole_context(&self) -> String {
+        let contents: Vec<&str> = self
+            .history
+            .messages
+            .iter()
+            .map(|message| message.content.as_str())
+            .collect();
+        let mut text = contents.join("\n\n");
+        text.truncate(text.len() - self.history.tasks.last().map_or(0, String::len));
+        text
+    }
+}

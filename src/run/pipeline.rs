@@ -1,0 +1,210 @@
+//! The steps of one turn, in order: build, verify and heal, review, memory.
+
+use super::first_request::FirstRequest;
+use super::{Job, memory, review, verify};
+use crate::agent::history::{History, ReplyFormat, save_history};
+use crate::agent::{Agent, Environment};
+use crate::context::{Request, Task};
+use crate::error::{Kind, Result};
+use crate::event::{Phase, Question};
+use crate::fail;
+use crate::record::journal::Entry;
+use crate::record::shared;
+use crate::settings::{ContextSettings, Mode, WorkSettings};
+use crate::tools::{Access, ToolSet};
+use crate::workspace::apply::{self, Direction};
+use std::borrow::Cow;
+
+pub struct Pipeline<'a> {
+    pub env: Environment<'a>,
+    pub work: &'a WorkSettings,
+    pub context_settings: ContextSettings,
+    /// The conversation before this turn, and what has happened since.
+    pub earlier: History,
+    pub news: Vec<String>,
+    /// The conversation as this turn leaves it, once it has one.
+    pub history: Option<History>,
+}
+
+impl Pipeline<'_> {
+    pub fn run(&mut self, job: Job) -> Result<()> {
+        if self.work.mode.is_real() {
+            self.start_writing_through()?;
+        }
+        self.inherit()?;
+        let Job::Task(task) = job else {
+            return self.compact();
+        };
+        self.build(task)?;
+        if self.work.review || self.work.review_model.is_some() {
+            self.optional_phase(Phase::Review, |pipeline, history| {
+                review::review(
+                    &mut pipeline.env,
+                    history,
+                    pipeline.work.review_model.as_deref(),
+                )
+            })?;
+        }
+        if self.work.memory {
+            self.optional_phase(Phase::Memory, |pipeline, history| {
+                memory::propose(&mut pipeline.env, history)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn build(&mut self, task: &Task) -> Result<()> {
+        let first = self.first_request(task)?;
+        self.env.record.enter_phase(Phase::Build);
+        let work = self.work;
+        self.with_agent(first.history, first.inherited, |agent| match &work.test {
+            Some(command) => verify::build_verify_and_heal(agent, command, work.heal_turns),
+            None => {
+                agent.env.record.summary.response = Some(agent.work()?);
+                Ok(())
+            }
+        })
+    }
+
+    fn compact(&mut self) -> Result<()> {
+        self.save_context("")?;
+        self.with_agent(self.earlier.clone(), self.earlier.messages.len(), |agent| {
+            agent.compact(agent.tokens())?;
+            Ok(())
+        })
+    }
+
+    fn first_request(&mut self, task: &Task) -> Result<FirstRequest> {
+        let window = Some(self.env.model.window);
+        let request = Request {
+            task,
+            settings: self.context_settings,
+            has_tools: self.work.tools,
+            window,
+        };
+        let first = FirstRequest::new(
+            &self.earlier,
+            &self.news,
+            request,
+            &mut self.env.context.workspace,
+        );
+        for notice in &first.notices {
+            self.env.front().notice(notice);
+        }
+        self.save_context(&first.new_context)?;
+        Ok(first)
+    }
+
+    /// The earlier conversation is only pointed to, or a long chat would save it again with every turn.
+    fn save_context(&self, new_context: &str) -> Result<()> {
+        let record = &self.env.record;
+        let pointer = match &record.summary.continues {
+            Some(id) => format!("[This follows the conversation of run {id}.]\n\n"),
+            None => String::new(),
+        };
+        record.save("context.md", (pointer + new_context).as_bytes())
+    }
+
+    /// Lets an agent `work` on `history`, whose first `inherited` messages are the earlier conversation's.
+    fn with_agent<T>(
+        &mut self,
+        history: History,
+        inherited: usize,
+        work: impl FnOnce(&mut Agent) -> Result<T>,
+    ) -> Result<T> {
+        let earlier = self.earlier.tasks.len();
+        self.env.record.append(&Entry::Setup {
+            earlier,
+            tasks: Cow::Borrowed(&history.tasks[earlier..]),
+            tools: history.format == ReplyFormat::ToolCalls,
+        })?;
+        save_history(
+            self.env.record,
+            inherited,
+            &history.messages,
+            &mut self.env.context.workspace.seen,
+        )?;
+
+        let tools = self.tools();
+        let mut agent = Agent::new(self.env.lend(), tools, history);
+        let result = work(&mut agent);
+        agent.env.record.summary.context_tokens = Some(agent.tokens());
+        self.history = Some(agent.into_history());
+        result
+    }
+
+    fn tools(&self) -> ToolSet {
+        let mut allowed = vec![Access::Read, Access::Write];
+        if self.work.mode != Mode::DryRun {
+            allowed.push(Access::Command);
+        }
+        if self.work.allow_fetch {
+            allowed.push(Access::Network);
+        }
+        ToolSet::new(&allowed)
+    }
+
+    /// Gives this run the earlier conversation, in logs that it shares with the run before.
+    fn inherit(&self) -> Result<()> {
+        let record = &self.env.record;
+        let Some(id) = &record.summary.continues else {
+            return Ok(());
+        };
+        let earlier_folder = record.folder.with_file_name(id);
+        shared::write(
+            &record.folder,
+            &earlier_folder,
+            shared::MESSAGES,
+            &self.earlier.messages,
+        )?;
+        shared::write(
+            &record.folder,
+            &earlier_folder,
+            shared::TASKS,
+            &self.earlier.tasks,
+        )
+    }
+
+    /// A continued run may bring an unapplied draft, which must be on disk before real commands can make sense.
+    fn start_writing_through(&mut self) -> Result<()> {
+        let context = &mut *self.env.context;
+        if !context.workspace.draft.is_empty() {
+            let diff = context.workspace.draft.diff().text;
+            match context.confirm(&Question::Change { diff: &diff }) {
+                Err(error) if error.kind == Kind::Declined => {
+                    fail!(
+                        "the earlier run's changes stay unapplied; continue with --dry-run to go on working in its draft"
+                    )
+                }
+                other => other?,
+            }
+            apply::run(&mut context.workspace, Direction::Apply)?;
+        }
+        context.workspace.writes_through = true;
+        Ok(())
+    }
+
+    /// The work is done by now, and a failure of what follows must not lose it.
+    fn optional_phase(
+        &mut self,
+        phase: Phase,
+        step: fn(&mut Pipeline, &History) -> Result<()>,
+    ) -> Result<()> {
+        let history = self
+            .history
+            .take()
+            .expect("the build has left a conversation");
+        self.env.record.enter_phase(phase);
+        let result = step(self, &history);
+        self.history = Some(history);
+        match result {
+            Err(error) if error.kind != Kind::Interrupted => {
+                let reason = format!("the {} step did not finish: {error}", phase.name());
+                self.env.front().notice(&reason);
+                self.env.record.summary.unfinished.push(reason);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! What lasts from turn to turn: the model, the workspace with its draft, the sandbox and the conversation.
+//! `run`, `chat` and `eval` each open a session, and `take_turn` is the one way that any of them gets work done.
+
+use super::catch_up::catch_up;
+use super::first_request::FirstRequest;
+use super::outcome::{self, Outcome};
+use super::pipeline::Pipeline;
+use super::resume::ResumedRun;
+use crate::agent::Environment;
+use crate::agent::history::History;
+use crate::context::{Request, Task};
+use crate::error::Result;
+use crate::event::{Event, Front, Frontend};
+use crate::keys;
+use crate::message::Reasoning;
+use crate::model::{Model, providers};
+use crate::record::sink::Sink;
+use crate::record::store::Store;
+use crate::record::summary::{FORMAT, Summary};
+use crate::record::{Record, incident};
+use crate::settings::{ContextSettings, ModelSettings, Settings, WorkSettings};
+use crate::tools::ToolContext;
+use crate::tools::shell::Shell;
+use crate::workspace::Workspace;
+use std::time::Instant;
+
+#[derive(Clone, Copy)]
+pub enum Job<'a> {
+    Task(&'a Task),
+    /// Only shrink the conversation.
+    Compact,
+}
+
+pub struct Session {
+    model_settings: ModelSettings,
+    context_settings: ContextSettings,
+    work: WorkSettings,
+    sink: &'static Sink,
+    /// Found at the first turn, and then kept, with its connection.
+    model: Option<Model>,
+    context: ToolContext,
+    last_run: Option<ResumedRun>,
+}
+
+impl Session {
+    /// Reads the run that is to be continued, if there is one. It asks no server, and writes nothing.
+    pub fn open(settings: &Settings, front: Front) -> Result<Session> {
+        let sink = Sink::before(front);
+        let store = Store::open(&settings.cwd)?;
+        let mut workspace = Workspace::new(&settings.cwd);
+        let last_run = match &settings.input.continue_run {
+            Some(name) => Some(ResumedRun::load(&store, name, &mut workspace)?),
+            None => None,
+        };
+        let shell = Shell::new(settings.commands.clone());
+        Ok(Session {
+            model_settings: settings.model.clone(),
+            context_settings: settings.context,
+            work: settings.work.clone(),
+            sink,
+            model: None,
+            context: ToolContext::new(workspace, shell, settings.work.mode, sink),
+            last_run,
+        })
+    }
+
+    /// An error here means that no run was begun. What goes wrong later is in the outcome.
+    pub fn take_turn(&mut self, job: Job) -> Result<Outcome> {
+        let started = Instant::now();
+        providers::check(&self.model_settings, self.sink)?;
+        let store = Store::create(&self.context.workspace.root)?;
+        incident::report_new(&store, self.sink);
+        self.context
+            .prepare_shell(&store.folder, self.work.test.is_some())?;
+
+        let workspace_before = self.context.workspace.clone();
+        let last_id = self.last_run_id().map(String::from);
+        let outcome = self.record_turn(job, &store, started);
+        // A turn that never reached the model leaves the session where the last one did.
+        if self.last_run_id() == last_id.as_deref() {
+            self.context.workspace = workspace_before;
+        }
+        outcome
+    }
+
+    fn record_turn(&mut self, job: Job, store: &Store, started: Instant) -> Result<Outcome> {
+        let news = self.catch_up(store)?;
+        let mut record = Record::start(store, self.blank_summary(job), self.sink)?;
+        let workspace = &mut self.context.workspace;
+        workspace.draft = workspace.draft.carried_to(&record.folder)?;
+
+        let result = self.run_pipeline(job, news, &mut record);
+        record.summary.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
+        Ok(outcome::conclude(record, &self.context, store, result))
+    }
+
+    fn run_pipeline(&mut self, job: Job, news: Vec<String>, record: &mut Record) -> Result<()> {
+        let model = match &mut self.model {
+            Some(model) => model,
+            none => none.insert(connect(&self.model_settings, self.sink)?),
+        };
+        if self.work.tools {
+            model.require_tools()?;
+        }
+        record.summary.model = Some(model.name.clone());
+        record.summary.window = Some(model.window);
+        self.sink.event(&Event::Start {
+            id: &record.summary.id,
+            provider: &self.model_settings.provider,
+            model: &model.name,
+            window: model.window,
+        });
+        self.context.fit_results_to(model.window);
+
+        let id = record.summary.id.clone();
+        let mut pipeline = Pipeline {
+            env: Environment {
+                model,
+                context: &mut self.context,
+                record,
+                max_turns: self.work.max_turns,
+            },
+            work: &self.work,
+            context_settings: self.context_settings,
+            earlier: history_for(self.last_run.as_ref(), Some(&model.name)),
+            news,
+            history: None,
+        };
+        let result = pipeline.run(job);
+        if let Some(history) = pipeline.history {
+            self.last_run = Some(ResumedRun {
+                id,
+                history,
+                model: Some(model.name.clone()),
+            });
+        }
+        result
+    }
+
+    /// The request that `task` would start with. It sends no chat request, and writes nothing.
+    pub fn preview(mut self, task: &Task) -> Result<FirstRequest> {
+        let mut name = self.model_settings.name.clone();
+        let mut window = self.model_settings.context_window;
+        if window.is_none() {
+            let checked = providers::check(&self.model_settings, self.sink);
+            match checked.and_then(|()| connect(&self.model_settings, self.sink)) {
+                Ok(model) => (name, window) = (Some(model.name), Some(model.window)),
+                Err(error) => {
+                    self.sink.notice(&error.message);
+                    self.sink.notice("no server gave a window, so only the byte budgets apply here; --context-window gives one");
+                }
+            }
+        }
+        let news = self.catch_up(&self.store()?)?;
+        let earlier = history_for(self.last_run.as_ref(), name.as_deref());
+        let request = Request {
+            task,
+            settings: self.context_settings,
+            has_tools: self.work.tools,
+            window,
+        };
+        Ok(FirstRequest::new(
+            &earlier,
+            &news,
+            request,
+            &mut self.context.workspace,
+        ))
+    }
+
+    fn catch_up(&mut self, store: &Store) -> Result<Vec<String>> {
+        match &self.last_run {
+            Some(run) => catch_up(&mut self.context.workspace, store, &run.id, self.sink),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn blank_summary(&self, job: Job) -> Summary {
+        let prompt = match job {
+            Job::Task(task) => keys::redact(&task.prompt).into_owned(),
+            Job::Compact => "/compact".to_owned(),
+        };
+        Summary {
+            format: FORMAT,
+            prompt,
+            provider: self.model_settings.provider.clone(),
+            model: self.model_settings.name.clone(),
+            continues: self.last_run_id().map(String::from),
+            ..Summary::default()
+        }
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Store::open(&self.context.workspace.root)
+    }
+
+    pub fn last_run_id(&self) -> Option<&str> {
+        self.last_run.as_ref().map(|run| run.id.as_str())
+    }
+
+    pub fn history(&self) -> Option<&History> {
+        self.last_run.as_ref().map(|run| &run.history)
+    }
+
+    /// `None` until the server has been asked, unless the user named one.
+    pub fn model_name(&self) -> Option<&str> {
+        match &self.model {
+            Some(model) => Some(&model.name),
+            None => self.model_settings.name.as_deref(),
+        }
+    }
+
+    pub fn switch_model(&mut self, name: &str) -> Result<&Model> {
+        let model = providers::connect(Some(name), &self.model_settings, self.sink)?;
+        self.model_settings.name = Some(name.to_owned());
+        Ok(self.model.insert(model))
+    }
+
+    /// Leaves the conversation and its draft behind, and keeps the model. `root` is the workspace from now on.
+    pub fn start_afresh(&mut self, root: &std::path::Path) {
+        self.last_run = None;
+        self.context.workspace = Workspace::new(root);
+        self.context.shell.reset();
+    }
+}
+
+fn connect(settings: &ModelSettings, front: Front) -> Result<Model> {
+    providers::connect(settings.name.as_deref(), settings, front)
+}
+
+/// The conversation so far, made ready for `model` to go on with.
+fn history_for(last_run: Option<&ResumedRun>, model: Option<&str>) -> History {
+    let Some(run) = last_run else {
+        return History::default();
+    };
+    let mut history = run.history.clone();
+    // One model's signed reasoning is an error to another.
+    if run.model.as_deref() != model {
+        for message in &mut history.messages {
+            if message.reasoning.details.is_some() {
+                message.reasoning = Reasoning::default();
+            }
+        }
+    }
+    history.close();
+    history
+}

@@ -1,0 +1,126 @@
+//! What the tools work with, and the few things that several of them do.
+
+use super::list_files::MAX_ENTRIES;
+use super::shell::Shell;
+use crate::error::{Error, Kind, Result};
+use crate::event::{Answer, Front, Question};
+use crate::fail;
+use crate::settings::Mode;
+use crate::text::edit_distance;
+use crate::tokens::Budget;
+use crate::workspace::disk::File;
+use crate::workspace::draft::diff_of;
+use crate::workspace::names::file_name;
+use crate::workspace::{Workspace, walk};
+
+const MAX_RESULT_BYTES: usize = 32 * 1024;
+const MAX_SUGGESTED_PATHS: usize = 3;
+
+pub struct ToolContext {
+    pub workspace: Workspace,
+    pub shell: Shell,
+    pub mode: Mode,
+    pub front: Front,
+    /// For one result.
+    pub budget: Budget,
+}
+
+impl ToolContext {
+    pub fn new(workspace: Workspace, shell: Shell, mode: Mode, front: Front) -> ToolContext {
+        let budget = Budget {
+            bytes: MAX_RESULT_BYTES,
+            tokens: MAX_RESULT_BYTES,
+        };
+        ToolContext {
+            workspace,
+            shell,
+            mode,
+            front,
+            budget,
+        }
+    }
+
+    /// One result must leave room for the task, the turns before it and the reply.
+    pub fn fit_results_to(&mut self, window: usize) {
+        self.budget.tokens = window / 4;
+    }
+
+    /// The one way to change a file: under `--ask`, the user sees it first.
+    pub fn change(&mut self, path: &str, current: Option<File>, next: Option<File>) -> Result<()> {
+        if self.mode == Mode::Ask {
+            let diff = diff_of([(path, &current, &next)].into_iter());
+            self.confirm(&Question::Change { diff: &diff.text })?;
+        }
+        self.workspace.change(path, current, next)
+    }
+
+    /// Under `--ask`, fails unless the user agrees.
+    pub fn confirm(&self, question: &Question) -> Result<()> {
+        if self.mode != Mode::Ask {
+            return Ok(());
+        }
+        let message = match self.front.approve(question)? {
+            Answer::Yes => return Ok(()),
+            Answer::No(reason) if reason.is_empty() => "declined by the user".to_owned(),
+            Answer::No(reason) => format!("declined by the user, who said: {reason}"),
+        };
+        Err(Error::new(Kind::Declined, message))
+    }
+
+    /// Resolves the path of a file that must exist.
+    pub(super) fn existing_file(&self, path: &str) -> Result<String> {
+        let resolved = self.workspace.resolve(path)?;
+        if !self.workspace.is_file(&resolved) {
+            return self.not_a_file(&resolved);
+        }
+        Ok(resolved)
+    }
+
+    /// The error that says what `path` is instead.
+    pub(super) fn not_a_file<T>(&self, path: &str) -> Result<T> {
+        if self.workspace.is_folder(path) {
+            fail!("{path}/ is a folder; list_files shows what is in it");
+        }
+        if self.workspace.read(path)?.is_some() {
+            fail!("{path} is not a regular file");
+        }
+        match self.nearest_paths(path).join(", ") {
+            paths if paths.is_empty() => fail!("{path} does not exist. list_files shows what does"),
+            paths => fail!("{path} does not exist. The nearest paths are: {paths}"),
+        }
+    }
+
+    /// A model that has misremembered a path saves a turn if it is shown the likely ones.
+    fn nearest_paths(&self, wanted: &str) -> Vec<String> {
+        let mut near = Vec::new();
+        let mut visited = 0;
+        self.workspace.walk("", &mut |path, kind| {
+            if matches!(kind, walk::Kind::File | walk::Kind::Folder)
+                && let Some(name_distance) = distance_if_near(file_name(wanted), file_name(path))
+            {
+                near.push((name_distance, edit_distance(wanted, path), path.to_owned()));
+            }
+            visited += 1;
+            visited < MAX_ENTRIES
+        });
+        near.sort();
+        near.truncate(MAX_SUGGESTED_PATHS);
+        near.into_iter().map(|(.., path)| path).collect()
+    }
+}
+
+/// Two names are near if a slip parts them, or only their endings.
+fn distance_if_near(wanted: &str, other: &str) -> Option<usize> {
+    // The lengths rule out most names, at far less cost than the distance.
+    if wanted.len().abs_diff(other.len()) > 5 {
+        return None;
+    }
+    let distance = edit_distance(wanted, other);
+    let is_slip = distance <= (wanted.len() / 3).clamp(1, 3);
+    let has_same_stem = !wanted.starts_with('.') && stem(wanted).eq_ignore_ascii_case(stem(other));
+    (is_slip || has_same_stem).then_some(distance)
+}
+
+fn stem(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}

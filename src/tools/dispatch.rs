@@ -1,0 +1,119 @@
+//! The one path from a model's call to its result: check the arguments, ask the user, run the tool, bound the result
+//! and blank its secrets. No tool can forget a step, because none of them is the tool's job.
+
+use super::arguments::{Arguments, is_valid_object};
+use super::json::Json;
+use super::{Access, Tool, ToolContext, ToolSet};
+use crate::error::{Error, Kind, Result};
+use crate::event::{Event, Question};
+use crate::message::Call;
+use crate::text::fingerprint;
+use crate::tokens::Budget;
+use crate::{keys, os};
+use std::rc::Rc;
+
+/// A call that is ready to run, or the error to answer it with.
+pub struct CheckedCall {
+    pub id: String,
+    pub name: String,
+    /// What the model sent had to be put right.
+    pub is_repaired: bool,
+    /// The same for the same call, which is how a loop is noticed.
+    pub fingerprint: u64,
+    checked: Result<(Rc<Tool>, Arguments)>,
+}
+
+pub struct ToolResult {
+    /// For the model: the tool's output, or its error.
+    pub text: String,
+    pub error: Option<Kind>,
+}
+
+impl ToolSet {
+    /// Also repairs the call's arguments in place, so that the history holds valid JSON whatever was sent.
+    pub fn check(&self, call: &mut Call) -> CheckedCall {
+        let fingerprint =
+            fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
+        let mut is_repaired = false;
+        let checked = self.find(&call.name).and_then(|tool| {
+            let read = Arguments::read(&tool, &call.arguments);
+            let (arguments, repaired) =
+                read.map_err(|error| Error::new(Kind::BadCall, error.message))?;
+            if let Some(repaired) = repaired {
+                // Sending no arguments at all is a way to say `{}`, and no damage.
+                is_repaired = !call.arguments.is_empty();
+                call.arguments = repaired;
+            }
+            Ok((tool, arguments))
+        });
+        // The lenient parser goes first, because only it bounds the number of values.
+        if checked.is_err()
+            && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments))
+        {
+            call.arguments = "{}".to_owned();
+        }
+        CheckedCall {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            is_repaired,
+            fingerprint,
+            checked,
+        }
+    }
+}
+
+impl CheckedCall {
+    pub fn is_runnable(&self) -> bool {
+        self.checked.is_ok()
+    }
+}
+
+impl ToolContext {
+    /// Only Ctrl-C is an error here. Whatever else goes wrong is a result, which the model can act on.
+    pub fn dispatch(&mut self, call: CheckedCall) -> Result<ToolResult> {
+        if os::interrupted() {
+            return Err(Error::interrupted());
+        }
+        let name = call.name.as_str();
+        let subject = match &call.checked {
+            Ok((tool, arguments)) => arguments.subject(tool),
+            Err(_) => "",
+        };
+        self.front.event(&Event::ToolCall { name, subject });
+
+        let outcome = call
+            .checked
+            .and_then(|(tool, arguments)| self.ask_and_run(&tool, &arguments));
+        let (text, error) = match outcome {
+            Ok(output) => (output, None),
+            Err(_) if os::interrupted() => return Err(Error::interrupted()),
+            Err(error) => (error.message, Some(error.kind)),
+        };
+        let text = self.allowance().ends(&keys::redact(text));
+        self.front.event(&Event::ToolResult {
+            name,
+            error: error.map(|_| text.as_str()),
+        });
+        Ok(ToolResult { text, error })
+    }
+
+    /// Writes and commands are confirmed further in, by `change` and by the shell, which have a diff or a command line
+    /// to show. kodr's own writes and the test pass there too.
+    fn ask_and_run(&mut self, tool: &Tool, arguments: &Arguments) -> Result<String> {
+        // Even a request that only reads can carry the user's code out.
+        if tool.access == Access::Network {
+            let command = format!("{} {}", tool.name, arguments.subject(tool));
+            self.confirm(&Question::Command { command: &command })?;
+        }
+        (tool.run)(self, arguments)
+    }
+
+    /// A tool keeps within the budget by itself, so that it can say how to get the rest. This is the net under that,
+    /// with space for such a note.
+    fn allowance(&self) -> Budget {
+        Budget {
+            bytes: self.budget.bytes + 1024,
+            tokens: self.budget.tokens + 100,
+        }
+    }
+}
