@@ -11,7 +11,7 @@ use crate::tokens::Budget;
 use crate::workspace::disk::File;
 use crate::workspace::draft::diff_of;
 use crate::workspace::names::file_name;
-use crate::workspace::{Workspace, walk};
+use crate::workspace::{Workspace, syntax, walk};
 
 const MAX_RESULT_BYTES: usize = 32 * 1024;
 const MAX_SUGGESTED_PATHS: usize = 3;
@@ -23,6 +23,8 @@ pub struct ToolContext {
     pub front: Front,
     /// For one result.
     pub budget: Budget,
+    /// For the model, with the result of the call that is running.
+    pub(super) warnings: Vec<String>,
 }
 
 impl ToolContext {
@@ -37,6 +39,7 @@ impl ToolContext {
             mode,
             front,
             budget,
+            warnings: Vec::new(),
         }
     }
 
@@ -51,7 +54,14 @@ impl ToolContext {
             let diff = diff_of([(path, &current, &next)].into_iter());
             self.confirm(&Question::Change { diff: &diff.text })?;
         }
-        self.workspace.change(path, current, next)
+        let problem = syntax::broken_by_change(path, &current, &next);
+        self.workspace.change(path, current, next)?;
+        if let Some(problem) = problem {
+            self.warnings.push(format!(
+                "{path} now has a syntax error, in {problem}. Fix that."
+            ));
+        }
+        Ok(())
     }
 
     /// Under `--ask`, fails unless the user agrees.

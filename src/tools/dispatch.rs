@@ -20,6 +20,8 @@ pub struct CheckedCall {
     pub is_repaired: bool,
     /// The same for the same call, which is how a loop is noticed.
     pub fingerprint: u64,
+    /// It is to a tool that changes files, whether or not it can run.
+    pub is_write: bool,
     checked: Result<(Rc<Tool>, Arguments)>,
 }
 
@@ -27,6 +29,7 @@ pub struct ToolResult {
     /// For the model: the tool's output, or its error.
     pub text: String,
     pub error: Option<Kind>,
+    pub is_write: bool,
 }
 
 impl ToolSet {
@@ -52,7 +55,11 @@ impl ToolSet {
         {
             call.arguments = "{}".to_owned();
         }
+        let is_write = self
+            .named(&call.name)
+            .is_some_and(|tool| tool.access == Access::Write);
         CheckedCall {
+            is_write,
             id: call.id.clone(),
             name: call.name.clone(),
             is_repaired,
@@ -89,12 +96,19 @@ impl ToolContext {
             Err(_) if os::interrupted() => return Err(Error::interrupted()),
             Err(error) => (error.message, Some(error.kind)),
         };
-        let text = self.allowance().ends(&keys::redact(text));
+        let mut text = self.allowance().ends(&keys::redact(text));
+        for warning in self.warnings.drain(..) {
+            text = format!("{}\n{warning}", text.trim_end());
+        }
         self.front.event(&Event::ToolResult {
             name,
             error: error.map(|_| text.as_str()),
         });
-        Ok(ToolResult { text, error })
+        Ok(ToolResult {
+            text,
+            error,
+            is_write: call.is_write,
+        })
     }
 
     /// Writes and commands are confirmed further in, by `change` and by the shell, which have a diff or a command line

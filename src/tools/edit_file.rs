@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, Kind, PATH, optional, required};
 use super::placeholder::refuse_placeholder;
 use super::{Access, Tool, ToolContext};
-use crate::error::Result;
+use crate::error::{self, Error, Result};
 use crate::text::{
     count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line,
 };
@@ -66,7 +66,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let Some(current) = tools.workspace.read(&path)? else {
         return tools.not_a_file(&path);
     };
-    let edited = edit::apply(&current.bytes, old, new, arguments.is_set("replace_all"))?;
+    let edited = edit::apply(&current.bytes, old, new, arguments.is_set("replace_all")).map_err(
+        |error| Error {
+            kind: error::Kind::BadCall,
+            ..error
+        },
+    )?;
     let next = File::new(edited.bytes, current.mode);
     if next == current {
         fail!("the file already reads so; nothing changed");
