@@ -20,6 +20,9 @@ pub struct Message {
     pub content: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
+    /// The reply as the model wrote it, if its calls were recovered from that text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_written: Option<String>,
     /// In a tool's result, the call that it answers.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub call_id: String,

@@ -34,7 +34,17 @@ impl Agent<'_> {
     }
 
     fn read_calls(&mut self, message: &mut Message) -> Turn {
+        let as_written = self
+            .env
+            .model
+            .dialect
+            .template_drops_calls
+            .then(|| message.content.clone());
         let found = recover::from_text(message, &self.tools);
+        // A call that was found in the reasoning is not in that text.
+        if found == Found::Calls {
+            message.as_written = as_written.filter(|text| *text != message.content);
+        }
         let calls = recover::prepare(message, &self.tools, self.conversation.messages());
         let recovered = calls
             .iter()

@@ -5,6 +5,7 @@ use crate::message::{Message, Reasoning, ReasoningForm, Role};
 use crate::tokens::estimate;
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
 /// What a chat template adds around each message, and around each call.
 const TOKENS_PER_ITEM: usize = 12;
@@ -16,6 +17,8 @@ pub struct Dialect {
     pub reasoning_field: Option<&'static str>,
     /// The model caches only parts that carry a mark.
     pub marks_cached_parts: bool,
+    /// The chat template prints only a message's text, so a model would never see its own calls.
+    pub template_drops_calls: bool,
 }
 
 pub struct Conversation {
@@ -128,6 +131,11 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
         details,
     } = &message.reasoning;
     let form = (!thought.is_empty() && details.as_ref().is_none_or(Vec::is_empty)).then_some(*form);
+    let content = if dialect.template_drops_calls {
+        with_calls_as_text(message)
+    } else {
+        Cow::from(&message.content)
+    };
     put(out, "{\"role\":", &message.role);
     // Content is a plain string wherever possible: Ollama makes a message of each part of an array.
     if message.role == Role::System && dialect.marks_cached_parts {
@@ -140,10 +148,10 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
         put(
             out,
             ",\"content\":",
-            &format!("<think>{thought}</think>\n\n{}", message.content),
+            &format!("<think>{thought}</think>\n\n{content}"),
         );
     } else {
-        put(out, ",\"content\":", &message.content);
+        put(out, ",\"content\":", &content);
     }
     if let Some(form) = form.filter(|form| *form != ReasoningForm::ThinkTags) {
         let arrived_in = if form == ReasoningForm::Reasoning {
@@ -185,6 +193,24 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
     } else {
         b"}}]}"
     });
+}
+
+/// In the model's own markup if kodr saw that. If the server parsed the calls, in Hermes's, which most templates teach.
+fn with_calls_as_text(message: &Message) -> Cow<'_, str> {
+    if let Some(as_written) = &message.as_written {
+        return as_written.into();
+    }
+    let mut text = Cow::from(&message.content);
+    for call in &message.calls {
+        let separator = if text.is_empty() { "" } else { "\n" };
+        let json = format!(
+            "{{\"name\": \"{}\", \"arguments\": {}}}",
+            call.name, call.arguments
+        );
+        text.to_mut()
+            .push_str(&format!("{separator}<tool_call>\n{json}\n</tool_call>"));
+    }
+    text
 }
 
 /// Anthropic and Gemini reject their own text blocks if the signature never arrived, and any block sent twice.

@@ -52,6 +52,8 @@ fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Opti
         optional(model.server.probe(&model.server.native("/props"), None))?.unwrap_or_default();
     // llama-server drops the tools without a word if its template has no place for them.
     model.has_tools = properties["chat_template_caps"]["supports_tools"].as_bool();
+    model.dialect.template_drops_calls =
+        properties["chat_template_caps"]["supports_tool_calls"] == false;
     Ok(window_in(
         &properties["default_generation_settings"]["n_ctx"],
     ))
