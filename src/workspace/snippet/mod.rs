@@ -1,0 +1,168 @@
+//! Landing a snippet: code that a model wrote with no word of where in the file it goes. It may be the whole file, or
+//! a few functions. A part replaces that part or is refused, and never replaces the whole.
+
+mod merge;
+mod outline;
+mod pairing;
+
+pub use outline::words;
+
+use merge::Patch;
+use outline::{Kind, Source};
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+/// A text this short has no parts to speak of.
+const TINY_LINES: usize = 3;
+/// Pairing compares each item of the snippet with each of the file.
+const MAX_LINES: usize = 20_000;
+
+pub struct Landed {
+    /// The file's new text.
+    pub text: String,
+    /// How many of the snippet's lines were found to belong to this file. Zero, if it only adds.
+    pub evidence: usize,
+    /// The file's lines that give way, which the model should have seen.
+    pub replaced: Vec<String>,
+    /// The snippet left out something of the file, which stays.
+    pub is_partial: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Refusal {
+    NoPlace,
+    /// With the name that the file has more than once.
+    Ambiguous(String),
+    /// With the first line of the definition.
+    Abridged(String),
+    TooLong,
+}
+
+impl Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Refusal::NoPlace => write!(
+                formatter,
+                "it is unclear where these lines go. Send whole functions, or the whole file"
+            ),
+            Refusal::Ambiguous(name) => write!(
+                formatter,
+                "it has more than one {name}. Send it with its class, or send the whole file"
+            ),
+            Refusal::Abridged(header) => {
+                write!(formatter, "much of `{header}` is left out. Send all of it")
+            }
+            Refusal::TooLong => write!(
+                formatter,
+                "it is over the limit of {MAX_LINES} lines for a block. Send a diff"
+            ),
+        }
+    }
+}
+
+/// Both texts have plain newlines. `is_source` says whether the file is code, and so has definitions to go by.
+pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<Landed, Refusal> {
+    if file.lines().count().max(snippet.lines().count()) > MAX_LINES {
+        return Err(Refusal::TooLong);
+    }
+    let (old, new) = (Source::new(path, file), Source::new(path, snippet));
+    let whole = |evidence: usize| Landed {
+        text: snippet.to_owned(),
+        evidence,
+        replaced: old.lines.iter().map(|line| line.to_string()).collect(),
+        is_partial: false,
+    };
+    let has_definitions = is_source && old.items(old.all()).iter().any(|item| item.name.is_some());
+    if !has_definitions && is_whole_text(&old.lines, &new.lines) {
+        return Ok(whole(shared_lines(&old.lines, &new.lines)));
+    }
+
+    let merged = if is_source {
+        merge::merge(&old, &new)
+    } else {
+        Err(Refusal::NoPlace)
+    };
+    match merged {
+        // Then the model's own order and spacing stand too.
+        Ok(merge)
+            if !merge.keeps_some && outline::indentation(snippet) == outline::indentation(file) =>
+        {
+            Ok(whole(merge.evidence))
+        }
+        Ok(merge) => Ok(patched(&old, merge.patches, merge.evidence)),
+        Err(Refusal::NoPlace) => {
+            let patch = between_anchors(&old.lines, &new.lines).ok_or(Refusal::NoPlace)?;
+            Ok(patched(&old, vec![patch], new.lines.len()))
+        }
+        Err(refusal) => Err(refusal),
+    }
+}
+
+/// Whether the snippet defines anything, as against showing a call or some output.
+pub fn has_definition(path: &str, snippet: &str) -> bool {
+    let source = Source::new(path, snippet);
+    source
+        .items(source.all())
+        .iter()
+        .any(|item| item.kind == Kind::Definition)
+}
+
+/// For text without definitions: it is about as long as the file, and is either much like it or tiny.
+fn is_whole_text(old: &[&str], new: &[&str]) -> bool {
+    let filled = |lines: &[&str]| lines.iter().filter(|line| !line.trim().is_empty()).count();
+    let (old_count, new_count) = (filled(old), filled(new));
+    let is_alike =
+        pairing::likeness(old, new) >= 0.6 && 2 * shared_lines(old, new) + TINY_LINES >= old_count;
+    let is_tiny = old_count <= 1 || (old_count <= TINY_LINES && new_count == old_count);
+    // A shorter text must show that it has both ends of the file.
+    let has_both_ends =
+        old.first() == new.first() && old.last() == new.last() && 10 * new_count >= 8 * old_count;
+    (new_count >= old_count && (is_alike || is_tiny)) || has_both_ends
+}
+
+fn shared_lines(old: &[&str], new: &[&str]) -> usize {
+    let known: BTreeSet<&str> = old.iter().map(|line| line.trim()).collect();
+    new.iter()
+        .filter(|line| !line.trim().is_empty() && known.contains(line.trim()))
+        .count()
+}
+
+/// A stretch whose first and last lines each occur once in the file replaces what lies between them there.
+fn between_anchors(old: &[&str], new: &[&str]) -> Option<Patch> {
+    let only_place = |wanted: &&str| {
+        let mut places = (0..old.len()).filter(|index| old[*index].trim_end() == wanted.trim_end());
+        places.next().filter(|_| places.next().is_none())
+    };
+    let (first, last) = (only_place(new.first()?)?, only_place(new.last()?)?);
+    // A snippet that is much shorter than that stretch has skipped its middle.
+    let is_complete = first <= last && 10 * (new.len() + 1) >= 8 * (last + 1 - first);
+    is_complete.then(|| Patch {
+        old: first..last + 1,
+        new: new.iter().map(|line| line.to_string()).collect(),
+    })
+}
+
+fn patched(old: &Source, mut patches: Vec<Patch>, evidence: usize) -> Landed {
+    // The sort is stable, so new items at one place keep their order.
+    patches.sort_by_key(|patch| (patch.old.start, patch.old.end));
+    let mut lines: Vec<&str> = Vec::new();
+    let mut replaced = Vec::new();
+    let mut copied = 0;
+    for patch in &patches {
+        lines.extend(&old.lines[copied..patch.old.start]);
+        lines.extend(patch.new.iter().map(String::as_str));
+        replaced.extend(
+            old.lines[patch.old.clone()]
+                .iter()
+                .map(|line| line.to_string()),
+        );
+        copied = patch.old.end;
+    }
+    lines.extend(&old.lines[copied..]);
+    Landed {
+        text: lines.join("\n") + "\n",
+        evidence,
+        replaced,
+        is_partial: true,
+    }
+}

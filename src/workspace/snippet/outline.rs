@@ -1,0 +1,220 @@
+//! Source code as a row of items: definitions, imports, statements and comments. It goes by indentation, with the help
+//! of brackets where they can be followed, so it needs no parser and serves any language.
+
+use crate::workspace::syntax;
+use std::ops::Range;
+
+const COMMENT_MARKS: [&str; 5] = ["#", "//", "/*", "*", "--"];
+/// These start like a comment, and are code.
+const DIRECTIVES: [&str; 6] = ["#include", "#define", "#if", "#el", "#endif", "#pragma"];
+/// Decorators and attributes belong to the definition below them.
+const ANNOTATION_MARKS: [&str; 2] = ["@", "#["];
+const IMPORT_WORDS: [&str; 7] = [
+    "import", "from", "use", "using", "include", "require", "package",
+];
+/// A line that starts with one of these goes on with the item above it.
+const CONTINUING_WORDS: [&str; 12] = [
+    "else", "elif", "except", "catch", "finally", "end", "fi", "done", "esac", "then", "do",
+    "where",
+];
+/// These look like a definition, as in `if (x) {`, and are not.
+const CONTROL_WORDS: [&str; 13] = [
+    "if", "for", "while", "switch", "match", "try", "with", "return", "assert", "case", "loop",
+    "until", "raise",
+];
+/// Definitions whose members are definitions in their turn.
+const CONTAINER_WORDS: [&str; 8] = [
+    "class",
+    "impl",
+    "trait",
+    "interface",
+    "namespace",
+    "mod",
+    "object",
+    "describe",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Comment,
+    Import,
+    /// A name with a body: a function, a class, a type.
+    Definition,
+    /// A name with a value, on one line.
+    Assignment,
+    Statement,
+}
+
+#[derive(Clone)]
+pub struct Item<'a> {
+    /// With the comments and decorators directly above it, and without the blank lines below.
+    pub lines: Range<usize>,
+    /// The first line that is neither.
+    pub header: usize,
+    pub kind: Kind,
+    pub name: Option<&'a str>,
+}
+
+pub struct Source<'a> {
+    pub lines: Vec<&'a str>,
+    nesting: Option<Vec<usize>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &str, text: &'a str) -> Source<'a> {
+        Source {
+            lines: text.lines().collect(),
+            nesting: syntax::nesting(path, text),
+        }
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.lines.len()
+    }
+
+    /// The item without the comments and decorators above it.
+    pub fn code(&self, item: &Item) -> &[&'a str] {
+        &self.lines[item.header..item.lines.end]
+    }
+
+    /// The items at the outermost level of `range`.
+    pub fn items(&self, range: Range<usize>) -> Vec<Item<'a>> {
+        let filled: Vec<usize> = range
+            .filter(|index| !self.lines[*index].trim().is_empty())
+            .collect();
+        let Some(&first) = filled.first() else {
+            return Vec::new();
+        };
+        let mut items: Vec<Item> = Vec::new();
+        for index in filled {
+            match items.last_mut() {
+                Some(last) if !self.starts_item(index, first) => last.lines.end = index + 1,
+                Some(last) if last.kind == Kind::Comment && last.lines.end == index => {
+                    last.lines.end = index + 1;
+                    last.header = index;
+                    last.kind = rough_kind(self.lines[index]);
+                }
+                _ => items.push(Item {
+                    lines: index..index + 1,
+                    header: index,
+                    kind: rough_kind(self.lines[index]),
+                    name: None,
+                }),
+            }
+        }
+        for item in items.iter_mut().filter(|item| item.kind == Kind::Statement) {
+            (item.kind, item.name) = classify(self.code(item));
+        }
+        items
+    }
+
+    /// Whether the line at `index` is at the level of the line at `first`, and begins something new.
+    fn starts_item(&self, index: usize, first: usize) -> bool {
+        let line = self.lines[index].trim_start();
+        let is_deeper = indentation(self.lines[index]).len() > indentation(self.lines[first]).len();
+        let is_inside = self
+            .nesting
+            .as_ref()
+            .is_some_and(|nesting| nesting[index] > nesting[first]);
+        let continues =
+            line.starts_with([')', ']', '}', '{']) || CONTINUING_WORDS.contains(&first_word(line));
+        !is_deeper && !is_inside && !continues
+    }
+
+    /// The lines between the header and the closing line of a class or its like. `None` for anything else.
+    pub fn members(&self, item: &Item) -> Option<Range<usize>> {
+        let header = self.lines[item.header];
+        let is_object = header.trim_end().ends_with("= {");
+        let before_parameters = header.split('(').next().unwrap_or(header);
+        if !is_object && !words(before_parameters).any(|word| CONTAINER_WORDS.contains(&word)) {
+            return None;
+        }
+        let is_deeper =
+            |index: &usize| indentation(self.lines[*index]).len() > indentation(header).len();
+        let first = (item.header..item.lines.end).find(is_deeper)?;
+        let last = (item.header..item.lines.end).rfind(is_deeper)?;
+        Some(first..last + 1)
+    }
+}
+
+/// What one line can say. A statement may turn out to be a definition, once its other lines are known.
+fn rough_kind(line: &str) -> Kind {
+    let line = line.trim_start();
+    let starts_with_one_of = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark));
+    let is_remark = starts_with_one_of(&COMMENT_MARKS) && !starts_with_one_of(&DIRECTIVES);
+    if is_remark || starts_with_one_of(&ANNOTATION_MARKS) {
+        Kind::Comment
+    } else if IMPORT_WORDS.contains(&first_word(line.trim_start_matches('#')))
+        || line.contains("= require(")
+    {
+        Kind::Import
+    } else {
+        Kind::Statement
+    }
+}
+
+/// The name is the last word before the parameters, the body or the value: `static int is_leap(`, `exports.price =`.
+fn classify<'a>(code: &[&'a str]) -> (Kind, Option<&'a str>) {
+    let header = without_qualifiers(code[0].trim());
+    let Some(end) = header.find(['(', '=', '{', ':', '<', '[']) else {
+        return (Kind::Statement, None);
+    };
+    let (before, after) = header.split_at(end);
+    let name = before.split([' ', '*', '&']).rfind(|word| !word.is_empty());
+    let is_name = |name: &&str| {
+        name.chars()
+            .all(|c| c.is_alphanumeric() || "_.$".contains(c))
+    };
+    let Some(name) = name
+        .filter(is_name)
+        .filter(|_| !CONTROL_WORDS.contains(&first_word(header)))
+    else {
+        return (Kind::Statement, None);
+    };
+    let has_keyword = before.trim().contains(' ');
+    // `area(r) {` is a method, and `test("area", () => {` is a call.
+    let opens_body = code
+        .iter()
+        .take(2)
+        .any(|line| line.trim_end().ends_with(") {") || line.trim() == "{");
+    let is_call =
+        after.starts_with('(') && !has_keyword && (!opens_body || after.contains(['"', '\'']));
+    let is_value = !after.starts_with('(') && after.contains('=') && !after.contains("=>");
+    let kind = match () {
+        _ if is_call || (after.starts_with('[') && !has_keyword) => return (Kind::Statement, None),
+        _ if is_value && code.len() == 1 => Kind::Assignment,
+        _ => Kind::Definition,
+    };
+    (kind, Some(name))
+}
+
+/// Past the parentheses that come before a name: Rust's `pub(crate)`, and the receiver of a Go method.
+fn without_qualifiers(header: &str) -> &str {
+    let has_qualifier = header.starts_with("pub(") || header.starts_with("func (");
+    match header.split_once(')') {
+        Some((_, rest)) if has_qualifier => rest.trim_start(),
+        _ => header,
+    }
+}
+
+pub fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+}
+
+/// Empty if the line starts with a sign, or assigns to the word, as `end = 3` does.
+fn first_word(line: &str) -> &str {
+    let (word, rest) = line.split_at(
+        line.find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(line.len()),
+    );
+    if rest.trim_start().starts_with('=') || rest.starts_with('.') {
+        ""
+    } else {
+        word
+    }
+}

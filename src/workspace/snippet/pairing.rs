@@ -1,0 +1,128 @@
+//! Which item of a snippet stands for which item of the file. Surer signs are tried first, and each item is paired once.
+
+use super::outline::{Item, Kind, Source, words};
+use std::collections::BTreeSet;
+
+/// One level of a text, such as a whole file or the inside of a class.
+pub struct Level<'a> {
+    pub source: &'a Source<'a>,
+    pub items: Vec<Item<'a>>,
+}
+
+impl<'a> Level<'a> {
+    pub fn new(source: &'a Source<'a>, lines: std::ops::Range<usize>) -> Level<'a> {
+        Level {
+            source,
+            items: source.items(lines),
+        }
+    }
+
+    pub fn code(&self, index: usize) -> &[&'a str] {
+        self.source.code(&self.items[index])
+    }
+
+    pub fn words(&self, index: usize) -> impl Iterator<Item = &'a str> {
+        self.code(index).iter().flat_map(|line| words(line))
+    }
+}
+
+/// For each item of the snippet, the index of the file's item that it stands for.
+pub type Pairs = Vec<Option<usize>>;
+
+/// Takes the file's level and an index in it, then the snippet's.
+type Sign = fn(&Level, usize, &Level, usize) -> bool;
+
+/// The error is the name that could mean more than one item.
+pub fn pair<'a>(file: &Level<'a>, snippet: &Level<'a>) -> Result<Pairs, &'a str> {
+    let mut pairs: Pairs = vec![None; snippet.items.len()];
+    let mut is_taken = vec![false; file.items.len()];
+    let signs: [Sign; 5] = [same_code, same_header, same_name, renamed, same_import];
+    for (rank, sign) in signs.into_iter().enumerate() {
+        for (new, pair) in pairs
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, pair)| pair.is_none())
+        {
+            let mut candidates = (0..file.items.len())
+                .filter(|old| !is_taken[*old] && sign(file, *old, snippet, new));
+            let Some(old) = candidates.next() else {
+                continue;
+            };
+            // Of two items with the very same code, either will do.
+            if rank > 0 && candidates.next().is_some() {
+                match snippet.items[new].name {
+                    Some(name) => return Err(name),
+                    None => continue,
+                }
+            }
+            *pair = Some(old);
+            is_taken[old] = true;
+        }
+    }
+    Ok(pairs)
+}
+
+fn same_code(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    let (old, new) = (file.code(old), snippet.code(new));
+    old.len() == new.len()
+        && old
+            .iter()
+            .zip(new)
+            .all(|(old, new)| old.trim() == new.trim())
+}
+
+fn same_header(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    file.code(old)[0].trim() == snippet.code(new)[0].trim() && file.items[old].kind != Kind::Import
+}
+
+fn same_name(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    file.items[old].name.is_some() && file.items[old].name == snippet.items[new].name
+}
+
+/// The same body under a new name, where the snippet has no use left for the old one. A body that is only alike is
+/// not enough: a new function often resembles its neighbour.
+fn renamed(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    let (Some(old_name), Some(new_name)) = (file.items[old].name, snippet.items[new].name) else {
+        return false;
+    };
+    let (old_code, new_code) = (file.code(old), snippet.code(new));
+    let is_same_line = |(old, new): (&&str, &&str)| {
+        old.trim() == new.trim() || old.trim() == new.trim().replace(new_name, old_name)
+    };
+    file.items[old].kind == Kind::Definition
+        && old_code.len() == new_code.len()
+        && old_code.iter().zip(new_code).all(is_same_line)
+        && !(0..snippet.items.len()).any(|index| snippet.words(index).any(|word| word == old_name))
+}
+
+/// An import from the same place, which drops no name that the snippet or the rest of the file still uses.
+fn same_import(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    if file.items[old].kind != Kind::Import || snippet.items[new].kind != Kind::Import {
+        return false;
+    }
+    let kept: BTreeSet<&str> = snippet.words(new).collect();
+    let dropped: Vec<&str> = file
+        .words(old)
+        .filter(|word| !kept.contains(word))
+        .collect();
+    // Three words: `from shapes import` has them in common, and `import os` and `import re` do not.
+    if !dropped.is_empty() && file.words(old).count() - dropped.len() < 3 {
+        return false;
+    }
+    let is_rewritten =
+        |index: usize| (0..snippet.items.len()).any(|new| same_name(file, index, snippet, new));
+    let used_by_snippet = (0..snippet.items.len()).flat_map(|index| snippet.words(index));
+    let others = (0..file.items.len())
+        .filter(|index| file.items[*index].kind != Kind::Import && !is_rewritten(*index));
+    let used_by_file = others.flat_map(|index| file.words(index));
+    !used_by_snippet
+        .chain(used_by_file)
+        .any(|word| dropped.contains(&word))
+}
+
+/// The share of their distinct words that two stretches have in common, from 0 to 1.
+pub fn likeness(first: &[&str], second: &[&str]) -> f32 {
+    let first: BTreeSet<&str> = first.iter().flat_map(|line| words(line)).collect();
+    let second: BTreeSet<&str> = second.iter().flat_map(|line| words(line)).collect();
+    2.0 * first.intersection(&second).count() as f32 / (first.len() + second.len()).max(1) as f32
+}
