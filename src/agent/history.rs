@@ -1,14 +1,17 @@
 //! A conversation apart from any agent, and changes to an agent's. Each change reaches the journal first, so that a
 //! run can be continued from any point.
 
-use super::Agent;
+use super::progress::Progress;
+use super::{Agent, Environment};
 use crate::error::Result;
 use crate::message::{Message, Role};
+use crate::model::conversation::Conversation;
 use crate::prompt;
 use crate::record::Record;
 use crate::record::journal::Entry;
 use crate::text::brief;
 use crate::tokens::Budget;
+use crate::tools::ToolSet;
 use crate::workspace::seen::SeenFiles;
 use std::borrow::Cow;
 
@@ -67,7 +70,29 @@ impl History {
     }
 }
 
-impl Agent<'_> {
+impl<'a> Agent<'a> {
+    pub fn new(env: Environment<'a>, tools: ToolSet, history: History) -> Agent<'a> {
+        let History {
+            messages,
+            tasks,
+            format,
+        } = history;
+        let schemas = match format {
+            ReplyFormat::ToolCalls => tools.schemas(),
+            ReplyFormat::Files => None,
+        };
+        let conversation = Conversation::new(env.model.dialect, schemas, messages);
+        Agent {
+            env,
+            tools,
+            format,
+            conversation,
+            tasks,
+            progress: Progress::default(),
+            may_change_over: false,
+        }
+    }
+
     pub fn add(&mut self, message: Message) -> Result<()> {
         self.env.record.add_message(&message)?;
         self.conversation.push(message);
@@ -83,6 +108,10 @@ impl Agent<'_> {
         )?;
         self.conversation.replace(messages);
         Ok(())
+    }
+
+    pub fn format(&self) -> ReplyFormat {
+        self.format
     }
 
     /// An estimate of the conversation's size.

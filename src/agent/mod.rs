@@ -6,19 +6,23 @@ mod environment;
 mod files;
 mod guard;
 pub mod history;
+mod progress;
 pub mod recover;
+mod repetition;
 mod request;
 mod turn;
 mod watcher;
 
 pub use environment::Environment;
+pub use guard::stuck;
 
 use crate::error::Result;
 use crate::message::{Message, Role};
 use crate::model::conversation::Conversation;
 use crate::tools::{CheckedCall, ToolSet};
-use guard::LoopGuard;
-use history::{History, ReplyFormat};
+use guard::{Fault, LoopGuard};
+use history::ReplyFormat;
+use progress::Progress;
 use turn::Turn;
 
 /// One conversation, with its own tools. The builder, the reviewer and the summariser are all agents.
@@ -29,29 +33,12 @@ pub struct Agent<'a> {
     conversation: Conversation,
     /// What the user has asked for, oldest first. Compaction keeps these word for word.
     tasks: Vec<String>,
+    pub progress: Progress,
+    /// Stop as soon as its calls keep failing, because there is another way to try.
+    pub may_change_over: bool,
 }
 
-impl<'a> Agent<'a> {
-    pub fn new(env: Environment<'a>, tools: ToolSet, history: History) -> Agent<'a> {
-        let History {
-            messages,
-            tasks,
-            format,
-        } = history;
-        let schemas = match format {
-            ReplyFormat::ToolCalls => tools.schemas(),
-            ReplyFormat::Files => None,
-        };
-        let conversation = Conversation::new(env.model.dialect, schemas, messages);
-        Agent {
-            env,
-            tools,
-            format,
-            conversation,
-            tasks,
-        }
-    }
-
+impl Agent<'_> {
     /// Returns the model's answer.
     pub fn work(&mut self) -> Result<String> {
         let mut guard = LoopGuard::new(self.env.front());
@@ -65,6 +52,7 @@ impl<'a> Agent<'a> {
                 Turn::Answer(answer) => return Ok(answer),
                 Turn::Calls(calls) => {
                     self.run_calls(calls, &mut guard)?;
+                    self.check_calls()?;
                     continue;
                 }
                 Turn::Files(files) => match self.write_files(files)? {
@@ -73,6 +61,9 @@ impl<'a> Agent<'a> {
                 },
                 Turn::Unfinished(fault) => fault,
             };
+            if matches!(fault, Fault::BrokenCall) {
+                self.check_calls()?;
+            }
             // The guard fails once nudging has not helped, which ends the loop.
             let nudge = guard.after_fault(fault)?;
             self.add(Message::new(Role::User, nudge))?;
@@ -87,6 +78,7 @@ impl<'a> Agent<'a> {
             guard.note_call(&call);
             let result = self.env.context.dispatch(call)?;
             guard.note_result(&result);
+            self.progress.note_result(&result);
             let mut text = match result.error {
                 Some(_) => format!("Error: {}", result.text),
                 None => result.text,

@@ -1,12 +1,10 @@
 //! Asking the model: a request that fits the window, and a reply that is shown as it arrives.
 
-use super::history::ReplyFormat;
+use super::Agent;
 use super::turn::Turn;
 use super::watcher::StreamWatcher;
-use super::{Agent, files};
 use crate::error::{Kind, Result};
 use crate::message::Message;
-use crate::model::ReplyShape;
 use crate::model::reply::Reply;
 use crate::prompt;
 use crate::text::head;
@@ -29,7 +27,8 @@ impl Agent<'_> {
         let turn = self.read_reply(&mut message, finish_reason.as_deref());
         match &turn {
             Turn::Answer(_) | Turn::Calls(_) => watcher.show_rest(&message.content),
-            Turn::Files(_) => {}
+            Turn::Files(files) if files.is_json() => {}
+            Turn::Files(_) => watcher.show_rest(&message.content),
             Turn::Unfinished(_) => {
                 // Some servers refuse a history with an empty message in it.
                 let kept = match head(message.content.trim(), KEPT_OF_FAULT) {
@@ -44,13 +43,9 @@ impl Agent<'_> {
 
     /// The text of one reply, whatever it is.
     pub(super) fn reply_once(&mut self, max_tokens: Option<usize>) -> Result<String> {
-        let shape = ReplyShape {
-            max_tokens,
-            format: None,
-        };
         let reply = self.env.model.call(
             &mut self.conversation,
-            shape,
+            max_tokens,
             &mut |_| true,
             self.env.record,
         )?;
@@ -63,27 +58,23 @@ impl Agent<'_> {
         if self.conversation.tokens() > limit {
             self.compact(limit)?;
         }
-        let mut shape = ReplyShape {
-            max_tokens: None,
-            format: (self.format == ReplyFormat::Files).then_some(files::RESPONSE_FORMAT),
-        };
         let mut has_overflowed = false;
         loop {
-            let outcome = self.env.model.call(
+            let (model, record) = (self.env.model, &mut *self.env.record);
+            match model.call(
                 &mut self.conversation,
-                shape,
+                None,
                 &mut |reply| watcher.see(reply),
-                self.env.record,
-            );
-            match outcome.as_ref().err().map(|error| error.kind) {
-                Some(Kind::Overflow) if !has_overflowed && self.shrink_after_overflow()? => {
-                    has_overflowed = true
+                record,
+            ) {
+                // Once only: a second overflow shows that compaction is no cure.
+                Err(error) if error.kind == Kind::Overflow && !has_overflowed => {
+                    if !self.shrink_after_overflow()? {
+                        return Err(error);
+                    }
+                    has_overflowed = true;
                 }
-                Some(Kind::Rejected) if shape.format.take().is_some() => self
-                    .env
-                    .front()
-                    .notice("the server refused the JSON schema; asking without it"),
-                _ => return outcome,
+                outcome => return outcome,
             }
         }
     }

@@ -27,8 +27,11 @@ impl Agent<'_> {
         match (finish_reason, self.format) {
             // No call runs from a reply that was cut, not even one that looks whole.
             (Some("length" | "max_tokens"), _) => Turn::Unfinished(Fault::Cut),
+            (Some(STOPPED_BY_WATCHER), ReplyFormat::Files) if files::keep_first_round(message) => {
+                self.read_files(message)
+            }
             (Some(STOPPED_BY_WATCHER), _) => Turn::Unfinished(Fault::Repeating),
-            (_, ReplyFormat::Files) => files::read(message),
+            (_, ReplyFormat::Files) => self.read_files(message),
             (_, ReplyFormat::ToolCalls) => self.read_calls(message),
         }
     }

@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub task: &'a Task,
     pub settings: ContextSettings,
     pub has_tools: bool,
+    /// What the model is told of the test. The files that its failure names are packed like those of the prompt.
+    pub about_test: &'a str,
     /// In tokens, if it is known.
     pub window: Option<usize>,
 }
@@ -63,8 +65,10 @@ pub fn gather(workspace: &mut Workspace, request: Request, attachments_only: boo
         task,
         settings,
         has_tools,
+        about_test,
         window,
     } = request;
+    let query = format!("{}\n{about_test}", task.prompt);
     let packs_files = settings.max_context_bytes > 0;
     let bytes = if packs_files {
         settings.max_context_bytes
@@ -89,7 +93,7 @@ pub fn gather(workspace: &mut Workspace, request: Request, attachments_only: boo
     let mut inventory = if attachments_only {
         scan::Inventory::default()
     } else {
-        scan::inventory(workspace, &task.prompt)
+        scan::inventory(workspace, &query)
     };
     if let Some(entry) = inventory
         .entries
@@ -111,7 +115,8 @@ pub fn gather(workspace: &mut Workspace, request: Request, attachments_only: boo
         entries: inventory.entries,
         budget: files_budget,
         max_file_bytes: settings.max_file_bytes,
-        terms: terms::Terms::of(&task.prompt),
+        terms: terms::Terms::of(&query),
+        in_fences: !has_tools,
         rarities: Vec::new(),
         text: String::new(),
         next_best: Vec::new(),

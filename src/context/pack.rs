@@ -27,6 +27,8 @@ pub struct Packer<'a> {
     pub entries: Vec<Entry>,
     pub budget: Budget,
     pub max_file_bytes: usize,
+    /// Show files in the form in which a model without tools is to write them. Small models copy what they see.
+    pub in_fences: bool,
     pub terms: Terms,
     pub rarities: Vec<f32>,
     pub text: String,
@@ -174,6 +176,7 @@ impl Packer<'_> {
             let text = decode(buffer);
             let cut = size > self.max_file_bytes as u64;
             budget.take(&wrap(
+                self.in_fences,
                 &self.entries[index].path,
                 crate::text::head(&text, self.max_file_bytes),
                 cut.then_some(size),
@@ -217,7 +220,12 @@ impl Packer<'_> {
 
     fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Budget, reason: String) {
         let (entry, text) = (&mut self.entries[index], decode(bytes));
-        let whole = wrap(&entry.path, &text, None);
+        // In a long conversation without tools, each turn would otherwise send the same files again.
+        if self.in_fences && self.workspace.seen.is_whole(&entry.path, bytes) {
+            (entry.state, entry.reason) = (State::Packed, "already in the conversation".into());
+            return;
+        }
+        let whole = wrap(self.in_fences, &entry.path, &text, None);
         let (state, length, wrapped) =
             if size <= self.max_file_bytes.min(bytes.len()) as u64 && share.holds(&whole) {
                 if let Ok(path) = self.workspace.resolve(&entry.path) {
@@ -226,7 +234,7 @@ impl Packer<'_> {
                 (State::Packed, bytes.len(), whole)
             } else {
                 let mut budget = share;
-                budget.spend(&wrap(&entry.path, "x", Some(size)));
+                budget.spend(&wrap(self.in_fences, &entry.path, "x", Some(size)));
                 let budget = budget.at_most(self.max_file_bytes);
                 let part = excerpt::matching(&text, &self.terms, &self.rarities, budget)
                     .unwrap_or_else(|| budget.head(&text).to_owned());
@@ -234,10 +242,13 @@ impl Packer<'_> {
                     entry.reason = "over the budget".into();
                     return;
                 }
+                if let Ok(path) = self.workspace.resolve(&entry.path) {
+                    self.workspace.seen.note_lines(&path, bytes, 0..0, false);
+                }
                 (
                     State::Truncated,
                     part.len(),
-                    wrap(&entry.path, &part, Some(size)),
+                    wrap(self.in_fences, &entry.path, &part, Some(size)),
                 )
             };
         self.budget.spend(&wrapped);
@@ -281,7 +292,10 @@ fn read_text(
 }
 
 /// `full_size` is given for a file that is not whole.
-fn wrap(path: &str, text: &str, full_size: Option<u64>) -> String {
+fn wrap(in_fences: bool, path: &str, text: &str, full_size: Option<u64>) -> String {
+    if in_fences {
+        return fenced(path, text, full_size);
+    }
     let flag = full_size.map_or(String::new(), |size| {
         format!(" truncated=\"only a part of its {size} bytes\"")
     });
@@ -292,5 +306,20 @@ fn wrap(path: &str, text: &str, full_size: Option<u64>) -> String {
         } else {
             "\n"
         }
+    )
+}
+
+fn fenced(path: &str, text: &str, full_size: Option<u64>) -> String {
+    let note = full_size.map_or(String::new(), |size| {
+        format!(" (only a part of its {size} bytes)")
+    });
+    // Longer than any fence in the file itself.
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest_run + 1));
+    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let text = text.replace("\r\n", "\n");
+    format!(
+        "{path}{note}\n{fence}{ending}\n{}\n{fence}\n\n",
+        text.trim_end()
     )
 }

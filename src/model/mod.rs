@@ -33,14 +33,6 @@ const LONGEST_WAIT_SECONDS: f64 = 120.0;
 /// Sees the reply after each chunk, and returns whether to read on.
 pub type Watch<'a> = &'a mut dyn FnMut(&Reply) -> bool;
 
-/// What one call asks of its reply.
-#[derive(Clone, Copy, Default)]
-pub struct ReplyShape {
-    pub max_tokens: Option<usize>,
-    /// A `response_format`, as JSON.
-    pub format: Option<&'static str>,
-}
-
 pub struct Model {
     pub name: String,
     /// In tokens, for the request and the reply together.
@@ -68,6 +60,11 @@ impl Model {
                 })
     }
 
+    /// Whether the server is on this machine.
+    pub fn is_local(&self) -> bool {
+        http::is_loopback(&self.server.uri)
+    }
+
     pub fn require_tools(&self) -> Result<()> {
         if self.has_tools == Some(false) {
             crate::misuse!(
@@ -81,7 +78,7 @@ impl Model {
     pub fn call(
         &self,
         conversation: &mut Conversation,
-        shape: ReplyShape,
+        max_tokens: Option<usize>,
         watch: Watch,
         record: &mut Record,
     ) -> Result<Reply> {
@@ -96,7 +93,7 @@ impl Model {
             );
             return Err(Error::new(Kind::Overflow, message));
         }
-        let head = self.request_head(conversation, shape, settings);
+        let head = self.request_head(conversation, max_tokens, settings);
         let mut reply = Reply::new(0);
         loop {
             check_budget(settings, record)?;
@@ -141,7 +138,7 @@ impl Model {
     fn request_head(
         &self,
         conversation: &Conversation,
-        shape: ReplyShape,
+        max_tokens: Option<usize>,
         settings: &ModelSettings,
     ) -> String {
         let mut fields = self.fields.clone();
@@ -159,7 +156,7 @@ impl Model {
         let wanted = asked
             .into_iter()
             .chain(settings.max_output_tokens)
-            .chain(shape.max_tokens)
+            .chain(max_tokens)
             .min();
         if let Some(cap) = wanted.or(self.caps_replies.then_some(self.window)) {
             fields.insert(
@@ -169,12 +166,6 @@ impl Model {
         }
         let mut head = Value::Object(fields).to_string();
         head.pop(); // The closing brace.
-        if let Some(format) = shape
-            .format
-            .filter(|_| !self.fields.contains_key("response_format"))
-        {
-            head = head + ",\"response_format\":" + format;
-        }
         if let Some(tools) = &conversation.tools {
             head = head + ",\"tools\":" + tools;
         }

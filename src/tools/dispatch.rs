@@ -29,6 +29,8 @@ pub struct ToolResult {
     /// For the model: the tool's output, or its error.
     pub text: String,
     pub error: Option<Kind>,
+    /// It worked, and the text ends with something that the model should put right.
+    pub has_warning: bool,
     pub is_write: bool,
 }
 
@@ -97,6 +99,7 @@ impl ToolContext {
             Err(error) => (error.message, Some(error.kind)),
         };
         let mut text = self.allowance().ends(&keys::redact(text));
+        let has_warning = !self.warnings.is_empty();
         for warning in self.warnings.drain(..) {
             text = format!("{}\n{warning}", text.trim_end());
         }
@@ -106,6 +109,7 @@ impl ToolContext {
         });
         Ok(ToolResult {
             text,
+            has_warning,
             error,
             is_write: call.is_write,
         })

@@ -7,6 +7,7 @@ use crate::event::{Front, Question};
 use crate::process::{self, CommandOutput, Limits};
 use crate::settings::{CommandSettings, Mode};
 use crate::text::{fingerprint, some_of, thousands};
+use crate::workspace::fork::Fork;
 use crate::workspace::rehearsal::Rehearsal;
 use crate::workspace::walk::Kind;
 use crate::workspace::{Workspace, apply};
@@ -82,6 +83,18 @@ impl ToolContext {
             }
         }
         Ok(())
+    }
+
+    /// Takes the work to `fork`, so that the next command sees nothing of what has been dropped.
+    pub fn switch_to(&mut self, fork: &Fork) -> Result<()> {
+        let changed = self.shell.changed_for_real();
+        if self.shell.commands_run > 0 && !changed.is_empty() {
+            crate::fail!(
+                "commands have changed {}, which kodr cannot take back",
+                some_of(&changed)
+            );
+        }
+        self.workspace.switch_to(fork)
     }
 
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that

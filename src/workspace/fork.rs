@@ -1,9 +1,9 @@
 //! Forks of the draft. A fork is the state of the work at one moment, and the workspace can be taken back to it, or
 //! forward to it again. It shares the files' contents with the draft, so it costs next to nothing to keep or to drop.
 
-use super::Workspace;
 use super::disk::{File, same_contents};
 use super::seen::SeenFiles;
+use super::{Workspace, syntax};
 use crate::error::Result;
 use crate::fail;
 use std::collections::BTreeMap;
@@ -39,6 +39,17 @@ impl Workspace {
             }
         }
         changed
+    }
+
+    /// The first file that the work since `fork` has left unbalanced, and how.
+    pub fn broken_since(&self, fork: &Fork) -> Option<String> {
+        self.changed_since(fork)
+            .into_iter()
+            .find_map(|(path, then)| {
+                let problem =
+                    syntax::broken_by_change(&path, &then, &self.draft.changes[&path].after)?;
+                Some(format!("{path} with a syntax error, in {problem}"))
+            })
     }
 
     /// Makes the work what it was at `fork`. Where edits are written as they come, that is written too.

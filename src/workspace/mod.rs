@@ -13,6 +13,7 @@ mod paths;
 pub mod rehearsal;
 mod secrets;
 pub mod seen;
+pub mod snippet;
 pub mod syntax;
 pub mod walk;
 

@@ -8,6 +8,21 @@ pub struct FilesObject {
     pub answer: String,
 }
 
+/// Whether `text` starts with such an object.
+pub fn starts_object(text: &str) -> bool {
+    first_key(text).is_some_and(|key| key.starts_with("files") || key.starts_with("answer"))
+}
+
+/// Whether the reply sets out to be such an object, bare or in a fence.
+pub fn is_attempted(reply: &str) -> bool {
+    starts_object(
+        reply
+            .trim_start()
+            .trim_start_matches("```json")
+            .trim_start(),
+    )
+}
+
 /// What follows the opening quote of an object's first key.
 fn first_key(text: &str) -> Option<&str> {
     text.strip_prefix('{')?
@@ -40,6 +55,14 @@ pub fn read(mut rest: &str) -> Option<FilesObject> {
     let Json::List(files) = object.get(&["files"])? else {
         return None;
     };
+    // A package.json in a fence has "files" too, as a list of names.
+    let is_file = |file: &Json| matches!(file, Json::Map(_));
+    let Json::Map(fields) = object else {
+        return None;
+    };
+    if !files.iter().all(is_file) || (files.is_empty() && fields.len() > 2) {
+        return None;
+    }
     let answer = object.get(&["answer"]).and_then(Json::text).unwrap_or("");
     Some(FilesObject {
         files: files.clone(),

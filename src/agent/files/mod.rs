@@ -1,77 +1,193 @@
-//! Replies from a model without tools, which hold the files themselves. Each file becomes a call to an ordinary tool,
-//! and so meets that tool's guards.
+//! Replies from a model without tools, which hold the files themselves. Plain code in a fence is what a small model
+//! writes best: nothing in it is escaped, and nothing must be copied exactly. Each file becomes a call to an ordinary
+//! tool, and so meets that tool's guards.
 
+mod diff;
+mod fences;
 mod json;
+mod plan;
+mod target;
+
+pub use json::starts_object;
 
 use super::Agent;
 use super::guard::Fault;
+use super::recover::{self, Found};
 use super::turn::Turn;
 use crate::error::Result;
 use crate::event::Event;
 use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::counted;
+use plan::{Plan, Planner};
+use target::Targets;
 
-/// Holds the model to the format, on servers that can. It is kept as text, since the order of its keys matters.
-pub const RESPONSE_FORMAT: &str = include_str!("../../prompts/files_format.json");
+const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 pub struct Files {
-    writes: Vec<Call>,
-    answer: String,
+    plan: Plan,
+    /// What the model said.
+    text: String,
+    /// The text is from inside JSON, which was held back from the screen.
+    is_json: bool,
 }
 
-pub fn read(message: &mut Message) -> Turn {
-    message.calls.clear();
-    if message.content.trim().is_empty() {
-        // With a schema, LM Studio may deliver the JSON as reasoning.
-        message.content = std::mem::take(&mut message.reasoning.text);
-        if !message.content.trim_end().ends_with(['}', '`']) {
-            return Turn::Unfinished(Fault::Empty);
-        }
+impl Files {
+    pub fn is_json(&self) -> bool {
+        self.is_json
     }
-    let Some(object) = json::read(&message.content) else {
-        return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
+}
+
+fn call(tool: &str, arguments: String) -> Call {
+    Call {
+        name: tool.to_owned(),
+        arguments,
+        ..Call::default()
+    }
+}
+
+/// Cuts a reply that went round in circles back to its first round. Returns whether a whole block is left.
+pub fn keep_first_round(message: &mut Message) -> bool {
+    let blocks = fences::read(&message.content).blocks;
+    let is_repeat = |index: &usize| {
+        blocks[..*index]
+            .iter()
+            .any(|block| block.code == blocks[*index].code)
     };
-    let write = |file: &crate::tools::json::Json| Call {
-        id: String::new(),
-        name: "write_file".to_owned(),
-        arguments: file.encoded(),
+    let Some(first_repeat) = (1..blocks.len()).find(is_repeat) else {
+        return false;
     };
-    Turn::Files(Files {
-        writes: object.files.iter().map(write).collect(),
-        answer: object.answer,
-    })
+    let end = blocks[first_repeat - 1].end;
+    message.content.truncate(end);
+    true
 }
 
 impl Agent<'_> {
+    pub(super) fn read_files(&mut self, message: &mut Message) -> Turn {
+        message.calls.clear();
+        if message.content.trim().is_empty() {
+            // LM Studio may deliver the JSON as reasoning.
+            if json::read(&message.reasoning.text).is_none() {
+                return Turn::Unfinished(Fault::Empty);
+            }
+            message.content = std::mem::take(&mut message.reasoning.text);
+        }
+        match json::read(&message.content) {
+            Some(object) => {
+                let calls = object
+                    .files
+                    .iter()
+                    .map(|file| call("write_file", file.encoded()))
+                    .collect();
+                Turn::Files(Files {
+                    plan: Plan {
+                        calls,
+                        ..Plan::default()
+                    },
+                    text: object.answer,
+                    is_json: true,
+                })
+            }
+            None if json::is_attempted(&message.content) => {
+                Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()))
+            }
+            None => self.read_fences(message),
+        }
+    }
+
+    fn read_fences(&mut self, message: &Message) -> Turn {
+        let text = &message.content;
+        let fenced = fences::read(text);
+        if fenced.is_unclosed {
+            return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
+        }
+        let task = self.tasks.last().map_or("", String::as_str);
+        // An answer to a question shows code too, and only a file's name over a block makes that a change.
+        let is_question = task.trim_end().ends_with(QUESTION_MARKS);
+        let targets = Targets {
+            workspace: &self.env.context.workspace,
+            task,
+        };
+        let mut planner = Planner::new(targets, self.conversation.messages());
+        for block in fenced.blocks {
+            planner.add(block, !is_question);
+        }
+        let mut plan = planner.finish();
+        if is_question && plan.calls.is_empty() {
+            plan.refusals.clear();
+        }
+
+        // A call is of no use to a model without tools, and it is no answer either.
+        if plan.calls.is_empty()
+            && matches!(
+                recover::from_text(&mut message.clone(), &self.tools),
+                Found::Calls | Found::Broken
+            )
+        {
+            return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
+        }
+        let has_only_strays =
+            plan.calls.is_empty() && plan.refusals.is_empty() && plan.unplaced > 0;
+        // Such a block may be a change or an example. Where structure leaves a doubt, the model is asked, once.
+        if has_only_strays
+            && !is_question
+            && !std::mem::replace(&mut self.progress.was_asked_for_names, true)
+        {
+            return Turn::Unfinished(Fault::Files(prompt!("nudge_unnamed").to_owned()));
+        }
+        Turn::Files(Files {
+            plan,
+            text: text.trim().to_owned(),
+            is_json: false,
+        })
+    }
+
     /// Gives the answer, or what to tell the model about the files that were refused.
     pub(super) fn write_files(
         &mut self,
         files: Files,
     ) -> Result<std::result::Result<String, Fault>> {
-        let outcome = match files.writes.len() {
-            0 => "No change: the model gave no files.".to_owned(),
-            count => format!("The model gave {}.", counted(count, "file")),
-        };
-        let mut errors = Vec::new();
-        for mut call in files.writes {
+        let Plan {
+            calls,
+            mut refusals,
+            unplaced,
+        } = files.plan;
+        let start = self.env.context.workspace.fork();
+        for mut call in calls {
             let result = self.env.context.dispatch(self.tools.check(&mut call))?;
-            if result.error.is_some() {
-                errors.push(result.text);
+            self.progress.note_result(&result);
+            if result.error.is_some() || result.has_warning {
+                refusals.push(result.text);
             }
         }
-        if !errors.is_empty() {
+        if !refusals.is_empty() {
+            self.progress.note_refused_write();
             return Ok(Err(Fault::Files(format!(
                 "{}\n{}",
                 prompt!("nudge_refused_files"),
-                errors.join("\n")
+                refusals.join("\n")
             ))));
         }
+
         // The outcome is always stated, since a model may claim a change that it did not make.
-        let answer = format!("{}\n\n{outcome}", files.answer)
+        let changed = self.env.context.workspace.changed_since(&start).len();
+        let mut outcome = match changed {
+            0 => "No change: the model gave no new code for a file.".to_owned(),
+            _ => format!("The model changed {}.", counted(changed, "file")),
+        };
+        if unplaced > 0 {
+            outcome += &format!(
+                " Not written: {} under no file's name.",
+                counted(unplaced, "block")
+            );
+        }
+        let answer = format!("{}\n\n{outcome}", files.text)
             .trim_start()
             .to_owned();
-        self.env.front().event(&Event::Text { text: &answer });
+        let unshown = if files.is_json { &answer } else { &outcome };
+        self.env.front().event(&Event::Text {
+            text: &format!("\n{unshown}"),
+        });
         Ok(Ok(answer))
     }
 }

@@ -1,0 +1,253 @@
+//! From the blocks of a reply to the calls that would write them. Nothing is written here.
+
+use super::diff;
+use super::fences::Block;
+use super::target::Targets;
+use crate::context::rank::is_source;
+use crate::message::{Call, Message};
+use crate::prompt;
+use crate::text::to_json;
+use crate::workspace::{snippet, syntax};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Plan {
+    pub calls: Vec<Call>,
+    /// For the model: why a block cannot be used.
+    pub refusals: Vec<String>,
+    /// How many blocks of code no file was found for.
+    pub unplaced: usize,
+}
+
+/// A file that the reply has blocks for.
+struct Rewrite {
+    /// `None` for a new file.
+    original: Option<String>,
+    text: String,
+    /// A block left out a part of the file.
+    is_partial: bool,
+}
+
+pub struct Planner<'a> {
+    targets: Targets<'a>,
+    /// What the model has been shown.
+    conversation: &'a [Message],
+    rewrites: BTreeMap<String, Rewrite>,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(targets: Targets<'a>, conversation: &'a [Message]) -> Planner<'a> {
+        Planner {
+            targets,
+            conversation,
+            rewrites: BTreeMap::new(),
+            plan: Plan::default(),
+        }
+    }
+
+    /// With `may_guess`, a block that is under no name goes to the one file that it can be for.
+    pub fn add(&mut self, mut block: Block, may_guess: bool) {
+        let named = self.targets.named(&mut block);
+        if named.is_none() && self.is_quotation(&block.code) {
+            return;
+        }
+        let implied = || {
+            if may_guess {
+                self.targets.implied(&block)
+            } else {
+                None
+            }
+        };
+        let Some(path) = named.or_else(implied) else {
+            self.plan.unplaced += usize::from(Targets::may_be_file(&block));
+            return;
+        };
+        let is_diff =
+            block.language() == "diff" && !path.ends_with(".diff") && !path.ends_with(".patch");
+        let added = if is_diff {
+            self.add_diff(&path, &block.code)
+        } else {
+            self.add_code(&path, &block.code)
+        };
+        if let Err(reason) = added {
+            self.plan.refusals.push(format!("{path}: {reason}"));
+        }
+    }
+
+    /// Models show the old code beside the new, before it or after it.
+    fn is_quotation(&self, code: &str) -> bool {
+        let mut shown = self.targets.workspace.seen.files.keys();
+        shown.any(|path| {
+            self.targets
+                .text_of(path)
+                .is_some_and(|text| text.contains(code.trim()))
+        })
+    }
+
+    fn add_diff(&mut self, path: &str, text: &str) -> Result<(), String> {
+        for (old, new) in diff::edits(text).ok_or("send one diff for each file")? {
+            self.plan.calls.push(edit_call(path, &old, &new));
+        }
+        Ok(())
+    }
+
+    fn add_code(&mut self, path: &str, code: &str) -> Result<(), String> {
+        let original = self.targets.text_of(path);
+        let current = self
+            .rewrites
+            .get(path)
+            .map(|rewrite| &rewrite.text)
+            .or(original.as_ref());
+        let Some(current) = current.filter(|text| !text.trim().is_empty()) else {
+            self.rewrites.insert(
+                path.to_owned(),
+                Rewrite {
+                    original,
+                    text: code.to_owned(),
+                    is_partial: false,
+                },
+            );
+            return Ok(());
+        };
+        // Brackets that do not balance would put the block's items in the wrong places.
+        let landed = snippet::land(path, is_source(path), current, code);
+        let result = landed.as_ref().map_or(code, |landed| &landed.text);
+        if let Some(problem) = syntax::newly_broken(path, current.as_bytes(), result.as_bytes()) {
+            return Err(format!("it would have a syntax error, in {problem}"));
+        }
+        let landed = landed.map_err(|refusal| refusal.to_string())?;
+        // The old code, shown after the new, must not undo it.
+        if self.rewrites.contains_key(path)
+            && original
+                .as_ref()
+                .is_some_and(|text| text.contains(code.trim()))
+        {
+            return Ok(());
+        }
+        if !self.rewrites.contains_key(path) && !self.has_seen(&landed.replaced) {
+            return Err(format!(
+                "{}\n```\n{}\n```",
+                prompt!("unseen_code"),
+                landed.replaced.join("\n")
+            ));
+        }
+        let rewrite = Rewrite {
+            original,
+            text: landed.text,
+            is_partial: landed.is_partial,
+        };
+        self.rewrites.insert(path.to_owned(), rewrite);
+        Ok(())
+    }
+
+    /// A model that has not seen a function can only invent it.
+    fn has_seen(&self, lines: &[String]) -> bool {
+        let is_shown = |line: &str| {
+            self.conversation
+                .iter()
+                .any(|message| message.content.contains(line))
+        };
+        lines
+            .iter()
+            .all(|line| is_shown(crate::keys::redact(line.trim()).as_ref()))
+    }
+
+    pub fn finish(mut self) -> Plan {
+        let mut unchanged_parts = Vec::new();
+        for (
+            path,
+            Rewrite {
+                original,
+                text,
+                is_partial,
+            },
+        ) in self.rewrites
+        {
+            match original.filter(|original| !original.is_empty()) {
+                None => self.plan.calls.push(write_call(&path, &text)),
+                Some(original) if original.trim_end() == text.trim_end() => {
+                    unchanged_parts.extend(is_partial.then_some(path))
+                }
+                Some(original) => {
+                    let (old, new) = changed_stretch(&original, &text);
+                    self.plan.calls.push(edit_call(&path, old, new));
+                }
+            }
+        }
+        // If that is all that the reply has, the model may have meant to delete what it left out.
+        if self.plan.calls.is_empty() {
+            let refusal = |path: String| format!("{path}: {}", prompt!("nothing_removed"));
+            self.plan
+                .refusals
+                .extend(unchanged_parts.into_iter().map(refusal));
+        }
+        self.plan
+    }
+}
+
+/// The lines that differ, before and after, with enough lines around them to be found only once. An edit, unlike a
+/// rewrite, leaves every other byte of the file as it is, in whatever encoding and with whatever line endings.
+fn changed_stretch<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
+    // Whether the file ends in a newline is the file's own business.
+    let (old, new) = (old.trim_end_matches('\n'), new.trim_end_matches('\n'));
+    let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
+    let new_lines: Vec<&str> = new.split_inclusive('\n').collect();
+    let front = old_lines
+        .iter()
+        .zip(&new_lines)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let backwards = old_lines[front..]
+        .iter()
+        .rev()
+        .zip(new_lines[front..].iter().rev());
+    let back = backwards.take_while(|(a, b)| a == b).count();
+
+    let mut margin = 0;
+    loop {
+        let start: usize = old_lines[..front.saturating_sub(margin)]
+            .iter()
+            .map(|line| line.len())
+            .sum();
+        let tail: usize = old_lines
+            .iter()
+            .rev()
+            .take(back.saturating_sub(margin))
+            .map(|line| line.len())
+            .sum();
+        let stretch = &old[start..old.len() - tail];
+        let is_unique = !stretch.trim().is_empty() && old.find(stretch) == old.rfind(stretch);
+        if is_unique || stretch.len() == old.len() {
+            return (stretch, &new[start..new.len() - tail]);
+        }
+        margin = 2 * margin + 1;
+    }
+}
+
+fn write_call(path: &str, content: &str) -> Call {
+    #[derive(Serialize)]
+    struct Arguments<'a> {
+        path: &'a str,
+        content: &'a str,
+    }
+    super::call("write_file", to_json(&Arguments { path, content }))
+}
+
+fn edit_call(path: &str, old_string: &str, new_string: &str) -> Call {
+    #[derive(Serialize)]
+    struct Arguments<'a> {
+        path: &'a str,
+        old_string: &'a str,
+        new_string: &'a str,
+    }
+    super::call(
+        "edit_file",
+        to_json(&Arguments {
+            path,
+            old_string,
+            new_string,
+        }),
+    )
+}

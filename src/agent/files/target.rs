@@ -1,0 +1,164 @@
+//! Which file a block is for. A name over it decides. Without one, the block must show that only one file can be meant.
+
+use super::diff;
+use super::fences::Block;
+use crate::context::rank::is_source;
+use crate::workspace::{Workspace, snippet};
+
+/// Blocks in these languages show how to run something, or what it printed, unless they are under a file's name.
+const NOT_FILES: [&str; 8] = [
+    "bash",
+    "sh",
+    "shell",
+    "console",
+    "text",
+    "plaintext",
+    "output",
+    "log",
+];
+const NAMES_WITHOUT_ENDING: [&str; 4] = ["Makefile", "Dockerfile", "Gemfile", "LICENSE"];
+const LONGEST_ENDING: usize = 5;
+
+pub struct Targets<'a> {
+    pub workspace: &'a Workspace,
+    pub task: &'a str,
+}
+
+impl Targets<'_> {
+    /// The file that the block is under, if any. A name on the code's own first line is taken off it.
+    pub fn named(&self, block: &mut Block) -> Option<String> {
+        let in_diff = diff::path_in(&block.code).filter(|_| block.language() == "diff");
+        let title = in_diff
+            .into_iter()
+            .chain(block.titles())
+            .find_map(|title| self.as_path(title));
+        // A line such as `os.sync` in the code is no name of a new file.
+        let is_comment = block.code.trim_start().starts_with(['#', '/', '-', '<']);
+        let inside = self
+            .as_path(block.first_line())
+            .filter(|path| is_comment || self.workspace.is_file(path));
+        if let Some(path) = inside
+            .as_ref()
+            .filter(|path| title.is_none() || title.as_ref() == Some(path))
+        {
+            let (name_line, rest) = block.code.split_once('\n').unwrap_or((&block.code, ""));
+            let is_files_own = self
+                .text_of(path)
+                .is_some_and(|text| text.starts_with(name_line));
+            if !is_files_own {
+                block.code = rest.trim_start_matches('\n').to_owned();
+            }
+        }
+        title.or(inside)
+    }
+
+    /// The one file that a block without a name can be for.
+    pub fn implied(&self, block: &Block) -> Option<String> {
+        let shown: Vec<&String> = self.workspace.seen.files.keys().collect();
+        let mut matches: Vec<(usize, &String)> = Vec::new();
+        for path in &shown {
+            if let Some(text) = self.text_of(path)
+                && let Ok(landed) = snippet::land(path, is_source(path), &text, &block.code)
+                && landed.evidence > 0
+            {
+                matches.push((landed.evidence, path));
+            }
+        }
+        matches.sort();
+        match matches[..] {
+            [.., (second, _), (best, _)] if second == best => {
+                return self.mentioned_in(block.heading);
+            }
+            [.., (_, best)] => return Some(best.clone()),
+            [] => {}
+        }
+
+        // Nothing in the block is in a file yet, so it is a new definition, or a new file.
+        let only_source = match shown
+            .iter()
+            .filter(|path| is_source(path))
+            .collect::<Vec<_>>()[..]
+        {
+            [only] => Some(only.to_string()),
+            _ => None,
+        };
+        let path = self
+            .mentioned_in(block.heading)
+            .or_else(|| self.mentioned_in(self.task))
+            .or(only_source)?;
+        let is_new_text = !self.workspace.is_file(&path)
+            && !is_source(&path)
+            && !["bash", "sh", "shell"].contains(&block.language());
+        let is_new_code = !NOT_FILES.contains(&block.language())
+            && (!self.workspace.is_file(&path) || snippet::has_definition(&path, &block.code));
+        (is_new_text || is_new_code).then_some(path)
+    }
+
+    /// Whether the block could be code for a file at all.
+    pub fn may_be_file(block: &Block) -> bool {
+        !NOT_FILES.contains(&block.language())
+    }
+
+    /// The file's text with plain newlines. `None` if there is no such file, or if the model may not see it.
+    pub fn text_of(&self, path: &str) -> Option<String> {
+        let path = self
+            .workspace
+            .resolve(path)
+            .ok()
+            .filter(|path| self.workspace.is_file(path))?;
+        self.workspace
+            .read_start(&path, 8192, &mut Vec::new())
+            .ok()?;
+        Some(
+            self.workspace
+                .read(&path)
+                .ok()??
+                .text()
+                .replace("\r\n", "\n"),
+        )
+    }
+
+    /// The one file that a sentence names.
+    fn mentioned_in(&self, sentence: &str) -> Option<String> {
+        let words = sentence.split(|c: char| c.is_whitespace() || "`'\"*(),:;".contains(c));
+        let mut paths: Vec<String> = words
+            .filter_map(|word| self.as_path(word.trim_end_matches('.')))
+            .collect();
+        paths.sort();
+        paths.dedup();
+        if paths.len() == 1 { paths.pop() } else { None }
+    }
+
+    /// `name` as a path, if it is a file's or looks like a new one's.
+    fn as_path(&self, name: &str) -> Option<String> {
+        if let Ok(path) = self.workspace.resolve(name)
+            && self.workspace.is_file(&path)
+        {
+            return Some(path);
+        }
+        // Models drop the folders of a file that they were shown.
+        let ending = format!("/{name}");
+        let mut namesakes = self
+            .workspace
+            .seen
+            .files
+            .keys()
+            .filter(|path| path.ends_with(&ending));
+        if let (Some(only), None) = (namesakes.next(), namesakes.next()) {
+            return Some(only.clone());
+        }
+        let has_ending = name.rsplit_once('.').is_some_and(|(start, ending)| {
+            let is_ending = ending.starts_with(|c: char| c.is_ascii_lowercase())
+                && ending.chars().all(|c| c.is_ascii_alphanumeric());
+            // "e.g" is none, and ".gitignore" is.
+            is_ending
+                && name != "e.g"
+                && name != "i.e"
+                && (ending.len() <= LONGEST_ENDING || start.is_empty())
+        });
+        let is_plain = name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "./_-+@~".contains(c));
+        (is_plain && (has_ending || NAMES_WITHOUT_ENDING.contains(&name))).then(|| name.to_owned())
+    }
+}
