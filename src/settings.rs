@@ -86,11 +86,14 @@ pub struct CommandSettings {
 #[derive(Clone, Default)]
 pub struct WorkSettings {
     pub mode: Mode,
-    pub tools: bool,
+    /// `None` leaves it to kodr.
+    pub tools: Option<bool>,
     pub allow_fetch: bool,
     pub max_turns: u32,
     pub test: Option<String>,
     pub heal_turns: u32,
+    /// `None` leaves it to kodr.
+    pub attempts: Option<u32>,
     pub review: bool,
     pub review_model: Option<String>,
     pub memory: bool,

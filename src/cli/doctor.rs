@@ -24,7 +24,7 @@ pub fn doctor(
 ) -> Result<u8> {
     os::catch_signals();
     show_settings(&choices, ui);
-    let checked = check_model(&settings.model, settings.work.tools, ui);
+    let checked = check_model(&settings.model, settings.work.tools == Some(true), ui);
     if let Err(error) = &checked {
         ui.print(&format!("FAILED: {error}\n"));
     }

@@ -91,9 +91,9 @@ const MODEL: &[Flag] = &[
         .help("stream replies").default("true"),
     flag("no-stream", TASKS, Switch(|s, off| s.model.stream = !off))
         .opposite_of("stream"),
-    flag("tools", TASKS, Switch(|s, on| s.work.tools = on))
-        .help("tool calls, or whole files as JSON").default("true"),
-    flag("no-tools", TASKS, Switch(|s, off| s.work.tools = !off))
+    flag("tools", TASKS, Switch(|s, on| s.work.tools = Some(on)))
+        .help("tool calls, or plain code; else kodr chooses"),
+    flag("no-tools", TASKS, Switch(|s, off| s.work.tools = off.then_some(false)))
         .opposite_of("tools"),
     flag("reasoning", TASKS, Switch(|s, on| s.model.reasoning = Some(on)))
         .help("switch thinking on or off"),
@@ -147,6 +147,8 @@ const LIMITS: &[Flag] = &[
         .help("one command").default("600"),
     flag("heal-turns", TASKS, Count(0, |s, n| s.work.heal_turns = n))
         .help("rounds to fix a failing --test").default("3"),
+    flag("attempts", TASKS, Count(1, |s, n| s.work.attempts = Some(n)))
+        .help("fresh starts in all, if healing fails"),
     flag("repeats", &[Eval], Count(1, |s, n| s.eval.repeats = n))
         .help("runs of each task in eval").default("1"),
 ];

@@ -54,6 +54,10 @@ pub struct Summary {
     pub files: Vec<String>,
     pub turns: u32,
     pub test: Option<TestOutcome>,
+    /// How many times the work was begun, with `--test`.
+    pub attempts: Option<u32>,
+    /// Whether the model had tools, or was asked for plain code.
+    pub tools: Option<bool>,
     pub usage: Option<Usage>,
     /// The same usage, by phase and model.
     pub ledger: Vec<LedgerLine>,
@@ -93,6 +97,15 @@ pub struct LedgerLine {
 }
 
 impl Summary {
+    /// The first answer explains the change, and a heal round's is often one remark. So each is added to those before.
+    pub fn add_to_response(&mut self, answer: &str) {
+        match &mut self.response {
+            Some(response) if response.contains(answer.trim()) => {}
+            Some(response) => *response = format!("{}\n\n{answer}", response.trim_end()),
+            None => self.response = Some(answer.to_owned()),
+        }
+    }
+
     pub fn charge(&mut self, phase: Phase, model: &str, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
         let known = self

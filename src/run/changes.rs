@@ -1,5 +1,6 @@
 //! Applying and undoing a saved run. No model is called, and nothing but the run's draft is trusted or used.
 
+use super::verify::Report;
 use crate::error::Result;
 use crate::event::Front;
 use crate::record::incident;
@@ -53,8 +54,12 @@ impl RealTest<'_> {
         let command = process::shell(self.command, store.root(), self.settings);
         let output = process::run(command, process::Limits::for_test(self.settings), front)?;
         let budget = Budget::of_bytes(usize::MAX);
-        let failure =
-            super::verify::report(self.command, &output, budget, &store.run_folder(id), front)?;
+        let report = Report {
+            root: store.root(),
+            run_folder: &store.run_folder(id),
+            front,
+        };
+        let failure = report.of(self.command, &output, budget)?;
         Ok(failure.is_none())
     }
 }

@@ -1,5 +1,5 @@
 //! `kodr eval`: each task runs in a temporary copy, and is judged by a check that the model never sees.
-//! A task is a folder with `prompt.md`, `workspace/` and `check/check.sh`.
+//! A task is a folder with `prompt.md`, `workspace/` and `check/check.sh`, and perhaps a `test` for the model.
 
 use super::{Job, Session, changes};
 use crate::context::Task;
@@ -74,6 +74,7 @@ pub fn evaluate(
 
     let mut runner = Runner {
         given,
+        test: settings.work.test.clone(),
         commands: settings.commands.clone(),
         front: muted,
     };
@@ -142,6 +143,8 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 struct Runner {
     given: Task,
+    /// From `--test`, which comes before a task's own.
+    test: Option<String>,
     commands: CommandSettings,
     front: Front,
 }
@@ -168,6 +171,7 @@ impl Runner {
         self.given.prompt = decode(&prompt).into_owned();
 
         session.start_afresh(&root);
+        session.set_test(self.test.clone().or(test_of(task)?));
         let outcome = session.take_turn(Job::Task(&self.given));
         // The sandbox goes before its folder does.
         session.start_afresh(&root);
@@ -194,6 +198,18 @@ impl Runner {
         check.env("CHECK", task.join("check"));
         Ok(process::run(check, Limits::for_command(&self.commands), self.front)?.succeeded())
     }
+}
+
+/// The command in the task's `test` file, if it has one.
+fn test_of(task: &Path) -> Result<Option<String>> {
+    let path = task.join("test");
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let command = decode(&fs::read(&path).cannot("read", path.display())?)
+        .trim()
+        .replace("\r\n", "\n");
+    Ok(Some(command).filter(|command| !command.is_empty()))
 }
 
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {

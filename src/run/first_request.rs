@@ -36,7 +36,7 @@ impl FirstRequest {
         } else {
             ReplyFormat::Files
         };
-        // A model with tools can look for itself at what has changed. One without must be shown the files again.
+        // A model with tools can look for itself at what has changed. One without is shown the files that it lacks.
         let knows_workspace = !earlier.messages.is_empty() && request.has_tools;
         let context = context::gather(workspace, request, knows_workspace);
 
@@ -56,6 +56,9 @@ impl FirstRequest {
         let mut text = context.files;
         if !news.is_empty() {
             text += &format!("{} {}\n", prompt!("since"), news.join(" "));
+        }
+        if !request.about_test.is_empty() {
+            text += &format!("\n{}\n", request.about_test);
         }
         // The task comes last, where a small model heeds it most.
         if !text.is_empty() || prompt.is_empty() {

@@ -3,7 +3,7 @@
 use super::first_request::FirstRequest;
 use super::{Job, memory, review, verify};
 use crate::agent::history::{History, ReplyFormat, save_history};
-use crate::agent::{Agent, Environment};
+use crate::agent::{Agent, Environment, stuck};
 use crate::context::{Request, Task};
 use crate::error::{Kind, Result};
 use crate::event::{Phase, Question};
@@ -13,6 +13,7 @@ use crate::record::shared;
 use crate::settings::{ContextSettings, Mode, WorkSettings};
 use crate::tools::{Access, ToolSet};
 use crate::workspace::apply::{self, Direction};
+use crate::workspace::fork::Fork;
 use std::borrow::Cow;
 
 pub struct Pipeline<'a> {
@@ -22,6 +23,10 @@ pub struct Pipeline<'a> {
     /// The conversation before this turn, and what has happened since.
     pub earlier: History,
     pub news: Vec<String>,
+    pub format: ReplyFormat,
+    /// An earlier turn of this session has run the test, so the model knows it and its last verdict.
+    pub knows_test: bool,
+    pub last_write_failed: bool,
     /// The conversation as this turn leaves it, once it has one.
     pub history: Option<History>,
 }
@@ -54,16 +59,68 @@ impl Pipeline<'_> {
     }
 
     fn build(&mut self, task: &Task) -> Result<()> {
-        let first = self.first_request(task)?;
-        self.env.record.enter_phase(Phase::Build);
-        let work = self.work;
-        self.with_agent(first.history, first.inherited, |agent| match &work.test {
-            Some(command) => verify::build_verify_and_heal(agent, command, work.heal_turns),
-            None => {
-                agent.env.record.summary.response = Some(agent.work()?);
-                Ok(())
+        let start = self.env.context.workspace.fork();
+        let about_test = match &self.work.test {
+            Some(command) if !self.knows_test => verify::baseline(&mut self.env, command)?,
+            _ => String::new(),
+        };
+        let built = match self.build_in_format(task, &about_test) {
+            Err(error) if error.kind == Kind::BadCall => {
+                self.env.front().notice(&format!(
+                    "{error}, so it is asked for plain code (--no-tools)"
+                ));
+                self.format = ReplyFormat::Files;
+                self.env.context.workspace.seen = start.seen.clone();
+                // Starting over does not make good an edit that has failed.
+                let had_failed = self.last_write_failed;
+                let built = self.build_in_format(task, &about_test);
+                self.last_write_failed |= had_failed;
+                built
             }
-        })
+            other => other,
+        };
+        built.and_then(|()| self.check_earned(&start))
+    }
+
+    fn build_in_format(&mut self, task: &Task, about_test: &str) -> Result<()> {
+        let first = self.first_request(task, about_test)?;
+        if let Some(command) = &self.work.test {
+            return self.attempts(&first, command);
+        }
+        if self.work.attempts > Some(1) {
+            self.env.front().notice(
+                "without --test nothing says that an attempt has failed, so there is only one",
+            );
+        }
+        self.env.record.enter_phase(Phase::Build);
+        let answer = self.with_agent(first.history, first.inherited, |agent| agent.work())?;
+        self.env.record.summary.response = Some(answer);
+        Ok(())
+    }
+
+    /// A model says "done" whatever became of its edits, so the draft has the last word.
+    fn check_earned(&self, start: &Fork) -> Result<()> {
+        let workspace = &self.env.context.workspace;
+        if self
+            .env
+            .record
+            .summary
+            .test
+            .is_some_and(|test| !test.passed)
+        {
+            return Ok(()); // The test has said so already.
+        }
+        if let Some(broken) = workspace.broken_since(start) {
+            return Err(stuck(&format!("the model left {broken}")));
+        }
+        let has_changes = !workspace.changed_since(start).is_empty()
+            || !self.env.context.shell.changed_for_real().is_empty();
+        if self.last_write_failed && !has_changes {
+            return Err(stuck(
+                "the model's last edit failed, and nothing was changed",
+            ));
+        }
+        Ok(())
     }
 
     fn compact(&mut self) -> Result<()> {
@@ -74,12 +131,13 @@ impl Pipeline<'_> {
         })
     }
 
-    fn first_request(&mut self, task: &Task) -> Result<FirstRequest> {
+    fn first_request(&mut self, task: &Task, about_test: &str) -> Result<FirstRequest> {
         let window = Some(self.env.model.window);
         let request = Request {
             task,
             settings: self.context_settings,
-            has_tools: self.work.tools,
+            has_tools: self.format == ReplyFormat::ToolCalls,
+            about_test,
             window,
         };
         let first = FirstRequest::new(
@@ -106,7 +164,7 @@ impl Pipeline<'_> {
     }
 
     /// Lets an agent `work` on `history`, whose first `inherited` messages are the earlier conversation's.
-    fn with_agent<T>(
+    pub(super) fn with_agent<T>(
         &mut self,
         history: History,
         inherited: usize,
@@ -118,19 +176,26 @@ impl Pipeline<'_> {
             tasks: Cow::Borrowed(&history.tasks[earlier..]),
             tools: history.format == ReplyFormat::ToolCalls,
         })?;
+        self.save_history(&history, inherited)?;
+        self.env.record.summary.tools = Some(history.format == ReplyFormat::ToolCalls);
+
+        let tools = self.tools();
+        let mut agent = Agent::new(self.env.lend(), tools, history);
+        agent.may_change_over = self.work.tools.is_none();
+        let result = work(&mut agent);
+        self.last_write_failed = agent.progress.last_write_failed;
+        agent.env.record.summary.context_tokens = Some(agent.tokens());
+        self.history = Some(agent.into_history());
+        result
+    }
+
+    pub(super) fn save_history(&mut self, history: &History, inherited: usize) -> Result<()> {
         save_history(
             self.env.record,
             inherited,
             &history.messages,
             &mut self.env.context.workspace.seen,
-        )?;
-
-        let tools = self.tools();
-        let mut agent = Agent::new(self.env.lend(), tools, history);
-        let result = work(&mut agent);
-        agent.env.record.summary.context_tokens = Some(agent.tokens());
-        self.history = Some(agent.into_history());
-        result
+        )
     }
 
     fn tools(&self) -> ToolSet {

@@ -3,11 +3,12 @@
 
 use super::catch_up::catch_up;
 use super::first_request::FirstRequest;
+use super::format;
 use super::outcome::{self, Outcome};
 use super::pipeline::Pipeline;
 use super::resume::ResumedRun;
 use crate::agent::Environment;
-use crate::agent::history::History;
+use crate::agent::history::{History, ReplyFormat};
 use crate::context::{Request, Task};
 use crate::error::Result;
 use crate::event::{Event, Front, Frontend};
@@ -40,6 +41,8 @@ pub struct Session {
     model: Option<Model>,
     context: ToolContext,
     last_run: Option<ResumedRun>,
+    /// A turn of this conversation has ended with the test.
+    knows_test: bool,
 }
 
 impl Session {
@@ -61,6 +64,7 @@ impl Session {
             model: None,
             context: ToolContext::new(workspace, shell, settings.work.mode, sink),
             last_run,
+            knows_test: false,
         })
     }
 
@@ -95,13 +99,11 @@ impl Session {
     }
 
     fn run_pipeline(&mut self, job: Job, news: Vec<String>, record: &mut Record) -> Result<()> {
-        let model = match &mut self.model {
-            Some(model) => model,
-            none => none.insert(connect(&self.model_settings, self.sink)?),
-        };
-        if self.work.tools {
-            model.require_tools()?;
+        if self.model.is_none() {
+            self.model = Some(connect(&self.model_settings, self.sink)?);
         }
+        let model = self.model.as_ref().expect("it has just been found");
+        let format = self.format_for(model)?;
         record.summary.model = Some(model.name.clone());
         record.summary.window = Some(model.window);
         self.sink.event(&Event::Start {
@@ -124,10 +126,14 @@ impl Session {
             context_settings: self.context_settings,
             earlier: history_for(self.last_run.as_ref(), Some(&model.name)),
             news,
+            format,
+            knows_test: self.knows_test,
+            last_write_failed: false,
             history: None,
         };
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
+            self.knows_test |= record.summary.test.is_some();
             self.last_run = Some(ResumedRun {
                 id,
                 history,
@@ -141,22 +147,30 @@ impl Session {
     pub fn preview(mut self, task: &Task) -> Result<FirstRequest> {
         let mut name = self.model_settings.name.clone();
         let mut window = self.model_settings.context_window;
+        let mut has_tools = self.work.tools != Some(false);
         if window.is_none() {
             let checked = providers::check(&self.model_settings, self.sink);
             match checked.and_then(|()| connect(&self.model_settings, self.sink)) {
-                Ok(model) => (name, window) = (Some(model.name), Some(model.window)),
+                Ok(model) => {
+                    has_tools = self.format_for(&model)? == ReplyFormat::ToolCalls;
+                    (name, window) = (Some(model.name), Some(model.window));
+                }
                 Err(error) => {
                     self.sink.notice(&error.message);
                     self.sink.notice("no server gave a window, so only the byte budgets apply here; --context-window gives one");
                 }
             }
         }
+        if self.work.test.is_some() {
+            self.sink.notice("the test is not run for this, so its output and the files that it names are left out");
+        }
         let news = self.catch_up(&self.store()?)?;
         let earlier = history_for(self.last_run.as_ref(), name.as_deref());
         let request = Request {
             task,
             settings: self.context_settings,
-            has_tools: self.work.tools,
+            has_tools,
+            about_test: "",
             window,
         };
         Ok(FirstRequest::new(
@@ -165,6 +179,19 @@ impl Session {
             request,
             &mut self.context.workspace,
         ))
+    }
+
+    fn format_for(&self, model: &Model) -> Result<ReplyFormat> {
+        let same_model = self
+            .last_run
+            .as_ref()
+            .filter(|run| run.model.as_ref() == Some(&model.name));
+        format::choose(
+            self.work.tools,
+            same_model.map(|run| run.history.format),
+            model,
+            self.sink,
+        )
     }
 
     fn catch_up(&mut self, store: &Store) -> Result<Vec<String>> {
@@ -209,6 +236,11 @@ impl Session {
         }
     }
 
+    pub fn set_test(&mut self, command: Option<String>) {
+        self.work.test = command;
+        self.knows_test = false;
+    }
+
     pub fn switch_model(&mut self, name: &str) -> Result<&Model> {
         let model = providers::connect(Some(name), &self.model_settings, self.sink)?;
         self.model_settings.name = Some(name.to_owned());
@@ -218,6 +250,7 @@ impl Session {
     /// Leaves the conversation and its draft behind, and keeps the model. `root` is the workspace from now on.
     pub fn start_afresh(&mut self, root: &std::path::Path) {
         self.last_run = None;
+        self.knows_test = false;
         self.context.workspace = Workspace::new(root);
         self.context.shell.reset();
     }

@@ -1,6 +1,9 @@
-//! Verify and heal. The test always runs once the model stops, and only its exit code says whether the work passed.
+//! Verify and heal. The test runs before the model starts and whenever it stops, and only its exit code says whether
+//! the work passed.
 
-use crate::agent::Agent;
+use super::failure::{severity, what_matters};
+use crate::agent::history::ReplyFormat;
+use crate::agent::{Agent, Environment};
 use crate::error::{Error, Kind, Result};
 use crate::event::{Event, Front, Phase};
 use crate::message::{Message, Role};
@@ -8,135 +11,173 @@ use crate::process::CommandOutput;
 use crate::prompt;
 use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
+use crate::settings::Mode;
 use crate::tokens::Budget;
 use std::path::Path;
 
-const SIGNS_OF_FAILURE: [&str; 8] = [
-    "error",
-    "fail",
-    "panicked",
-    "assert",
-    "expected",
-    "traceback",
-    "exception",
-    "not ok",
-];
-const SIGNS_OF_SUCCESS: [&str; 5] = ["... ok", "passed", "--- pass", "✓", "✔"];
-const LINES_AFTER_SIGN: usize = 8;
+/// Of a failure, for a model that can look further by itself.
+const FAILURE_BYTES: usize = 6000;
+/// For a small model, and for the first request, where the files themselves say most of it.
+const SHORT_FAILURE_BYTES: usize = 1200;
 
-pub fn build_verify_and_heal(agent: &mut Agent, command: &str, max_heal_turns: u32) -> Result<()> {
-    let mut heal_turns = 0;
-    loop {
-        let before = agent.env.context.progress();
-        let worked = agent
-            .work()
-            .map(|answer| agent.env.record.summary.response = Some(answer));
-        // What a stuck model or a spent budget leaves behind is tested too.
-        if worked
-            .as_ref()
-            .is_err_and(|error| !matches!(error.kind, Kind::Budget | Kind::Stuck))
-        {
-            return worked;
+/// A test that did not pass.
+#[derive(Clone)]
+pub struct Failure {
+    /// In words for the model.
+    pub text: String,
+    pub severity: usize,
+}
+
+/// Runs the test on the user's files as they are. Returns what the first request says of it.
+pub fn baseline(env: &mut Environment, command: &str) -> Result<String> {
+    env.record.enter_phase(Phase::Test);
+    let mut text = match env.context.run_test(command) {
+        Ok(output) if output.succeeded() => {
+            env.front().notice("before any change, the test passes");
+            format!("The test `{command}` passes now, and must still pass when you are done.")
         }
-        if heal_turns > 0 && agent.env.context.progress() == before {
-            agent
-                .env
-                .front()
-                .notice("the model changed nothing in this round, so healing stops");
-            return worked;
+        Ok(output) => {
+            env.front().notice("before any change, the test fails");
+            let budget = env.context.budget.at_most(SHORT_FAILURE_BYTES);
+            let end = what_matters(&output.output, &env.context.workspace.root, budget);
+            format!(
+                "The test `{command}` must pass when you are done. Now it fails:\n{end}\n[{}]",
+                output.verdict()
+            )
         }
-        let failure = verify(agent, command, heal_turns)?;
-        let Some(output) = failure.filter(|_| worked.is_ok() && heal_turns < max_heal_turns) else {
-            return worked;
+        Err(error) if error.kind == Kind::Declined => {
+            format!("The test `{command}` must pass when you are done.")
+        }
+        Err(error) => return Err(not_run(error)),
+    };
+    if env.context.mode == Mode::Rehearse {
+        text = format!("{text}\n{}", prompt!("rehearsed"));
+    }
+    Ok(text)
+}
+
+/// One attempt: the agent works, and is given the failure back while that seems to help.
+pub struct Healing<'a> {
+    pub command: &'a str,
+    pub max_rounds: u32,
+    /// A fresh attempt is to come, so healing gives way as soon as it repeats itself.
+    pub can_start_afresh: bool,
+    /// How the work fails now, once it has been tested.
+    pub failure: Option<Failure>,
+}
+
+impl Healing<'_> {
+    pub fn run(&mut self, agent: &mut Agent) -> Result<()> {
+        let mut drafts_tried = Vec::new();
+        let mut rounds = 0;
+        loop {
+            let worked = agent
+                .work()
+                .map(|answer| agent.env.record.summary.add_to_response(&answer));
+            // What a stuck model or a spent budget leaves behind is tested too.
+            if worked
+                .as_ref()
+                .is_err_and(|error| !matches!(error.kind, Kind::Budget | Kind::Stuck))
+            {
+                return worked;
+            }
+            let draft = agent.env.context.progress();
+            if drafts_tried.last() == Some(&draft) {
+                agent
+                    .env
+                    .front()
+                    .notice("the model changed nothing in this round, so healing stops");
+                return worked;
+            }
+            let earlier_failure = self.failure.take();
+            self.failure = self.verify(agent, rounds)?;
+            let Some(failure) = &self.failure else {
+                return worked;
+            };
+            if worked.is_err() || rounds == self.max_rounds {
+                return worked;
+            }
+            let fails_as_before =
+                earlier_failure.is_some_and(|earlier| earlier.text == failure.text);
+            if drafts_tried.contains(&draft) || (fails_as_before && self.can_start_afresh) {
+                agent
+                    .env
+                    .front()
+                    .notice("the model is going round in circles, so healing stops");
+                return Ok(());
+            }
+            drafts_tried.push(draft);
+
+            rounds += 1;
+            agent.env.record.summary.test = Some(TestOutcome {
+                passed: false,
+                heal_turns: rounds,
+            });
+            agent.env.record.enter_phase(Phase::Heal);
+            agent.add(Message::new(
+                Role::User,
+                format!("{}\n{}", prompt!("heal"), failure.text),
+            ))?;
+        }
+    }
+
+    fn verify(&self, agent: &mut Agent, heal_turns: u32) -> Result<Option<Failure>> {
+        let bytes = match agent.format() {
+            ReplyFormat::ToolCalls => FAILURE_BYTES,
+            ReplyFormat::Files => SHORT_FAILURE_BYTES,
         };
-        heal_turns += 1;
-        agent.env.record.summary.test = Some(TestOutcome {
-            passed: false,
+        let env = &mut agent.env;
+        env.record.enter_phase(Phase::Test);
+        let output = env.context.run_test(self.command).map_err(not_run)?;
+        let report = Report {
+            root: &env.context.workspace.root,
+            run_folder: &env.record.folder,
+            front: env.front(),
+        };
+        let failure = report.of(self.command, &output, env.context.budget.at_most(bytes))?;
+        env.record.summary.test = Some(TestOutcome {
+            passed: failure.is_none(),
             heal_turns,
         });
-        agent.env.record.enter_phase(Phase::Heal);
-        agent.add(Message::new(
-            Role::User,
-            format!("{}\n{output}", prompt!("heal")),
-        ))?;
+        Ok(failure)
     }
 }
 
-/// Returns the output if the test failed.
-fn verify(agent: &mut Agent, command: &str, heal_turns: u32) -> Result<Option<String>> {
-    agent.env.record.enter_phase(Phase::Test);
-    let not_run = |error: Error| Error {
-        message: format!("the test did not run: {error}"),
-        ..error
-    };
-    let finished = agent.env.context.run_test(command).map_err(not_run)?;
-    let failure = report(
-        command,
-        &finished,
-        agent.env.context.budget,
-        &agent.env.record.folder,
-        agent.env.front(),
-    )?;
-    agent.env.record.summary.test = Some(TestOutcome {
-        passed: failure.is_none(),
-        heal_turns,
-    });
-    Ok(failure)
+fn not_run(error: Error) -> Error {
+    Error::new(error.kind, format!("the test did not run: {error}"))
 }
 
-/// Tells the user how a test went. A failure is saved in the run's folder, and returned in words for the model.
-pub fn report(
-    command: &str,
-    finished: &CommandOutput,
-    budget: Budget,
-    folder: &Path,
-    front: Front,
-) -> Result<Option<String>> {
-    let output = format!(
-        "{}\n[{}]",
-        what_matters(finished.output.trim(), budget.at_most(6000)),
-        finished.verdict()
-    );
-    front.event(&Event::Test {
-        command,
-        passed: finished.succeeded(),
-        output: output.trim_start(),
-    });
-    let failure = (!finished.succeeded()).then(|| format!("$ {command}\n{output}"));
-    save_test_failure(folder, failure.as_deref()).map(|()| failure)
+/// Where a test's verdict goes.
+pub struct Report<'a> {
+    pub root: &'a Path,
+    pub run_folder: &'a Path,
+    pub front: Front,
 }
 
-/// The first failures with the lines that explain them, and the closing summary.
-fn what_matters(output: &str, budget: Budget) -> String {
-    if budget.holds(output) {
-        return output.to_owned();
+impl Report<'_> {
+    /// Tells the user how a test went. A failure is also saved, for a run that continues this one.
+    pub fn of(
+        &self,
+        command: &str,
+        output: &CommandOutput,
+        budget: Budget,
+    ) -> Result<Option<Failure>> {
+        let passed = output.succeeded();
+        let shown = what_matters(&output.output, self.root, budget.at_most(FAILURE_BYTES));
+        let shown = format!("{shown}\n[{}]", output.verdict());
+        self.front.event(&Event::Test {
+            command,
+            passed,
+            output: shown.trim_start(),
+        });
+        let failure = (!passed).then(|| Failure {
+            text: format!("$ {command}\n{shown}"),
+            severity: severity(&output.output),
+        });
+        save_test_failure(
+            self.run_folder,
+            failure.as_ref().map(|failure| failure.text.as_str()),
+        )?;
+        Ok(failure)
     }
-    let lines: Vec<&str> = output
-        .lines()
-        .map(|line| crate::text::head(line, 300))
-        .collect();
-    let is_sign = |index: &usize| {
-        let line = lines[*index].to_lowercase();
-        SIGNS_OF_FAILURE.iter().any(|sign| line.contains(sign))
-            && !SIGNS_OF_SUCCESS.iter().any(|sign| line.contains(sign))
-    };
-    let explained = (0..lines.len())
-        .filter(is_sign)
-        .flat_map(|sign| sign.saturating_sub(1)..lines.len().min(sign + LINES_AFTER_SIGN));
-    let from_the_end = || (0..lines.len()).rev();
-    let (mut is_kept, mut left) = (vec![false; lines.len()], budget);
-    for index in from_the_end()
-        .take(5)
-        .chain(explained)
-        .chain(from_the_end().take(40))
-    {
-        is_kept[index] = is_kept[index] || left.take(&format!("{}\n…\n", lines[index]));
-    }
-    let mut kept: Vec<&str> = lines
-        .iter()
-        .zip(is_kept)
-        .map(|(line, is_kept)| if is_kept { line } else { "…" })
-        .collect();
-    kept.dedup_by(|a, b| a == b && *a == "…");
-    kept.join("\n")
 }

@@ -177,18 +177,20 @@ fn ask_confirms_each_step_and_always_covers_one_exact_command() {
             &server,
             &["do it", "--ask", "--test", "echo x >> log; true"],
         );
+        // The test runs first, and the user may skip that.
+        terminal.sees("Run this?", 1).types(&["n", "Enter"]);
         terminal
             .sees("Write this?", 1)
             .types(&["call it b", "Enter"])
             .sees("Write this?", 2)
             .types(&["y", "Enter"]);
         terminal
-            .sees("Run this?", 1)
-            .types(&["a", "Enter"])
             .sees("Run this?", 2)
+            .types(&["a", "Enter"])
+            .sees("Run this?", 3)
             .types(&["Enter"]);
         terminal
-            .sees("Run this?", 3)
+            .sees("Run this?", 4)
             .types(&["y", "Enter"])
             .sees("exit=0", 1);
         assert_eq!(

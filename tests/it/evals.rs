@@ -36,7 +36,15 @@ fn each_check_fails_before_the_reference_fix_and_passes_after_it() {
         let scores = Project::new(&[])
             .run(
                 &server,
-                &["eval", task.to_str().unwrap(), "--repeats", "2", "--json"],
+                &[
+                    "eval",
+                    task.to_str().unwrap(),
+                    "--repeats",
+                    "2",
+                    "--heal-turns",
+                    "0",
+                    "--json",
+                ],
             )
             .ok()
             .json();

@@ -65,7 +65,7 @@ fn continue_takes_no_mode_or_command_and_drops_an_outdated_edit() {
         )
         .ok();
     project.run(&server, &["-c", "second task"]).ok();
-    assert_eq!(project.read("a") + &project.read("../log"), "a\nx\n");
+    assert_eq!(project.read("a") + &project.read("../log"), "a\nx\nx\n");
     project.write("a", "mine\n");
     project
         .run(&server, &["-c", "third task", "--yes"])

@@ -200,7 +200,7 @@ fn what_a_provider_lacks_is_an_error_before_any_chat_request() {
         &Project::new(&[]),
         "generic",
         &no_tools,
-        &["say hi", "--model", "m"],
+        &["say hi", "--model", "m", "--tools"],
     )
     .exits(2)
     .says(&["--no-tools"]);

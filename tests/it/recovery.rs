@@ -24,7 +24,7 @@ fn check(case: &Value, size: usize) {
             say("Done."),
         ]),
     );
-    let output = project.run(&server, &["do it", "--yes"]).ok();
+    let output = project.run(&server, &["do it", "--yes"]).ok_or_refused();
     let (summary, name) = (project.summary(), &case["name"]);
     assert_eq!(
         summary["files"],
@@ -340,7 +340,10 @@ fn a_false_ending_is_nudged_a_bounded_number_of_times() {
             .prints(&["Done."]);
         let server = Server::script(vec![reply; 9]);
         assert_eq!(
-            Project::new(&[]).run(&server, &["do it"]).exits(1).stdout,
+            Project::new(&[])
+                .run(&server, &["do it", "--tools"])
+                .exits(1)
+                .stdout,
             ""
         );
         assert_eq!(server.chats().len(), 3);
@@ -360,20 +363,12 @@ fn no_tools_takes_files_from_json_in_any_wrapping() {
         )),
         deltas(vec![json!({"reasoning_content": files})]),
     ] {
-        let server = Server::script([http(400, "response_format is not supported"), reply]);
+        let server = Server::script([reply]);
         Project::new(&[("a.txt", "old\n")])
             .run(&server, &["do it", "--no-tools"])
             .ok()
             .prints(&["-old\n+new {"]);
-        let chats = server.chats();
-        assert_eq!(
-            json!([
-                chats[0].body["response_format"]["type"],
-                chats[0].body["tools"],
-                chats[1].body["response_format"]
-            ]),
-            json!(["json_schema", null, null])
-        );
+        assert_eq!(server.last_chat().body["tools"], json!(null));
     }
     Project::new(&[])
         .run(
@@ -392,7 +387,7 @@ fn no_tools_meets_the_same_guards_and_heals() {
     let (project, server) = (
         Project::new(&[]),
         Server::script([
-            say("Sure!"),
+            say("{\"files\": [{\"path\": \"a"),
             file("../out", "x"),
             file("a", "bad"),
             file("a", "good"),

@@ -10,7 +10,7 @@ pub fn results(project: &Project, turn: &[(&str, Value)], arguments: &[&str]) ->
             &server,
             &[&["do it", "--max-context-bytes", "0"], arguments].concat(),
         )
-        .ok();
+        .ok_or_refused();
     server
         .last_chat()
         .results()
@@ -246,7 +246,7 @@ fn a_placeholder_never_replaces_real_code() {
                 ]),
                 &["do it", "--yes"],
             )
-            .ok();
+            .ok_or_refused();
         assert_eq!(project.read("a.py") == code, is_refused, "{line}");
     }
 }
@@ -259,7 +259,7 @@ fn content_that_was_escaped_twice_does_not_replace_a_file() {
     );
     project
         .run(&server, &["do it", "--yes"])
-        .ok()
+        .ok_or_refused()
         .says(&["escaped twice"]);
     assert_eq!(project.read("a"), "a\nb\n");
 }

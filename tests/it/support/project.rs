@@ -233,9 +233,13 @@ pub fn is_installed(program: &str) -> bool {
     found
 }
 
-/// Past the test harness's capture, so that it is seen.
+/// Past the test harness's capture, so that it is seen. In CI it fails the test.
 pub fn skip(reason: &str) {
     use std::io::Write;
+    assert!(
+        std::env::var_os("CI").is_none(),
+        "in CI no test may be skipped: {reason}"
+    );
     let line = format!(
         "SKIPPED in {}: {reason}\n",
         std::thread::current().name().unwrap_or_default()
@@ -273,6 +277,15 @@ impl Output {
     #[track_caller]
     pub fn ok(self) -> Output {
         self.exits(0)
+    }
+
+    /// For a run whose edits may all be refused, which is the one failure that this allows.
+    #[track_caller]
+    pub fn ok_or_refused(self) -> Output {
+        let was_refused = self
+            .stderr
+            .contains("last edit failed, and nothing was changed");
+        self.exits(i32::from(was_refused))
     }
 
     #[track_caller]

@@ -1,0 +1,149 @@
+//! Attempts. A small model that has gone wrong tends to stay wrong, since its own mistake is the freshest thing that it
+//! reads. So when healing fails, the draft is dropped and a new agent starts from the same first request, which the
+//! server still has in its cache.
+
+use super::first_request::FirstRequest;
+use super::pipeline::Pipeline;
+use super::verify::{Failure, Healing};
+use crate::agent::history::{History, ReplyFormat};
+use crate::error::{Kind, Result};
+use crate::event::Phase;
+use crate::record::store::save_test_failure;
+use crate::record::summary::TestOutcome;
+use crate::workspace::fork::Fork;
+
+/// For a model that works without tools, where tokens cost only time. `kodr help evals` has the measurements.
+const ATTEMPTS_FOR_SMALL_MODELS: u32 = 4;
+
+/// An attempt whose test failed.
+struct Attempt {
+    number: u32,
+    fork: Fork,
+    history: History,
+    response: Option<String>,
+    test: Option<TestOutcome>,
+    failure: Failure,
+    /// Lower is better: having no change, then having a broken file, then how much fails.
+    badness: (bool, bool, usize),
+}
+
+impl Pipeline<'_> {
+    /// Makes attempts until one passes `command`. If none does, the best is kept.
+    pub(super) fn attempts(&mut self, first: &FirstRequest, command: &str) -> Result<()> {
+        let start = self.env.context.workspace.fork();
+        let mut best: Option<Attempt> = None;
+        let mut number = 1;
+        loop {
+            self.env.record.summary.attempts = Some(number);
+            self.env.record.enter_phase(Phase::Build);
+            let can_start_afresh = number < self.max_attempts(first.history.format);
+            let mut healing = Healing {
+                command,
+                max_rounds: self.work.heal_turns,
+                can_start_afresh,
+                failure: None,
+            };
+            let result = self.with_agent(first.history.clone(), first.inherited, |agent| {
+                healing.run(agent)
+            });
+
+            let is_over = result
+                .as_ref()
+                .is_err_and(|error| error.kind != Kind::Stuck);
+            let Some(failure) = healing.failure else {
+                return result; // It passed, or could not be tested.
+            };
+            let attempt = self.keep_attempt(number, failure, &start);
+            let kept = match best {
+                Some(earlier) if earlier.badness <= attempt.badness => earlier,
+                _ => attempt,
+            };
+            // Asked again, since by now the server may have shown that it charges.
+            let limit = self.max_attempts(first.history.format);
+            if is_over || number >= limit || !self.drop_draft(&start) {
+                if kept.number != number {
+                    self.go_back_to(kept, first.inherited)?;
+                }
+                return result;
+            }
+            best = Some(kept);
+            number += 1;
+            self.env.front().notice(&format!(
+                "attempt {number} of {limit}: starting afresh from your files (--attempts)"
+            ));
+        }
+    }
+
+    /// Unless the user asks, a bill is never multiplied: only a model on this machine gets more than one.
+    fn max_attempts(&self, format: ReplyFormat) -> u32 {
+        let has_cost = self
+            .env
+            .record
+            .summary
+            .usage
+            .is_some_and(|usage| usage.cost > Some(0.0));
+        let is_free = self.env.model.is_local() && !has_cost;
+        match self.work.attempts {
+            Some(attempts) => attempts,
+            None if is_free && format == ReplyFormat::Files => ATTEMPTS_FOR_SMALL_MODELS,
+            None => 1,
+        }
+    }
+
+    fn keep_attempt(&self, number: u32, failure: Failure, start: &Fork) -> Attempt {
+        let (workspace, summary) = (&self.env.context.workspace, &self.env.record.summary);
+        Attempt {
+            number,
+            fork: workspace.fork(),
+            history: self
+                .history
+                .clone()
+                .expect("an attempt leaves a conversation"),
+            response: summary.response.clone(),
+            test: summary.test,
+            badness: (
+                workspace.changed_since(start).is_empty(),
+                workspace.broken_since(start).is_some(),
+                failure.severity,
+            ),
+            failure,
+        }
+    }
+
+    /// Returns whether the work is back at `start`. If it cannot be, the user is told, and nothing is changed.
+    fn drop_draft(&mut self, start: &Fork) -> bool {
+        if let Err(error) = self.env.context.switch_to(start) {
+            self.env
+                .front()
+                .notice(&format!("there is no further attempt, because {error}"));
+            return false;
+        }
+        let summary = &mut self.env.record.summary;
+        (summary.response, summary.test) = (None, None);
+        true
+    }
+
+    fn go_back_to(&mut self, attempt: Attempt, inherited: usize) -> Result<()> {
+        if let Err(error) = self.env.context.switch_to(&attempt.fork) {
+            self.env
+                .front()
+                .notice(&format!("the last attempt is kept, because {error}"));
+            return Ok(());
+        }
+        self.env.front().notice(&format!(
+            "no attempt passed; keeping attempt {}, which came nearest",
+            attempt.number
+        ));
+        self.env.record.summary.response = attempt.response;
+        self.env.record.summary.test = attempt.test;
+        save_test_failure(&self.env.record.folder, Some(&attempt.failure.text))?;
+        // Compaction may have rewritten the part that was inherited.
+        let is_intact = attempt
+            .history
+            .messages
+            .starts_with(&self.earlier.messages[..inherited]);
+        self.save_history(&attempt.history, if is_intact { inherited } else { 0 })?;
+        self.history = Some(attempt.history);
+        Ok(())
+    }
+}
