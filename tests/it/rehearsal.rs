@@ -41,6 +41,18 @@ impl Project {
     }
 }
 
+/// The tester's Rust toolchain, in a folder that any user can reach. Root's own lies in a private home folder.
+/// It is kept apart from the projects, since giving a hard link away would give the original away too.
+fn toolchain_for_everyone() -> Project {
+    let holder = Project::new(&[]);
+    let parts = "\"$sysroot/bin\" \"$sysroot/lib\"";
+    let script = format!(
+        "sysroot=$(rustc --print sysroot) && chmod 755 .. . && {{ cp -al {parts} . || cp -a {parts} .; }}"
+    );
+    holder.shell(&script).ok();
+    holder
+}
+
 fn assert_refuses(project: &Project) {
     let server = Server::script([]);
     for arguments in [
@@ -94,12 +106,19 @@ fn a_dry_run_ends_with_a_diff_that_has_passed_and_nothing_changed() {
     // The path file is what `pip install -e` leaves: an absolute path into the workspace.
     let python = [("src/sum.py", "def add(a, b):\n    return a - b\n")];
     let python_test = "cd / && python3 -c \"import os, site; site.addsitedir(os.environ['HOME']); from sum import add; assert add(3, 2) == 5\"";
+    let toolchain = toolchain_for_everyone();
+    let search_path = format!(
+        "{}/bin:{}",
+        toolchain.root.display(),
+        std::env::var("PATH").unwrap()
+    );
     for (files, path, tool, test) in [
         (&RUST[..], "src/lib.rs", "cargo", "cargo test --offline"),
         (&node, "sum.js", "node", "node check.js"),
         (&python, "src/sum.py", "python3", python_test),
     ] {
         for project in projects(files) {
+            let project = project.with_env("PATH", &search_path);
             if !rehearse(&project, &[&format!("{tool} --version")])[0].ends_with("[exit code 0]") {
                 skip(&format!("{tool} does not run for this user"));
                 continue;
