@@ -18,12 +18,6 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Under the home folder, beside the secret files that the caller names.
-const CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .password-store .pki .mozilla .config/gcloud .config/gh \
-    .config/hub .config/op .config/rclone .config/kodr .config/git/credentials .config/google-chrome .config/chromium \
-    .local/share/keyrings .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .terraform.d \
-    .ollama .lmstudio/credentials .cache/huggingface/token";
-
 /// Where tools keep caches, if not under the home folder.
 const CACHE_VARIABLES: [&str; 7] = [
     "TMPDIR",
@@ -48,7 +42,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn new(workspace: &Path, scratch: &Path, mut hidden: Vec<PathBuf>) -> Result<Sandbox> {
+    pub fn new(workspace: &Path, scratch: &Path, hidden: Vec<PathBuf>) -> Result<Sandbox> {
         let mount_points = mount_points()?;
         // The kernel refuses an overlay on a folder with a mount below it, since that would uncover what it hides.
         let mount_below = |folder: &Path| {
@@ -114,10 +108,6 @@ impl Sandbox {
         });
         overlaid.push(workspace.to_owned());
         emptied.dedup();
-        hidden.extend(
-            home.iter()
-                .flat_map(|home| CREDENTIALS.split(' ').map(|name| home.join(name))),
-        );
         Ok(Sandbox {
             workspace: workspace.to_owned(),
             scratch: scratch.to_owned(),

@@ -4,18 +4,18 @@
 //! So a test always runs against exactly the draft, while ignored build output stays and keeps builds incremental.
 
 use super::disk::{self, File};
+use super::secrets::{Hidden, hidden_from_commands};
 use super::walk::Kind;
-use super::{MEMORY_PATH, Workspace, secrets};
+use super::{MEMORY_PATH, Workspace};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::fail;
 use crate::os::linux::is_opaque;
 use crate::process::sandbox::{Sandbox, remove_scratch};
 use crate::process::{self, CommandOutput, Limits};
-use crate::settings::{CommandSettings, variable};
+use crate::settings::CommandSettings;
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -43,15 +43,15 @@ impl Rehearsal {
         front: Front,
     ) -> Result<Rehearsal> {
         let attempt = || -> Result<Rehearsal> {
-            let (hidden, secrets) = hidden_paths(root, store);
+            let Hidden { paths, names } = hidden_from_commands(root, store);
             let scratch = store.join(crate::clock::unique_name("rehearsal"));
-            let sandbox = Sandbox::new(root, &scratch, hidden)?;
+            let sandbox = Sandbox::new(root, &scratch, paths)?;
             let rehearsal = Rehearsal {
                 sandbox,
                 _lock: claim(store, &scratch)?,
                 scratch,
                 touched: BTreeSet::new(),
-                secrets,
+                secrets: names,
                 left_out: BTreeSet::new(),
             };
             let probe = rehearsal.sandbox.run(
@@ -74,9 +74,9 @@ impl Rehearsal {
 
     /// Looks again for what must be hidden.
     pub fn find_secrets(&mut self, root: &Path, store: &Path) -> Result<()> {
-        let (hidden, secrets) = hidden_paths(root, store);
-        self.sandbox = Sandbox::new(root, &self.scratch, hidden)?;
-        self.secrets = secrets;
+        let Hidden { paths, names } = hidden_from_commands(root, store);
+        self.sandbox = Sandbox::new(root, &self.scratch, paths)?;
+        self.secrets = names;
         Ok(())
     }
 
@@ -238,40 +238,6 @@ impl Drop for Rehearsal {
     fn drop(&mut self) {
         remove_scratch(&self.scratch);
     }
-}
-
-/// All that a command must not read, and the workspace's own paths among that.
-fn hidden_paths(root: &Path, store: &Path) -> (Vec<PathBuf>, Vec<String>) {
-    let mut hidden = secret_files(root);
-    let inside = hidden
-        .iter()
-        .filter_map(|path| path.strip_prefix(root).ok());
-    let secrets = inside
-        .map(|path| path.to_string_lossy().into_owned())
-        .collect();
-    if let Some(home) = variable("HOME") {
-        hidden.extend(secrets::in_folder(Path::new(&home)).0);
-    }
-    hidden.push(store.to_owned());
-    (hidden, secrets)
-}
-
-/// With the other hard links to them, which take a second walk in the rare case that there are any.
-fn secret_files(root: &Path) -> Vec<PathBuf> {
-    let mut found = secrets::under(root);
-    if found.iter().any(|path| {
-        path.metadata()
-            .is_ok_and(|file| file.is_file() && file.nlink() > 1)
-    }) {
-        let workspace = Workspace::new(root);
-        workspace.walk("", &mut |path, kind| {
-            found.extend(
-                (kind == Kind::File && workspace.open(path).is_err()).then(|| root.join(path)),
-            );
-            true
-        });
-    }
-    found
 }
 
 /// Of the permissions, only the executable bit can be shown in a diff, so only that counts.
