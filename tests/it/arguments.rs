@@ -53,10 +53,45 @@ fn wrong_usage_sends_nothing_and_names_the_next_step() {
         (&["chat", "one", "--prompt", "two"], "two prompts"),
         (&["--prompt-file", "/dev/zero"], "over the limit of 1 MiB"),
         (&["apply", "--dry-run"], "kodr diff"),
+        (
+            &["do it", "--repeats", "2"],
+            "kodr run does not use --repeats",
+        ),
+        (
+            &["chat", "--show-files"],
+            "kodr chat does not use --show-files",
+        ),
     ] {
         project.run(&server, arguments).exits(2).says(&[message]);
     }
     assert!(server.requests().is_empty() && !project.has(".kodr"));
+}
+
+#[test]
+fn a_flag_that_a_command_does_not_use_is_an_error_only_on_its_command_line() {
+    let project = Project::new(&[])
+        .with_env("KODR_FILE", "a")
+        .with_env("KODR_REVIEW", "1");
+    project.write("a", "a");
+    project
+        .run(
+            &Server::script([write("b", "b"), say("Done."), say("Fine.")]),
+            &["do it"],
+        )
+        .ok();
+    for arguments in [
+        &["apply", "--file", "a"][..],
+        &["undo", "--test", "true"],
+        &["diff", "--json"],
+        &["help", "--yes"],
+    ] {
+        project
+            .kodr(arguments)
+            .exits(2)
+            .says(&["does not use", arguments[1]]);
+    }
+    assert!(!project.has("b"));
+    project.kodr(&["apply"]).ok();
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod attempts;
 mod chat;
 mod commands;
 mod context;
@@ -12,11 +13,13 @@ mod fetch;
 mod fuzz;
 mod history;
 mod long_work;
+mod plain_code;
 mod providers;
 mod recovery;
 #[cfg(target_os = "linux")]
 mod rehearsal;
 mod run;
+mod storage;
 mod support;
 mod tidy;
 mod tools;

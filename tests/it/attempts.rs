@@ -1,0 +1,313 @@
+//! The test before the work, fresh attempts after it, and what exit code 0 must have earned.
+
+use crate::support::*;
+
+/// It prints a line for each file that is not yet right.
+const TEST: &str = "bad=0; for f in a b; do grep -q good $f || { echo error in $f: $(cat $f); bad=1; }; done; exit $bad";
+
+fn project() -> Project {
+    Project::new(&[("a", "old\n"), ("b", "old\n")])
+}
+
+#[test]
+fn the_model_is_told_of_the_test_and_given_the_files_that_it_names() {
+    let project = Project::new(&[("deep/culprit.txt", "the culprit's text\n")]);
+    for number in 0..30 {
+        project.write(&format!("src/mend{number}.py"), "mend = 1\n".repeat(200));
+    }
+    let server = Server::script([say("No idea.")]);
+    let test = "echo \"$PWD/deep/$(ls deep):3: broken\"; seq 3000; echo last words; false";
+    project
+        .run(
+            &server,
+            &[
+                "mend it",
+                "--yes",
+                "--test",
+                test,
+                "--heal-turns",
+                "0",
+                "--max-context-bytes",
+                "9000",
+            ],
+        )
+        .exits(1);
+    assert_has(server.last_chat().last(), &["last words", "seq 3000"]);
+    assert_lacks(server.last_chat().last(), &["\n1500\n"]);
+
+    let server = Server::script([say("No idea.")]);
+    let test = "echo \"error: $PWD/deep/$(ls deep):3\"; false";
+    project
+        .run(
+            &server,
+            &[
+                "mend it",
+                "--yes",
+                "--test",
+                test,
+                "--heal-turns",
+                "0",
+                "--max-context-bytes",
+                "9000",
+            ],
+        )
+        .exits(1);
+    assert_has(
+        server.last_chat().last(),
+        &["error: deep/culprit.txt:3", "the culprit's text"],
+    );
+}
+
+#[test]
+fn a_pass_before_the_work_is_not_shown_as_its_verdict() {
+    let server = Server::script([write("a", "broken\n"), say("Done.")]);
+    let output = project()
+        .run(
+            &server,
+            &[
+                "do it",
+                "--yes",
+                "--test",
+                "grep -q old a",
+                "--heal-turns",
+                "0",
+            ],
+        )
+        .exits(1);
+    assert_has(server.chats()[0].last(), &["passes now"]);
+    assert_lacks(&output.stderr, &["test passed"]);
+}
+
+#[test]
+fn a_fresh_attempt_has_the_users_files_and_the_same_first_request() {
+    for mode in ["--yes", "--dry-run"]
+        .into_iter()
+        .take(if cfg!(target_os = "linux") { 2 } else { 1 })
+    {
+        let project = project();
+        let both = calls(&[
+            ("write_file", json!({"path": "a", "content": "good\n"})),
+            ("write_file", json!({"path": "b", "content": "good\n"})),
+        ]);
+        let server = Server::script([
+            write("junk/new", "x"),
+            write("a", "wrong\n"),
+            say("First."),
+            both,
+            say("Second."),
+        ]);
+        let output = project
+            .run(
+                &server,
+                &[
+                    "do it",
+                    mode,
+                    "--test",
+                    TEST,
+                    "--attempts",
+                    "3",
+                    "--heal-turns",
+                    "0",
+                ],
+            )
+            .ok();
+        output.says(&["attempt 2 of 3", "Tokens: 550"]);
+        let (summary, chats) = (project.summary(), server.chats());
+        assert_eq!(
+            json!([summary["files"], summary["attempts"], summary["response"]]),
+            json!([["a", "b"], 2, "Second."])
+        );
+        assert_eq!(chats[0].raw, chats[3].raw);
+        assert!(!project.has("junk"));
+    }
+}
+
+#[test]
+fn if_no_attempt_passes_the_best_is_kept_and_can_be_continued() {
+    let project = project();
+    let server = Server::script([
+        say("Nothing to do."),
+        write("a", "good\n"),
+        say("Half."),
+        write("b", "worse\n"),
+        say("Worse."),
+        say("Again."),
+    ]);
+    let flags = [
+        "do it",
+        "--yes",
+        "--test",
+        TEST,
+        "--attempts",
+        "3",
+        "--heal-turns",
+        "0",
+    ];
+    project
+        .run(&server, &flags)
+        .exits(1)
+        .says(&["keeping attempt 2"])
+        .prints(&["Half.", "+good"]);
+    assert_eq!(project.read("a") + &project.read("b"), "good\nold\n");
+    project.run(&server, &["-c", "go on"]).ok();
+    assert_has(&server.last_chat().raw, &["Half.", "error in b: old"]);
+    assert_lacks(&server.last_chat().raw, &["Worse."]);
+}
+
+#[test]
+fn an_edit_of_the_users_is_never_lost_to_a_fresh_attempt() {
+    let project = project();
+    let file = project.root.join("a");
+    let server = Server::new(move |request| {
+        if request.results().is_empty() {
+            return write("a", "wrong\n");
+        }
+        std::fs::write(&file, "the user's own\n").unwrap();
+        say("Done.")
+    });
+    project
+        .run(
+            &server,
+            &[
+                "do it",
+                "--yes",
+                "--test",
+                TEST,
+                "--attempts",
+                "2",
+                "--heal-turns",
+                "0",
+            ],
+        )
+        .exits(1);
+    assert_eq!(project.read("a"), "the user's own\n");
+}
+
+#[test]
+fn only_a_free_model_without_tools_gets_more_attempts_unasked() {
+    let priced = json!({"prompt_tokens": 9, "completion_tokens": 1, "cost": 0.01});
+    for (format, reply, is_repeated) in [
+        ("--no-tools", say("Done."), true),
+        ("--no-tools", say("Done.").usage(priced), false),
+        ("--tools", say("Done."), false),
+    ] {
+        let server = Server::new(move |_| reply.clone());
+        project()
+            .run(
+                &server,
+                &[
+                    "do it",
+                    "--yes",
+                    format,
+                    "--test",
+                    TEST,
+                    "--heal-turns",
+                    "0",
+                ],
+            )
+            .exits(1);
+        assert_eq!(server.chats().len() > 1, is_repeated);
+    }
+}
+
+#[test]
+fn healing_keeps_the_first_answer_and_stops_when_it_circles() {
+    let project = project();
+    let round = |content: &str, answer: &str| [write("a", content), say(answer)];
+    let server = Server::script(
+        [
+            round("one\n", "Why."),
+            round("two\n", "Oops."),
+            round("one\n", "Oops."),
+        ]
+        .concat(),
+    );
+    project
+        .run(
+            &server,
+            &["do it", "--yes", "--test", TEST, "--heal-turns", "9"],
+        )
+        .exits(1)
+        .says(&["circles"]);
+    assert_eq!(project.summary()["response"], "Why.\n\nOops.");
+}
+
+#[test]
+fn a_failed_last_edit_fails_the_run_unless_something_was_changed() {
+    let miss = || edit("a", "absent", "x");
+    project()
+        .run(
+            &Server::script([miss(), read("a"), say("Done!")]),
+            &["do it"],
+        )
+        .exits(1)
+        .says(&["last edit failed"]);
+    project()
+        .run(
+            &Server::script([write("b", "new\n"), miss(), say("Done!")]),
+            &["do it"],
+        )
+        .ok();
+}
+
+#[test]
+fn a_file_that_stops_balancing_is_reported_and_fails_the_run() {
+    for (path, sound, broken, problem) in [
+        (
+            "a.py",
+            "s = '''it's\n(''' # (\n",
+            "s = '''it's\n('' # (\n",
+            "line 1: the quote '''",
+        ),
+        (
+            "a.js",
+            "x = /[(']/.test(`${f({})} {`) / 2; // '\n",
+            "x = f(`${a}`;\n",
+            "the bracket `(` is never closed",
+        ),
+        (
+            "a.rs",
+            "fn f<'a>() { ('(', '\\'', r#\"\")\"#); /* /* ( */ */ }\n",
+            "fn f() {\n (]\n}\n",
+            "line 2: the bracket `]`",
+        ),
+        (
+            "a.c",
+            "#define OPEN {\nint a = 1'000; char *s = \"\\\"(\";\n",
+            "int f() {}\n}\n",
+            "closes nothing",
+        ),
+        ("a.go", "var s = `\\`\n", "/* open\n", "a comment"),
+    ] {
+        let project = Project::new(&[]);
+        let server = Server::script([write(path, sound), write(path, broken), say("Done.")]);
+        project
+            .run(&server, &["do it"])
+            .exits(1)
+            .says(&[path, "syntax error"]);
+        let request = server.last_chat();
+        assert_lacks(request.results()[0], &["syntax"]);
+        assert_has(request.results()[1], &[problem]);
+    }
+}
+
+#[test]
+fn the_syntax_check_is_silent_where_it_cannot_know() {
+    for (path, old, new) in [
+        ("was_broken.py", "f(\n", "f((\n"),
+        ("page.jsx", "x = 1;\n", "x = <p>it's :)</p>;\n"),
+        (
+            "both.c",
+            "int x;\n",
+            "#if A\nf() {\n#else\ng() {\n#endif\n}\n",
+        ),
+        ("run.sh", "true\n", "case $1 in a) true;; esac\n"),
+    ] {
+        let server = Server::script([write(path, new), say("Done.")]);
+        Project::new(&[(path, old)]).run(&server, &["do it"]).ok();
+        assert_lacks(server.last_chat().last(), &["syntax"]);
+    }
+    // A break that the model mends costs nothing.
+    let server = Server::script([write("a.py", "f(\n"), write("a.py", "f()\n"), say("Done.")]);
+    Project::new(&[]).run(&server, &["do it"]).ok();
+}
