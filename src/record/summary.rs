@@ -106,6 +106,14 @@ impl Summary {
         }
     }
 
+    /// How many requests the bill leaves out, because the server reported no usage for them.
+    pub fn calls_without_usage(&self) -> u64 {
+        self.ledger
+            .iter()
+            .map(|line| u64::from(line.calls_without_usage))
+            .sum()
+    }
+
     pub fn charge(&mut self, phase: Phase, model: &str, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
         let known = self

@@ -22,18 +22,13 @@ pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
-/// Up to the next newline. With `longest_gap`, only what arrives without a longer gap. It reads a byte at a time, past
-/// std's buffer, so that what has not been asked for stays where `poll` can see it.
+/// Up to the next newline. With `longest_gap`, only what arrives without a longer pause. It reads a byte at a time,
+/// past std's buffer, so that what has not been asked for stays where `poll` can see it.
 fn read_line(longest_gap: Option<Duration>) -> Result<Vec<u8>> {
-    let mut source = File::from(
-        io::stdin()
-            .as_fd()
-            .try_clone_to_owned()
-            .cannot("read", "standard input")?,
-    );
+    let descriptor = io::stdin().as_fd().try_clone_to_owned();
+    let mut source = File::from(descriptor.cannot("read", "standard input")?);
     let mut line = Vec::new();
     while !line.ends_with(b"\n") {
-        let mut byte = [0];
         let is_ready = os::wait(
             0,
             Ready::ToRead,
@@ -41,15 +36,20 @@ fn read_line(longest_gap: Option<Duration>) -> Result<Vec<u8>> {
         );
         if os::interrupted() {
             return Err(Error::interrupted());
-        } else if line.len() > MAX_PIPED_LINE_BYTES {
+        }
+        if line.len() > MAX_PIPED_LINE_BYTES {
             fail!(
                 "a line of input is over the limit of {} MiB",
                 MAX_PIPED_LINE_BYTES >> 20
             );
-        } else if is_ready && source.read(&mut byte).unwrap_or(0) == 1 {
-            line.push(byte[0]);
-        } else if is_ready || longest_gap.is_some() {
-            break;
+        }
+        let mut byte = [0];
+        match is_ready.then(|| source.read(&mut byte)) {
+            Some(Ok(1)) => line.push(byte[0]),
+            // A terminal that has gone away gives an error, which is the end of input too.
+            Some(_) => break,
+            None if longest_gap.is_some() => break,
+            None => {}
         }
     }
     Ok(line)

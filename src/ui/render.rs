@@ -1,8 +1,11 @@
 //! Turning values into text for people. Whatever came from a model or a file is made harmless first.
 
 use crate::message::Usage;
-use crate::text::{counted, lines, thousands};
+use crate::text::{counted, lines, thousands, to_json};
 use std::borrow::Cow;
+
+/// One long cell must not push the other columns off the screen.
+const WIDEST_COLUMN: usize = 60;
 
 /// With its terminal code.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,8 +21,8 @@ pub enum Colour {
 
 /// Control characters, and the marks that reorder text, could command a terminal or hide what a diff does.
 fn is_harmful(character: char) -> bool {
-    (character.is_control() && !matches!(character, '\n' | '\t'))
-        || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    let is_control = character.is_control() && !matches!(character, '\n' | '\t');
+    is_control || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 fn replace_harmful(text: &str, visible: fn(char) -> String) -> Cow<'_, str> {
@@ -29,25 +32,26 @@ fn replace_harmful(text: &str, visible: fn(char) -> String) -> Cow<'_, str> {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         if is_harmful(character) {
-            safe += &visible(character)
+            safe += &visible(character);
         } else {
-            safe.push(character)
+            safe.push(character);
         }
     }
     safe.into()
 }
 
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    replace_harmful(text, |character| match character as u8 {
-        _ if !character.is_ascii() => character.escape_unicode().to_string(),
-        b'\r' => String::new(),
-        control => format!("^{}", char::from(control ^ 0x40)),
+    replace_harmful(text, |character| match character {
+        '\r' => String::new(),
+        // Caret notation, in which Escape is ^[.
+        '\0'..='\x7f' => format!("^{}", char::from(character as u8 ^ 0x40)),
+        _ => character.escape_unicode().to_string(),
     })
 }
 
 /// JSON escapes most harmful characters by itself. This escapes the rest, which leaves the value as it is.
 pub fn json_line(value: &impl serde::Serialize) -> String {
-    let json = serde_json::to_string(value).unwrap_or_default() + "\n";
+    let json = to_json(value) + "\n";
     replace_harmful(&json, |character| format!("\\u{:04x}", character as u32)).into_owned()
 }
 
@@ -57,20 +61,19 @@ pub fn diff_lines(diff: &[u8]) -> impl Iterator<Item = (Colour, String)> {
     let mut is_second_header = false;
     std::iter::from_fn(move || {
         let line = lines.next()?;
+        // A removed line may start with dashes too, so a header is known by the pair.
         let is_first_header =
             line.starts_with(b"--- ") && lines.peek().is_some_and(|next| next.starts_with(b"+++ "));
         let colour = match line[0] {
-            _ if std::mem::replace(&mut is_second_header, is_first_header) || is_first_header => {
-                Colour::Bold
-            }
+            _ if is_first_header || is_second_header => Colour::Bold,
             b'+' => Colour::Green,
             b'-' => Colour::Red,
             b'@' => Colour::Cyan,
             _ => Colour::Plain,
         };
-        let text =
-            String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line)).replace('\r', "␍");
-        Some((colour, harmless(&text).into_owned()))
+        is_second_header = is_first_header;
+        let text = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
+        Some((colour, harmless(&text.replace('\r', "␍")).into_owned()))
     })
 }
 
@@ -78,25 +81,21 @@ pub fn bill(usage: Option<Usage>, calls_without_usage: u64) -> String {
     let Some(usage) = usage else {
         return "Tokens: not reported".to_owned();
     };
-    let [total, prompt, completion] = [
-        usage.total_tokens,
-        usage.prompt_tokens,
-        usage.completion_tokens,
-    ]
-    .map(thousands);
-    let mut bill = format!("Tokens: {total} (prompt {prompt} / completion {completion})");
-    bill.extend(usage.cost.map(|cost| format!(" Cost: {}", dollars(cost))));
-    bill.extend(
-        usage
-            .cached_tokens
-            .filter(|cached| *cached > 0)
-            .map(|cached| format!("\nCached: {} of the prompt tokens", thousands(cached))),
+    let mut bill = format!(
+        "Tokens: {} (prompt {} / completion {})",
+        thousands(usage.total_tokens),
+        thousands(usage.prompt_tokens),
+        thousands(usage.completion_tokens)
     );
+    if let Some(cost) = usage.cost {
+        bill += &format!(" Cost: {}", dollars(cost));
+    }
+    if let Some(cached @ 1..) = usage.cached_tokens {
+        bill += &format!("\nCached: {} of the prompt tokens", thousands(cached));
+    }
     if calls_without_usage > 0 {
-        bill += &format!(
-            "\nNot included: {} that reported no usage",
-            counted(calls_without_usage as usize, "call")
-        );
+        let calls = counted(calls_without_usage as usize, "call");
+        bill += &format!("\nNot included: {calls} that reported no usage");
     }
     bill
 }
@@ -110,25 +109,23 @@ pub fn dollars(cost: f64) -> String {
     }
 }
 
+/// Rows of cells, lined up in columns.
 pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(60)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
-        .map(width)
-        .collect();
-    let line = |row: &Vec<String>| {
-        row.iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("{cell:width$}  "))
-            .collect::<String>()
-    };
-    rows.iter()
-        .map(|row| line(row).trim_end().to_owned() + "\n")
-        .collect()
+    let mut widths: Vec<usize> = Vec::new();
+    for row in rows {
+        widths.resize(widths.len().max(row.len()), 0);
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
+        }
+    }
+    let mut text = String::new();
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(&widths) {
+            line += &format!("{cell:width$}  ");
+        }
+        text += line.trim_end();
+        text.push('\n');
+    }
+    text
 }

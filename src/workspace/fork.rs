@@ -68,7 +68,13 @@ impl Workspace {
             self.change(&path, current, wanted)?;
         }
         // A folder that was made for a dropped file goes with it. One that holds anything else stays.
-        for folder in self.draft.created_folders.iter().rev().filter(|_| self.writes_through) {
+        for folder in self
+            .draft
+            .created_folders
+            .iter()
+            .rev()
+            .filter(|_| self.writes_through)
+        {
             let _ = std::fs::remove_dir(self.root.join(folder));
         }
         self.seen = fork.seen.clone();
