@@ -1,7 +1,10 @@
-//! Plain data for a conversation with a model. This is the saved form; `model::conversation` makes the wire form.
+//! Plain data for a conversation with a model. This is the saved form; `model::wire` makes the form that is sent.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+/// Fields of a JSON object that kodr does not interpret, and so keeps whole.
+pub type Fields = Map<String, Value>;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,7 +20,10 @@ pub enum Role {
 #[serde(default)]
 pub struct Message {
     pub role: Role,
+    /// The text part, which comes first. Most messages have no other.
     pub content: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
     /// The reply as the model wrote it, if its calls were recovered from that text.
@@ -28,6 +34,13 @@ pub struct Message {
     pub call_id: String,
     #[serde(skip_serializing_if = "Reasoning::is_empty")]
     pub reasoning: Reasoning,
+    /// What else the server put in its reply. It may want that back.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub extra: Fields,
+    /// If the reply has signed blocks, a fingerprint of the conversation that came before it. The signatures hold
+    /// for that conversation alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signed_after: Option<u64>,
 }
 
 impl Message {
@@ -45,6 +58,47 @@ impl Message {
             ..Message::new(Role::Tool, content)
         }
     }
+
+    /// A copy with a shorter text, and with no images or thoughts. It keeps what a server insists on getting back.
+    pub fn shortened_to(&self, content: String) -> Message {
+        let call_signatures = |blocks: &Vec<ReasoningBlock>| {
+            let signatures = blocks
+                .iter()
+                .filter(|block| block.signs_one_of(&self.calls));
+            signatures.cloned().collect()
+        };
+        Message {
+            calls: self.calls.clone(),
+            call_id: self.call_id.clone(),
+            reasoning: Reasoning {
+                text: String::new(),
+                form: self.reasoning.form,
+                details: self.reasoning.details.as_ref().map(call_signatures),
+            },
+            extra: self.extra.clone(),
+            ..Message::new(self.role, content)
+        }
+    }
+
+    /// Takes out what only the model that wrote it can accept: one model's signature is an error to another.
+    pub fn make_portable(&mut self) {
+        if self.reasoning.details.is_some()
+            || self.reasoning.form == Some(ReasoningForm::ThinkingParts)
+        {
+            self.reasoning = Reasoning::default();
+        }
+        self.extra.clear();
+        for call in &mut self.calls {
+            call.extra.clear();
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Image {
+    /// Such as "image/png".
+    pub media_type: String,
+    pub base64: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -53,32 +107,93 @@ pub struct Call {
     pub name: String,
     /// JSON text.
     pub arguments: String,
+    /// What else the server put on the call. Gemini refuses a call that comes back without its signature.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Fields,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
 pub struct Reasoning {
     pub text: String,
-    pub form: ReasoningForm,
-    /// OpenRouter's signed blocks, which must go back unedited.
+    /// Set even if the text is empty, because DeepSeek wants its empty field back.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub details: Option<Vec<Value>>,
+    pub form: Option<ReasoningForm>,
+    /// OpenRouter's `reasoning_details`. An empty list goes back too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Vec<ReasoningBlock>>,
 }
 
 impl Reasoning {
     pub fn is_empty(&self) -> bool {
-        self.text.is_empty() && self.details.is_none()
+        self.text.is_empty() && self.form.is_none() && self.details.is_none()
     }
 }
 
 /// How reasoning arrived. It goes back the same way, because each server discards the other ways.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReasoningForm {
-    #[default]
     ReasoningContent,
     Reasoning,
     ThinkTags,
+    /// As parts of the content, which is Mistral's way.
+    ThinkingParts,
+}
+
+/// One item of `reasoning_details`. It must go back unedited, nulls and unknown fields too, so it is not a struct.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct ReasoningBlock(pub Fields);
+
+impl ReasoningBlock {
+    /// An absent field reads as empty, as does a null.
+    fn field(&self, name: &str) -> &str {
+        self.0.get(name).and_then(Value::as_str).unwrap_or("")
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.field("type") == "reasoning.text"
+    }
+
+    fn is_encrypted(&self) -> bool {
+        self.field("type") == "reasoning.encrypted"
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.is_encrypted() || !self.field("signature").is_empty()
+    }
+
+    /// Anthropic and Gemini reject their own text if its signature never arrived.
+    pub fn lacks_its_signature(&self) -> bool {
+        let format = self.field("format");
+        let needs_one = format.starts_with("anthropic") || format.starts_with("google");
+        self.is_text() && needs_one && !self.is_signed()
+    }
+
+    /// Gemini's signatures belong to a call, not to the conversation before it, and must stay with that call.
+    pub fn signs_one_of(&self, calls: &[Call]) -> bool {
+        let is_geminis = self.is_encrypted() && self.field("format").starts_with("google");
+        let is_for = |call: &Call| is_geminis || call.id == self.field("id");
+        self.is_signed() && calls.iter().any(is_for)
+    }
+
+    /// Adds the next piece of a streamed text block. Returns how many bytes that added.
+    pub fn join(&mut self, next: &ReasoningBlock) -> usize {
+        let mut added = 0;
+        for name in ["text", "signature", "format"] {
+            let more = next.field(name);
+            // Only the text comes in pieces. Of the others, the first counts.
+            if more.is_empty() || (name != "text" && !self.field(name).is_empty()) {
+                continue;
+            }
+            match self.0.entry(name).or_insert(Value::Null) {
+                Value::String(text) => text.push_str(more),
+                absent => *absent = more.into(),
+            }
+            added += more.len();
+        }
+        added
+    }
 }
 
 /// What a server charged. A figure that it did not report is `None`, never zero.
@@ -106,10 +221,9 @@ impl Usage {
     }
 }
 
-fn add_known<T: Copy>(first: Option<T>, second: Option<T>, add: impl Fn(T, T) -> T) -> Option<T> {
-    first
-        .zip(second)
-        .map(|(a, b)| add(a, b))
-        .or(first)
-        .or(second)
+fn add_known<T>(first: Option<T>, second: Option<T>, add: impl Fn(T, T) -> T) -> Option<T> {
+    match (first, second) {
+        (Some(first), Some(second)) => Some(add(first, second)),
+        (first, second) => first.or(second),
+    }
 }

@@ -238,9 +238,7 @@ fn thin(message: &Message) -> Message {
         Role::Tool => prompt!("dropped").to_owned(),
         _ => Budget::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
-    let mut thinned = Message::new(message.role, content);
-    thinned.call_id = message.call_id.clone();
-    thinned.calls = message.calls.clone();
+    let mut thinned = message.shortened_to(content);
     for call in &mut thinned.calls {
         if call.arguments.len() > SHORT_BYTES
             && let Ok(Value::Object(mut arguments)) = serde_json::from_str(&call.arguments)

@@ -5,9 +5,9 @@ use super::turn::Turn;
 use super::watcher::StreamWatcher;
 use crate::error::{Kind, Result};
 use crate::message::Message;
-use crate::model::reply::Reply;
-use crate::prompt;
+use crate::model::{Completion, FinishReason};
 use crate::text::head;
+use crate::{fail, prompt};
 
 /// What stays in the history of a reply that was of no use. More would cost tokens, and invite a repeat.
 const KEPT_OF_FAULT: usize = 400;
@@ -18,13 +18,12 @@ impl Agent<'_> {
     /// Returns the reply as it goes into the history, and what to do about it.
     pub(super) fn ask(&mut self) -> Result<(Message, Turn)> {
         let mut watcher = StreamWatcher::new(self.env.front(), self.tools.clone(), self.format);
-        let Reply {
+        let Completion {
             mut message,
             finish_reason,
-            ..
         } = self.call_model(&mut watcher)?;
         watcher.note_end(&message.content);
-        let turn = self.read_reply(&mut message, finish_reason.as_deref());
+        let turn = self.read_reply(&mut message, finish_reason);
         match &turn {
             Turn::Answer(_) | Turn::Calls(_) => watcher.show_rest(&message.content),
             Turn::Files(files) if files.is_json() => {}
@@ -41,7 +40,7 @@ impl Agent<'_> {
         Ok((message, turn))
     }
 
-    /// The text of one reply, whatever it is.
+    /// The text of one reply. It may be cut only if the caller has asked for that, with `max_tokens`.
     pub(super) fn reply_once(&mut self, max_tokens: Option<usize>) -> Result<String> {
         let reply = self.env.model.call(
             &mut self.conversation,
@@ -49,10 +48,13 @@ impl Agent<'_> {
             &mut |_| true,
             self.env.record,
         )?;
+        if reply.finish_reason != FinishReason::Complete && max_tokens.is_none() {
+            fail!("the model did not finish its reply");
+        }
         Ok(reply.message.content.trim().to_owned())
     }
 
-    fn call_model(&mut self, watcher: &mut StreamWatcher) -> Result<Reply> {
+    fn call_model(&mut self, watcher: &mut StreamWatcher) -> Result<Completion> {
         self.env.context.workspace.seen.deliver();
         let limit = self.env.model.prompt_limit().min(self.conversation.ceiling);
         if self.conversation.tokens() > limit {
@@ -73,6 +75,10 @@ impl Agent<'_> {
                         return Err(error);
                     }
                     has_overflowed = true;
+                }
+                // The server takes no tools, and the user has left kodr no other way to ask.
+                Err(error) if error.kind == Kind::BadCall && !self.may_change_over => {
+                    fail!("{error}. Use --no-tools, or choose another model")
                 }
                 outcome => return outcome,
             }

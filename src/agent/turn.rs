@@ -6,7 +6,7 @@ use super::guard::Fault;
 use super::history::ReplyFormat;
 use super::recover::{self, Found};
 use crate::message::Message;
-use crate::model::STOPPED_BY_WATCHER;
+use crate::model::FinishReason;
 use crate::tools::CheckedCall;
 
 pub enum Turn {
@@ -22,17 +22,20 @@ impl Agent<'_> {
     pub(super) fn read_reply(
         &mut self,
         message: &mut Message,
-        finish_reason: Option<&str>,
+        finish_reason: FinishReason,
     ) -> Turn {
         match (finish_reason, self.format) {
             // No call runs from a reply that was cut, not even one that looks whole.
-            (Some("length" | "max_tokens"), _) => Turn::Unfinished(Fault::Cut),
-            (Some(STOPPED_BY_WATCHER), ReplyFormat::Files) if files::keep_first_round(message) => {
+            (FinishReason::Length, _) => Turn::Unfinished(Fault::Cut),
+            (FinishReason::MalformedCall, _) => Turn::Unfinished(Fault::BrokenCall),
+            (FinishReason::StoppedByWatcher, ReplyFormat::Files)
+                if files::keep_first_round(message) =>
+            {
                 self.read_files(message)
             }
-            (Some(STOPPED_BY_WATCHER), _) => Turn::Unfinished(Fault::Repeating),
-            (_, ReplyFormat::Files) => self.read_files(message),
-            (_, ReplyFormat::ToolCalls) => self.read_calls(message),
+            (FinishReason::StoppedByWatcher, _) => Turn::Unfinished(Fault::Repeating),
+            (FinishReason::Complete, ReplyFormat::Files) => self.read_files(message),
+            (FinishReason::Complete, ReplyFormat::ToolCalls) => self.read_calls(message),
         }
     }
 

@@ -1,10 +1,10 @@
 //! A conversation in its wire form, and its size in tokens. Each message is encoded once and then only appended to,
 //! so every request extends the one before it byte for byte, and the server's prompt cache holds.
 
-use crate::message::{Message, Reasoning, ReasoningForm, Role};
+use crate::message::{Message, Reasoning, ReasoningBlock, ReasoningForm, Role};
 use crate::tokens::estimate;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::borrow::Cow;
 
 /// What a chat template adds around each message, and around each call.
@@ -130,7 +130,8 @@ fn encode(message: &Message, dialect: Dialect, out: &mut Vec<u8>) {
         form,
         details,
     } = &message.reasoning;
-    let form = (!thought.is_empty() && details.as_ref().is_none_or(Vec::is_empty)).then_some(*form);
+    let form = (!thought.is_empty() && details.as_ref().is_none_or(Vec::is_empty))
+        .then_some(form.unwrap_or(ReasoningForm::ReasoningContent));
     let content = if dialect.template_drops_calls {
         with_calls_as_text(message)
     } else {
@@ -214,20 +215,11 @@ fn with_calls_as_text(message: &Message) -> Cow<'_, str> {
 }
 
 /// Anthropic and Gemini reject their own text blocks if the signature never arrived, and any block sent twice.
-fn returnable(details: &[Value]) -> Value {
-    let is_unsigned = |block: &Value| {
-        let needs_signature = block["format"]
-            .as_str()
-            .is_some_and(|format| format.starts_with("anthropic") || format.starts_with("google"));
-        block["type"] == "reasoning.text"
-            && needs_signature
-            && block["signature"].as_str().is_none_or(str::is_empty)
-    };
-    let mut kept: Vec<Value> = details
+fn returnable(details: &[ReasoningBlock]) -> Vec<&ReasoningBlock> {
+    let mut kept: Vec<_> = details
         .iter()
-        .filter(|block| !is_unsigned(block))
-        .cloned()
+        .filter(|block| !block.lacks_its_signature())
         .collect();
     kept.dedup();
-    kept.into()
+    kept
 }

@@ -3,6 +3,7 @@
 
 pub mod conversation;
 mod failure;
+mod finish;
 pub mod http;
 pub mod providers;
 mod receive;
@@ -12,7 +13,7 @@ pub mod sse;
 mod thinking;
 pub mod transport;
 
-pub use receive::STOPPED_BY_WATCHER;
+pub use finish::FinishReason;
 
 use crate::error::{Cannot, Error, Kind, Result};
 use crate::event::Event;
@@ -32,6 +33,12 @@ const LONGEST_WAIT_SECONDS: f64 = 120.0;
 
 /// Sees the reply after each chunk, and returns whether to read on.
 pub type Watch<'a> = &'a mut dyn FnMut(&Reply) -> bool;
+
+/// A reply that has ended.
+pub struct Completion {
+    pub message: crate::message::Message,
+    pub finish_reason: FinishReason,
+}
 
 pub struct Model {
     pub name: String,
@@ -81,7 +88,7 @@ impl Model {
         max_tokens: Option<usize>,
         watch: Watch,
         record: &mut Record,
-    ) -> Result<Reply> {
+    ) -> Result<Completion> {
         let settings = &self.settings;
         let (size, limit) = (conversation.tokens(), self.prompt_limit());
         if size > limit {
@@ -127,7 +134,11 @@ impl Model {
             }
             let Err(failure) = outcome else {
                 conversation.calibrate(reply.usage.map_or(0, |usage| usage.prompt_tokens));
-                return Ok(reply);
+                let named = reply.finish_reason.as_deref().and_then(FinishReason::named);
+                return Ok(Completion {
+                    message: reply.message,
+                    finish_reason: named.unwrap_or(FinishReason::StoppedByWatcher),
+                });
             };
             reply = Reply::new(reply.attempt + 1);
             wait_to_retry(failure, reply.attempt, settings, record)?;

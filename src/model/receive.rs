@@ -60,14 +60,18 @@ impl Receiver<'_> {
             (None, None) => Err(Failure::transient(format!(
                 "the reply from {url} was cut: it ended without a finish reason"
             ))),
-            (Some(reason @ ("error" | "abort")), _) => Err(Failure::transient(format!(
-                "{url} ended its reply with \"{reason}\""
-            ))),
-            (Some("content_filter"), _) => Err(Error::failed(format!(
+            (Some(reason), _) if super::finish::is_filtered(reason) => Err(Error::failed(format!(
                 "{url} withheld its reply (content_filter); reword the task"
             ))
             .into()),
-            (Some(_), _) => Ok(()),
+            (Some(reason), _)
+                if reason == STOPPED_BY_WATCHER || super::FinishReason::named(reason).is_some() =>
+            {
+                Ok(())
+            }
+            (Some(reason), _) => Err(Failure::transient(format!(
+                "{url} ended its reply with \"{reason}\""
+            ))),
         }
     }
 

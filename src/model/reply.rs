@@ -2,7 +2,7 @@
 //! Any field may be null or absent.
 
 use super::thinking::Splitter;
-use crate::message::{Call, Message, ReasoningForm, Usage};
+use crate::message::{Call, Message, ReasoningBlock, ReasoningForm, Usage};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -37,7 +37,7 @@ struct Delta<'a> {
     content: Option<String>,
     reasoning: Option<String>,
     reasoning_content: Option<String>,
-    reasoning_details: Option<Vec<Value>>,
+    reasoning_details: Option<Vec<ReasoningBlock>>,
     #[serde(borrow)]
     tool_calls: Option<Vec<Fragment<'a>>>,
 }
@@ -120,7 +120,7 @@ impl Reply {
         {
             self.size += text.len();
             self.message.reasoning.text.push_str(&text);
-            self.message.reasoning.form = form;
+            self.message.reasoning.form = Some(form);
         }
         if let Some(details) = delta.reasoning_details {
             self.add_details(details);
@@ -184,30 +184,15 @@ impl Reply {
     }
 
     /// OpenRouter's rule: a text block joins a text block just before it; the others stay as they come.
-    fn add_details(&mut self, blocks: Vec<Value>) {
+    fn add_details(&mut self, blocks: Vec<ReasoningBlock>) {
         let details = self.message.reasoning.details.get_or_insert_default();
-        let is_text = |block: &Value| block["type"] == "reasoning.text";
         for block in blocks {
-            let Some(last) = details
-                .last_mut()
-                .filter(|last| is_text(last) && is_text(&block))
-            else {
-                self.size += BYTES_PER_ITEM + block.to_string().len();
-                details.push(block);
-                continue;
-            };
-            for field in ["text", "signature", "format"] {
-                let Some(more) = block[field].as_str().filter(|more| !more.is_empty()) else {
-                    continue;
-                };
-                match &mut last[field] {
-                    Value::String(text) if field == "text" || text.is_empty() => {
-                        text.push_str(more)
-                    }
-                    Value::String(_) => continue,
-                    absent => *absent = more.into(),
+            match details.last_mut() {
+                Some(last) if last.is_text() && block.is_text() => self.size += last.join(&block),
+                _ => {
+                    self.size += BYTES_PER_ITEM + crate::text::to_json(&block).len();
+                    details.push(block);
                 }
-                self.size += more.len();
             }
         }
     }

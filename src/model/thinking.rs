@@ -43,7 +43,7 @@ impl Splitter {
                 {
                     self.state = State::Thinking(close);
                     if *open == "<think>" {
-                        message.reasoning.form = ReasoningForm::ThinkTags;
+                        message.reasoning.form = Some(ReasoningForm::ThinkTags);
                     }
                     self.push(&start[open.len()..], message);
                 } else if seen.len() < 256 && BLOCKS.iter().any(|(open, _)| open.starts_with(start))
@@ -83,7 +83,7 @@ impl Splitter {
             && !has_open_markup(thought)
         {
             (message.reasoning.text, message.reasoning.form) =
-                (thought.to_owned(), ReasoningForm::ThinkTags);
+                (thought.to_owned(), Some(ReasoningForm::ThinkTags));
             message.content = answer.trim_start().to_owned();
         }
     }

@@ -13,7 +13,6 @@ use crate::context::{Request, Task};
 use crate::error::Result;
 use crate::event::{Event, Front, Frontend};
 use crate::keys;
-use crate::message::Reasoning;
 use crate::model::{Model, providers};
 use crate::record::sink::Sink;
 use crate::record::store::Store;
@@ -266,12 +265,9 @@ fn history_for(last_run: Option<&ResumedRun>, model: Option<&str>) -> History {
         return History::default();
     };
     let mut history = run.history.clone();
-    // One model's signed reasoning is an error to another.
     if run.model.as_deref() != model {
         for message in &mut history.messages {
-            if message.reasoning.details.is_some() {
-                message.reasoning = Reasoning::default();
-            }
+            message.make_portable();
         }
     }
     history.close();

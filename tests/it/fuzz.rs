@@ -81,9 +81,9 @@ fn call_recovery_always_leaves_a_valid_history() {
         let mut message = Message::new(Role::Assistant, mutated(&mut random, &seeds));
         kodr::agent::recover::from_text(&mut message, &tools);
         message.calls.push(Call {
-            id: String::new(),
             name: mutated(&mut random, &seeds),
             arguments: mutated(&mut random, &seeds),
+            ..Call::default()
         });
         for mut call in message.calls {
             kodr::agent::recover::check(&mut call, &tools);

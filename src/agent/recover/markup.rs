@@ -315,9 +315,9 @@ impl Reader<'_> {
             None => return None,
         };
         Some(vec![Call {
-            id: String::new(),
             name: name.to_owned(),
             arguments: arguments.encoded(),
+            ..Call::default()
         }])
     }
 
@@ -351,9 +351,9 @@ impl Reader<'_> {
             }
         };
         (!name.is_empty()).then(|| Call {
-            id: String::new(),
             name: name.to_owned(),
             arguments: arguments.encoded(),
+            ..Call::default()
         })
     }
 
