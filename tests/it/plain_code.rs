@@ -175,6 +175,16 @@ fn a_part_with_no_sure_place_is_refused_and_the_run_fails() {
         ),
         ("geo/shapes.py", "register(Ball)\n", "unclear where"),
         (
+            "cart.js",
+            "  const parts = {\n    cents,\n  };\n",
+            "unclear where",
+        ),
+        (
+            "cart.js",
+            "  const twice = (cents) => 2 * cents;\n  return twice(cents);\n",
+            "unclear where",
+        ),
+        (
             "geo/shapes.py",
             "def circle(r):\n    # ... as before\n    return r\n",
             "left out",

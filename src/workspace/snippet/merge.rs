@@ -33,9 +33,31 @@ pub fn merge<'a>(file: &'a Source<'a>, snippet: &'a Source<'a>) -> Result<Merge,
         Level::new(snippet, snippet.all()),
     );
     let home = home_of(&top, &snippet)?;
+    if is_from_inside(home.as_ref().unwrap_or(&top), &snippet, home.is_some()) {
+        return Err(Refusal::NoPlace);
+    }
     merge.level(home.as_ref().unwrap_or(&top), &snippet, 0)?;
     merge.keeps_some |= home.is_some();
     Ok(merge)
+}
+
+/// Whether the snippet is a stretch from inside a function, whose lines must not be added beside the functions.
+fn is_from_inside(file: &Level, snippet: &Level, is_in_class: bool) -> bool {
+    let depth_of = |level: &Level, index: usize| indentation(level.code(index)[0]).len();
+    let is_nested_in_file = |header: &str| {
+        let is_item = (0..file.items.len()).any(|old| file.code(old)[0].trim() == header);
+        !is_item && file.source.lines.iter().any(|line| line.trim() == header)
+    };
+    (0..snippet.items.len()).any(|new| {
+        let item = &snippet.items[new];
+        let is_known = item.name.is_some() && file.items.iter().any(|old| old.name == item.name);
+        let is_member = is_in_class && item.kind == Kind::Definition;
+        let is_indented = depth_of(snippet, new) > 0 && !is_member;
+        let is_stray = !matches!(item.kind, Kind::Comment | Kind::Import)
+            && !is_known
+            && (is_indented || is_nested_in_file(snippet.code(new)[0].trim()));
+        is_stray || depth_of(snippet, new) < depth_of(snippet, 0)
+    })
 }
 
 /// A method often comes without its class. Gives the inside of the one class that has it, unless the top level does.
@@ -176,7 +198,7 @@ fn leaves_out_named(file: &Level, snippet: &Level) -> bool {
     names.any(|name| !snippet.items.iter().any(|item| item.name == Some(name)))
 }
 
-/// A function may well get shorter, but one that loses most of a long body, or has dots for a part of it, is a sketch.
+/// A function may well get shorter, but one that loses most of a long body, or has dots for a part of it, or stops short, is a sketch.
 fn is_abridged(old: &[&str], new: &[&str]) -> bool {
     let is_dots = |line: &&str| {
         let text = line.trim_start_matches([' ', '\t', '#', '/', '*']);
@@ -185,7 +207,13 @@ fn is_abridged(old: &[&str], new: &[&str]) -> bool {
     };
     let has_new_dots = new.iter().filter(|line| is_dots(line)).count()
         > old.iter().filter(|line| is_dots(line)).count();
-    has_new_dots || (old.len() > new.len() + 12 && old.len() > 2 * new.len())
+    // It ends on a line from the middle of the old body, and says nothing of what came after that.
+    let rest_of_old = old
+        .iter()
+        .rposition(|line| Some(line.trim()) == new.last().map(|last| last.trim()));
+    let stops_short = rest_of_old
+        .is_some_and(|end| old.len() > end + 2 && !old[end].trim().starts_with("return"));
+    has_new_dots || stops_short || (old.len() > new.len() + 12 && old.len() > 2 * new.len())
 }
 
 /// Statements have no name to be known by. Those that the snippet leaves out give way to its new ones only if it has

@@ -40,7 +40,7 @@ pub enum Kind {
     Import,
     /// A name with a body: a function, a class, a type.
     Definition,
-    /// A name with a value, on one line.
+    /// A name with a value.
     Assignment,
     Statement,
 }
@@ -179,13 +179,25 @@ fn classify<'a>(code: &[&'a str]) -> (Kind, Option<&'a str>) {
         .any(|line| line.trim_end().ends_with(") {") || line.trim() == "{");
     let is_call =
         after.starts_with('(') && !has_keyword && (!opens_body || after.contains(['"', '\'']));
-    let is_value = !after.starts_with('(') && after.contains('=') && !after.contains("=>");
-    let kind = match () {
-        _ if is_call || (after.starts_with('[') && !has_keyword) => return (Kind::Statement, None),
-        _ if is_value && code.len() == 1 => Kind::Assignment,
-        _ => Kind::Definition,
+    if is_call || (after.starts_with('[') && !has_keyword) {
+        return (Kind::Statement, None);
+    }
+    let kind = match after.split_once('=') {
+        _ if after.starts_with('(') => Kind::Definition,
+        Some((_, value)) if is_function(value) => Kind::Definition,
+        None if has_keyword => Kind::Definition,
+        _ => Kind::Assignment,
     };
     (kind, Some(name))
+}
+
+/// JavaScript defines many of its functions by assignment.
+fn is_function(value: &str) -> bool {
+    let value = value.trim_start().trim_start_matches("async").trim_start();
+    let is_arrow = value
+        .split_once("=>")
+        .is_some_and(|(parameters, _)| value.starts_with('(') || !parameters.contains('('));
+    is_arrow || value.starts_with("function")
 }
 
 /// Past the parentheses that come before a name: Rust's `pub(crate)`, and the receiver of a Go method.
