@@ -1,9 +1,11 @@
 //! The Linux calls behind rehearsal. `process::sandbox` says what they are used for, and in what order.
 
-use super::{_exit, SIGKILL, check, setsid, socket};
+use super::check;
+use super::signals::{_exit, SIGKILL, setsid};
+use super::sockets::{AF_INET, new_socket};
 use std::ffi::{CString, c_char, c_int, c_long, c_ulong};
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -130,16 +132,9 @@ pub fn raise_loopback() -> io::Result<()> {
     let mut request = [0u8; 40]; // struct ifreq
     request[..2].copy_from_slice(b"lo");
     request[16..18].copy_from_slice(&1u16.to_ne_bytes()); // IFF_UP
-    let fd = socket(2, 2, 0);
-    check(fd)?;
+    let socket = new_socket(AF_INET)?;
     // SAFETY: `fd` is a new socket, and SIOCSIFFLAGS reads one struct ifreq.
-    check(unsafe {
-        ioctl(
-            OwnedFd::from_raw_fd(fd).as_raw_fd(),
-            0x8914,
-            request.as_ptr(),
-        )
-    })
+    check(unsafe { ioctl(socket.as_raw_fd(), 0x8914, request.as_ptr()) })
 }
 
 /// After exec, even root keeps only its power over file ownership and user ids: it cannot undo a mount.

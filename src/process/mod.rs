@@ -1,6 +1,8 @@
 //! Child processes. A child has no input, no API key, a deadline and bounded output, and
 //! its whole process group is gone when `run` returns.
 
+pub mod child;
+mod output;
 #[cfg(target_os = "linux")]
 pub mod sandbox;
 
@@ -9,17 +11,30 @@ use crate::event::Front;
 use crate::os::{self, Ready};
 use crate::settings::CommandSettings;
 use crate::{fail, keys};
-use std::collections::VecDeque;
-use std::io::{self, PipeReader, Read};
+use child::{Child, Prepare};
+use output::BoundedOutput;
+use std::io::{self, PipeReader};
 use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-/// What cargo, npm, pytest and go need. Credentials and proxies, which may hold passwords, are not among them.
-const ALLOWED_VARIABLES: &str = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR XDG_CACHE_HOME \
-    SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN NODE_PATH NVM_DIR VIRTUAL_ENV \
-    CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONPATH GOROOT GOPATH GOCACHE GOMODCACHE GOFLAGS JAVA_HOME";
+/// What common tools need. Credentials are not among them, nor proxies, whose addresses may hold passwords.
+#[rustfmt::skip]
+const ALLOWED_VARIABLES: &[&str] = &[
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "XDG_CACHE_HOME",
+    "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "CARGO_HOME", "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN",
+    "NODE_PATH", "NVM_DIR",
+    "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH",
+    "GOROOT", "GOPATH", "GOCACHE", "GOMODCACHE", "GOFLAGS",
+    "JAVA_HOME",
+];
+
+/// How often a quiet command is asked whether it has ended. A background process may keep its pipe open.
+const CHECK_INTERVAL: Duration = Duration::from_millis(20);
+/// Enough to empty the largest pipe. A process that has escaped its group may go on writing for ever.
+const MAX_FINAL_READS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -62,10 +77,12 @@ impl CommandOutput {
     }
 
     pub fn verdict(&self) -> String {
-        match self.status.map(|status| (status.code(), status)) {
-            Some((Some(code), _)) => format!("exit code {code}"),
-            Some((None, status)) => format!("ended by {status}"),
-            None => "timed out, and was ended (--command-timeout)".to_owned(),
+        let Some(status) = self.status else {
+            return "timed out, and was ended (--command-timeout)".to_owned();
+        };
+        match status.code() {
+            Some(code) => format!("exit code {code}"),
+            None => format!("ended by {status}"),
         }
     }
 }
@@ -83,64 +100,44 @@ pub fn trusted(name: &str) -> Command {
 pub fn shell(script: &str, folder: &Path, settings: &CommandSettings) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", "--", script]).current_dir(folder);
+    command.env_clear().env("TERM", "dumb").env("NO_COLOR", "1");
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.
-    command.env_clear().envs([
-        ("TERM", "dumb"),
-        ("NO_COLOR", "1"),
-        ("PYTHONDONTWRITEBYTECODE", "1"),
-    ]);
-    for name in ALLOWED_VARIABLES
-        .split(' ')
-        .chain(settings.env.iter().map(String::as_str))
-    {
-        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    command.env("PYTHONDONTWRITEBYTECODE", "1");
+    let asked_for = settings.env.iter().map(String::as_str);
+    for name in ALLOWED_VARIABLES.iter().copied().chain(asked_for) {
+        if let Some(value) = std::env::var_os(name) {
+            command.env(name, value);
+        }
     }
     command
 }
 
 pub fn run(command: Command, limits: Limits, front: Front) -> Result<CommandOutput> {
-    run_prepared(command, || Ok(()), limits, front)
+    run_prepared(command, Box::new(|| Ok(())), limits, front)
 }
 
-/// `prepare` runs in the child before its program does. If it fails, what it wrote to standard error is the cause.
+/// If `prepare` fails, what it wrote to standard error is the cause: only an error's number can cross a fork.
 fn run_prepared(
     mut command: Command,
-    prepare: impl Fn() -> io::Result<()> + Send + Sync + 'static,
+    prepare: Prepare,
     limits: Limits,
     front: Front,
 ) -> Result<CommandOutput> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let (mut pipe, writer) = io::pipe().cannot("make a pipe for", &name)?;
-    command
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone().cannot("make a pipe for", &name)?)
-        .stderr(writer);
-    os::detach(&mut command, prepare);
-    let started = command.spawn();
-    drop(command); // It holds the pipe's other end.
+    let mut pipe = merge_output(&mut command).cannot("make a pipe for", &name)?;
+    let started = Child::spawn(command, prepare);
     if started.is_err()
         && let Ok(cause) = io::read_to_string(&mut pipe)
         && !cause.is_empty()
     {
         fail!("{cause}");
     }
-    let mut child = started.cannot("start", &name)?;
-    os::watch_child_group(child.id());
-    let mut output = Output {
-        kept_bytes: limits.kept_bytes,
-        ..Output::default()
-    };
-    let status = supervise(&mut child, &mut pipe, &mut output, limits.seconds, front);
-    os::end_child_group();
-    child.wait().cannot("wait for", &name)?;
-    // Take what is left, but do not wait for the end: a process that escaped the group may hold the pipe for ever.
-    for _ in 0..64 {
-        if !os::wait(pipe.as_raw_fd(), Ready::ToRead, Duration::ZERO)
-            || !output.read_from(&mut pipe)
-        {
-            break;
-        }
-    }
+    let child = started.cannot("start", &name)?;
+
+    let mut output = BoundedOutput::new(limits.kept_bytes);
+    let status = supervise(child, &mut pipe, &mut output, limits.seconds, front)
+        .cannot("wait for", &name)?;
+    read_what_is_left(&mut pipe, &mut output).cannot("read the output of", &name)?;
     if os::interrupted() {
         return Err(Error::interrupted());
     }
@@ -150,63 +147,48 @@ fn run_prepared(
     })
 }
 
+/// One pipe takes both streams, so that their lines keep their order.
+fn merge_output(command: &mut Command) -> io::Result<PipeReader> {
+    let (reader, writer) = io::pipe()?;
+    command
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
+    Ok(reader)
+}
+
+/// Gathers output until `child` exits, its time is up, or the user interrupts. Then `child` is dropped, which ends it.
 fn supervise(
-    child: &mut Child,
+    mut child: Child,
     pipe: &mut PipeReader,
-    output: &mut Output,
-    limit: f64,
+    output: &mut BoundedOutput,
+    seconds: f64,
     front: Front,
-) -> Option<ExitStatus> {
+) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
     let mut is_open = true;
-    while !os::interrupted() && started.elapsed().as_secs_f64() < limit {
-        if let Ok(Some(status)) = child.try_wait() {
-            return Some(status);
+    while !os::interrupted() && started.elapsed().as_secs_f64() < seconds {
+        if let Some(status) = child.status()? {
+            return Ok(Some(status));
         }
         front.waiting(started.elapsed());
-        // A closed pipe usually means that the exit is a moment away.
-        let (fd, slice) = if is_open {
-            (pipe.as_raw_fd(), 20)
-        } else {
-            (-1, 1)
-        };
-        if os::wait(fd, Ready::ToRead, Duration::from_millis(slice)) {
-            is_open = output.read_from(pipe);
+        if !is_open {
+            // A closed pipe usually means that the exit is a moment away.
+            os::sleep(Duration::from_millis(1));
+        } else if os::wait(pipe.as_raw_fd(), Ready::ToRead, CHECK_INTERVAL) {
+            is_open = output.read_from(pipe)?;
         }
     }
-    None
+    Ok(None)
 }
 
-/// The start and the end of a stream of any length.
-#[derive(Default)]
-struct Output {
-    kept_bytes: usize,
-    start: Vec<u8>,
-    end: VecDeque<u8>,
-    total: u64,
-}
-
-impl Output {
-    /// Returns false at the end of the stream.
-    fn read_from(&mut self, pipe: &mut PipeReader) -> bool {
-        let mut buffer = [0; 32 * 1024];
-        let count = pipe.read(&mut buffer).unwrap_or(0);
-        let (first, rest) = buffer[..count].split_at(count.min(self.kept_bytes - self.start.len()));
-        self.start.extend_from_slice(first);
-        self.end
-            .drain(..(self.end.len() + rest.len()).saturating_sub(self.kept_bytes));
-        self.end.extend(rest);
-        self.total += count as u64;
-        count > 0
-    }
-
-    fn into_text(mut self) -> String {
-        let missing = self.total - (self.start.len() + self.end.len()) as u64;
-        if missing > 0 {
-            self.start
-                .extend(format!("\n[{missing} bytes left out]\n").bytes());
+/// It does not wait for the end of the stream, which a process that has escaped its group may hold open.
+fn read_what_is_left(pipe: &mut PipeReader, output: &mut BoundedOutput) -> io::Result<()> {
+    for _ in 0..MAX_FINAL_READS {
+        let has_more = os::wait(pipe.as_raw_fd(), Ready::ToRead, Duration::ZERO);
+        if !has_more || !output.read_from(pipe)? {
+            break;
         }
-        self.start.extend(self.end);
-        String::from_utf8_lossy(&self.start).into_owned()
     }
+    Ok(())
 }

@@ -156,7 +156,7 @@ impl Sandbox {
                 io::ErrorKind::Other.into()
             })
         };
-        super::run_prepared(command, prepare, limits, front)
+        super::run_prepared(command, Box::new(prepare), limits, front)
     }
 
     /// Returns only in the process that becomes the command.

@@ -4,6 +4,7 @@ mod apply;
 mod arguments;
 mod attempts;
 mod chat;
+mod children;
 mod commands;
 mod context;
 mod diff;

@@ -1,0 +1,113 @@
+//! Signals, and the process groups that must not outlive kodr. A signal only sets a flag, so that the draft and the
+//! summary are saved by ordinary code.
+
+use super::check;
+use std::ffi::c_int;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+unsafe extern "C" {
+    pub(super) safe fn kill(pid: c_int, signal: c_int) -> c_int;
+    pub(super) safe fn setsid() -> c_int;
+    pub(super) safe fn _exit(code: c_int) -> !;
+    fn signal(signal: c_int, handler: usize) -> usize;
+}
+
+const SIGHUP: c_int = 1;
+const SIGINT: c_int = 2;
+pub(super) const SIGKILL: c_int = 9;
+const SIGTERM: c_int = 15;
+const SIG_IGN: usize = 1;
+
+const MAX_GROUPS: usize = 64;
+
+static CAUGHT_SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// The leader of each live group, or 0. It is a fixed array because a signal handler may neither lock nor allocate.
+static GROUPS: [AtomicI32; MAX_GROUPS] = [const { AtomicI32::new(0) }; MAX_GROUPS];
+
+extern "C" fn on_signal(number: c_int) {
+    let is_repeated = CAUGHT_SIGNAL.swap(number, SeqCst) != 0;
+    if is_repeated && number == SIGINT {
+        // No destructor runs after `_exit`.
+        GROUPS.iter().for_each(end_group);
+        _exit(130);
+    }
+}
+
+/// From now on Ctrl-C, SIGTERM and SIGHUP only set a flag, which every wait looks at. A second Ctrl-C exits at once.
+pub fn catch_signals() {
+    for number in [SIGINT, SIGTERM, SIGHUP] {
+        // SAFETY: the handler uses only atomics and async-signal-safe calls.
+        let previous = unsafe { signal(number, on_signal as *const () as usize) };
+        // Whoever started kodr with nohup wants it to outlive the terminal.
+        if number == SIGHUP && previous == SIG_IGN {
+            // SAFETY: no handler is involved.
+            unsafe { signal(SIGHUP, SIG_IGN) };
+        }
+    }
+}
+
+pub fn interrupted() -> bool {
+    CAUGHT_SIGNAL.load(SeqCst) != 0
+}
+
+/// Forgets a Ctrl-C that has been dealt with. SIGTERM and SIGHUP stay in force.
+pub fn forget_ctrl_c() {
+    let _ = CAUGHT_SIGNAL.compare_exchange(SIGINT, 0, SeqCst, SeqCst);
+}
+
+/// Runs clean-up that an interrupt must not skip. A further Ctrl-C still stops it.
+pub fn despite_interrupt(clean_up: impl FnOnce()) {
+    let caught = CAUGHT_SIGNAL.swap(0, SeqCst);
+    clean_up();
+    CAUGHT_SIGNAL.fetch_max(caught, SeqCst);
+}
+
+/// Gives the child a process group of its own and no terminal, then runs `prepare` in it just before exec.
+pub fn detach(command: &mut Command, prepare: Box<dyn Fn() -> io::Result<()> + Send + Sync>) {
+    let before_exec = move || {
+        check(setsid())?;
+        #[cfg(target_os = "linux")]
+        super::linux::die_with_parent()?;
+        prepare()
+    };
+    // SAFETY: with one thread, no lock can be held across the fork.
+    unsafe { command.pre_exec(before_exec) };
+}
+
+/// Every process in it is killed when this is dropped, or when a second Ctrl-C ends kodr.
+pub struct ProcessGroup {
+    slot: &'static AtomicI32,
+}
+
+impl ProcessGroup {
+    /// For a child that was started with `detach`. If there is no room to watch its group, that is ended at once.
+    pub fn led_by(child: &std::process::Child) -> io::Result<ProcessGroup> {
+        let leader = child.id() as i32;
+        for slot in &GROUPS {
+            if slot.compare_exchange(0, leader, SeqCst, SeqCst).is_ok() {
+                return Ok(ProcessGroup { slot });
+            }
+        }
+        kill(-leader, SIGKILL);
+        Err(io::Error::other(format!(
+            "{MAX_GROUPS} programs are running already, which is the limit"
+        )))
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        end_group(self.slot);
+    }
+}
+
+fn end_group(slot: &AtomicI32) {
+    let leader = slot.swap(0, SeqCst);
+    // To `kill`, group 0 is kodr's own.
+    if leader != 0 {
+        kill(-leader, SIGKILL);
+    }
+}

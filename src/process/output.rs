@@ -1,0 +1,47 @@
+//! The start and the end of a stream of any length. A command that prints without end must not fill the memory.
+
+use std::collections::VecDeque;
+use std::io::{self, PipeReader, Read};
+
+pub struct BoundedOutput {
+    /// From each end.
+    kept_bytes: usize,
+    start: Vec<u8>,
+    end: VecDeque<u8>,
+    bytes_left_out: u64,
+}
+
+impl BoundedOutput {
+    pub fn new(kept_bytes: usize) -> BoundedOutput {
+        BoundedOutput {
+            kept_bytes,
+            start: Vec::new(),
+            end: VecDeque::new(),
+            bytes_left_out: 0,
+        }
+    }
+
+    /// Reads once. Returns false at the end of the stream.
+    pub fn read_from(&mut self, pipe: &mut PipeReader) -> io::Result<bool> {
+        let mut buffer = [0; 32 * 1024];
+        let count = pipe.read(&mut buffer)?;
+        let room_at_start = self.kept_bytes - self.start.len();
+        let (first, rest) = buffer[..count].split_at(count.min(room_at_start));
+        self.start.extend_from_slice(first);
+        self.end.extend(rest);
+
+        let excess = self.end.len().saturating_sub(self.kept_bytes);
+        self.end.drain(..excess);
+        self.bytes_left_out += excess as u64;
+        Ok(count > 0)
+    }
+
+    pub fn into_text(self) -> String {
+        let mut bytes = self.start;
+        if self.bytes_left_out > 0 {
+            bytes.extend(format!("\n[{} bytes left out]\n", self.bytes_left_out).bytes());
+        }
+        bytes.extend(self.end);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
