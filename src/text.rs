@@ -90,6 +90,11 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|other| other == word)
 }
 
+/// For the path a/b/c: a, then a/b.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[..slash])
+}
+
 /// Everything in `source`, or `None` if that is more than `limit` bytes.
 pub fn read_bounded(source: impl Read, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();

@@ -1,12 +1,14 @@
 //! Unified diffs of bytes. `patch -p0` and `git apply -p0` turn before into after exactly, whatever the encoding.
 
+mod hunks;
 mod lcs;
+mod line_ids;
+pub mod merge;
 
-use crate::text::{count_newlines, line_end, line_start, lines};
-use lcs::MAX_LINES;
-use std::ops::Range;
+use crate::text::{counted, folders_above, looks_binary, thousands};
+use hunks::Tally;
+use std::collections::BTreeSet;
 
-const CONTEXT: usize = 3;
 const PLAIN_FILE: u32 = 0o100644;
 
 /// One side of a change: the contents, and the mode as git writes it. `None` is a file that does not exist.
@@ -16,145 +18,167 @@ pub type Side<'a> = Option<(&'a [u8], u32)>;
 pub struct Diff {
     pub text: Vec<u8>,
     pub notices: Vec<String>,
+    files: Vec<FileStat>,
+}
+
+struct FileStat {
+    path: String,
+    /// What the numbers do not say, or "".
+    remark: &'static str,
+    tally: Tally,
 }
 
 pub fn unified<'a>(changes: impl Iterator<Item = (&'a str, Side<'a>, Side<'a>)>) -> Diff {
     let mut diff = Diff::default();
     // Files with git's headers go last: a plain header after one of them would be read as a part of it.
-    let mut with_git_headers = Vec::new();
+    let mut git_text = Vec::new();
+    let mut paths_in_git_text = BTreeSet::new();
     for (path, before, after) in changes {
-        let header = git_header(path, before, after);
-        let text = if header.is_some() {
-            &mut with_git_headers
+        // What takes the place of a link must stay behind the link's removal, so it needs such a header too.
+        let must_follow = folders_above(path)
+            .chain([path])
+            .any(|place| paths_in_git_text.contains(place));
+        let text = if must_follow || needs_git_header(before, after) {
+            git_text.extend_from_slice(git_header(path, before, after).as_bytes());
+            paths_in_git_text.insert(path);
+            &mut git_text
         } else {
             &mut diff.text
         };
-        text.extend(header.unwrap_or_default().bytes());
-        let [old, new] = [before, after].map(|side| side.map_or(&[][..], |(bytes, _)| bytes));
-        if old == new {
-            continue;
-        }
-        let tab = if path.contains(' ') { "\t" } else { "" };
-        let [from, to] = [before, after]
-            .map(|side| side.map_or("/dev/null".to_owned(), |_| quoted(path, false) + tab));
-        text.extend(format!("--- {from}\n+++ {to}\n").bytes());
-        if write_hunks(text, old, new) {
+        let tally = write_file(text, path, before, after);
+        if tally.fell_back {
             diff.notices.push(format!(
-                "{path}: a changed stretch is over the diff's limit of {} lines, so it shows as all removed and all added",
-                crate::text::thousands(MAX_LINES as u64)
+                "{path}: a changed stretch is over the diff's limit of {} lines, \
+                 so it shows as all removed and all added",
+                thousands(lcs::MAX_LINES as u64)
             ));
         }
+        diff.note_file(path, remark(before, after), tally);
     }
-    diff.text.append(&mut with_git_headers);
+    diff.text.append(&mut git_text);
     diff
 }
 
-/// The extended header for what a plain diff cannot say: an empty file that comes or goes, or a mode.
-fn git_header(path: &str, before: Side, after: Side) -> Option<String> {
+impl Diff {
+    fn note_file(&mut self, path: &str, remark: &'static str, tally: Tally) {
+        match self.files.last_mut() {
+            // A file that replaces a link, or the other way round, is a removal and then an addition.
+            Some(removal) if removal.path == path => {
+                removal.remark = "type changed";
+                removal.tally.added = tally.added;
+            }
+            _ => self.files.push(FileStat {
+                path: path.to_owned(),
+                remark,
+                tally,
+            }),
+        }
+    }
+
+    /// A line for each file, with how many lines it gains and loses, and then the totals.
+    pub fn stat(&self) -> String {
+        const WIDEST: usize = 60;
+        let Some(longest) = self
+            .files
+            .iter()
+            .map(|file| file.path.chars().count())
+            .max()
+        else {
+            return String::new();
+        };
+        let width = longest.min(WIDEST);
+        let mut text = String::new();
+        let (mut added, mut removed) = (0, 0);
+        for FileStat {
+            path,
+            remark,
+            tally,
+        } in &self.files
+        {
+            let line = format!(
+                "{path:width$} | +{} -{} {remark}",
+                tally.added, tally.removed
+            );
+            text += line.trim_end();
+            text.push('\n');
+            added += tally.added;
+            removed += tally.removed;
+        }
+        text + &format!(
+            "{}, +{added} -{removed}\n",
+            counted(self.files.len(), "file")
+        )
+    }
+}
+
+fn remark(before: Side, after: Side) -> &'static str {
+    match (before, after) {
+        (None, _) => "new",
+        (_, None) => "deleted",
+        (Some((_, old)), Some((_, new))) if old != new => "mode changed",
+        _ if looks_binary(contents(before)) || looks_binary(contents(after)) => "binary",
+        _ => "",
+    }
+}
+
+fn contents(side: Side<'_>) -> &[u8] {
+    side.map_or(&[], |(bytes, _)| bytes)
+}
+
+fn write_file(text: &mut Vec<u8>, path: &str, before: Side, after: Side) -> Tally {
+    if contents(before) == contents(after) {
+        return Tally::default();
+    }
+    let name = |side: Side| match side {
+        None => "/dev/null".to_owned(),
+        // Without the tab, `patch` would end the name at its first space.
+        Some(_) if path.contains(' ') => quoted(path, false) + "\t",
+        Some(_) => quoted(path, false),
+    };
+    text.extend_from_slice(format!("--- {}\n+++ {}\n", name(before), name(after)).as_bytes());
+    hunks::write(text, contents(before), contents(after))
+}
+
+/// A plain diff cannot tell of a mode, nor of an empty file that comes or goes.
+fn needs_git_header(before: Side, after: Side) -> bool {
+    match (before, after) {
+        (None, Some((bytes, mode))) | (Some((bytes, mode)), None) => {
+            bytes.is_empty() || mode != PLAIN_FILE
+        }
+        (Some((_, old)), Some((_, new))) => old != new,
+        (None, None) => false,
+    }
+}
+
+fn git_header(path: &str, before: Side, after: Side) -> String {
+    // e69de29 is git's name for no bytes. `patch` needs it to tell an empty file from none.
     let detail = match (before, after) {
         (None, Some(([], mode))) => format!("new file mode {mode:o}\nindex 0000000..e69de29\n"),
         (Some(([], mode)), None) => format!("deleted file mode {mode:o}\nindex e69de29..0000000\n"),
-        (None, Some((_, mode))) if mode != PLAIN_FILE => format!("new file mode {mode:o}\n"),
-        (Some((_, mode)), None) if mode != PLAIN_FILE => format!("deleted file mode {mode:o}\n"),
+        (None, Some((_, mode))) => format!("new file mode {mode:o}\n"),
+        (Some((_, mode)), None) => format!("deleted file mode {mode:o}\n"),
         (Some((_, old)), Some((_, new))) if old != new => {
             format!("old mode {old:o}\nnew mode {new:o}\n")
         }
-        _ => return None,
+        _ => String::new(),
     };
-    Some(format!("diff --git {0} {0}\n{detail}", quoted(path, true)))
+    format!("diff --git {0} {0}\n{detail}", quoted(path, true))
 }
 
 /// C-style quoting, for a name that would otherwise break its header line.
 fn quoted(path: &str, quote_spaces: bool) -> String {
     let is_special = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
-    if !path.contains(is_special) && path.trim() == path && !(quote_spaces && path.contains(' ')) {
+    let has_risky_space = path.trim() != path || (quote_spaces && path.contains(' '));
+    if !path.contains(is_special) && !has_risky_space {
         return path.to_owned();
     }
-    let escape = |c: char| {
+    let mut text = String::from('"');
+    for c in path.chars() {
         if is_special(c) {
-            format!("\\{:03o}", c as u32)
+            text += &format!("\\{:03o}", c as u32);
         } else {
-            c.to_string()
-        }
-    };
-    format!("\"{}\"", path.chars().map(escape).collect::<String>())
-}
-
-/// Returns whether a stretch was too long to compare.
-fn write_hunks(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> bool {
-    let (start, end) = shared_ends(old, new);
-    let skipped = count_newlines(&old[..start]);
-    let old: Vec<&[u8]> = lines(&old[start..old.len() - end]).collect();
-    let new: Vec<&[u8]> = lines(&new[start..new.len() - end]).collect();
-    let comparison = lcs::compare(&old, &new);
-    for hunk in comparison
-        .replacements
-        .chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT)
-    {
-        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let (lead, trail) = (
-            first.old.start.min(CONTEXT),
-            (old.len() - last.old.end).min(CONTEXT),
-        );
-        let span =
-            |from: usize, to: usize| range_label(skipped + from - lead..skipped + to + trail);
-        let (old_span, new_span) = (
-            span(first.old.start, last.old.end),
-            span(first.new.start, last.new.end),
-        );
-        text.extend(format!("@@ -{old_span} +{new_span} @@\n").bytes());
-        let mut position = first.old.start - lead;
-        for replacement in hunk {
-            write_lines(text, b' ', &old[position..replacement.old.start]);
-            write_lines(text, b'-', &old[replacement.old.clone()]);
-            write_lines(text, b'+', &new[replacement.new.clone()]);
-            position = replacement.old.end;
-        }
-        write_lines(text, b' ', &old[position..position + trail]);
-    }
-    comparison.fell_back
-}
-
-/// How many bytes at each end are equal and too far from a change to be its context. They are never split into lines,
-/// so a small edit in a huge file costs little.
-fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
-    const BLOCK: usize = 256;
-    let equal_blocks = old
-        .chunks_exact(BLOCK)
-        .zip(new.chunks_exact(BLOCK))
-        .take_while(|(a, b)| a == b)
-        .count();
-    let mut start = line_start(old, equal_blocks * BLOCK);
-    // The comparison takes equal lines from the front first, so the end is sought only in what that leaves.
-    let front = lines(&old[start..])
-        .zip(lines(&new[start..]))
-        .take_while(|(a, b)| a == b);
-    let changed = start + front.map(|(line, _)| line.len()).sum::<usize>();
-    let backwards = old[changed..]
-        .rchunks_exact(BLOCK)
-        .zip(new[changed..].rchunks_exact(BLOCK));
-    let mut end = old.len() - backwards.take_while(|(a, b)| a == b).count() * BLOCK;
-    for _ in 0..=CONTEXT {
-        start = line_start(old, start.saturating_sub(1));
-        end = line_end(old, end);
-    }
-    (start, old.len() - end)
-}
-
-fn range_label(lines: Range<usize>) -> String {
-    match lines.len() {
-        0 => format!("{},0", lines.start),
-        1 => format!("{}", lines.start + 1),
-        count => format!("{},{count}", lines.start + 1),
-    }
-}
-
-fn write_lines(text: &mut Vec<u8>, sign: u8, lines: &[&[u8]]) {
-    for line in lines {
-        text.push(sign);
-        text.extend_from_slice(line);
-        if !line.ends_with(b"\n") {
-            text.extend_from_slice(b"\n\\ No newline at end of file\n");
+            text.push(c);
         }
     }
+    text + "\""
 }
