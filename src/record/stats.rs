@@ -60,29 +60,34 @@ pub fn each_summary(store: &Store, take: &mut dyn FnMut(&str, Summary)) -> Vec<S
 pub fn gather(store: &Store) -> Stats {
     let mut stats = Stats::default();
     stats.damaged = each_summary(store, &mut |id, summary| {
+        // A run that ended by itself knows how long it took, which spares a look at its folder.
         let is_incident =
             summary.seconds.is_none() && store.run_folder(id).join(INCIDENT_FILE).exists();
-        stats.all.add_run(&summary, is_incident);
+        stats.add_run(&summary, is_incident);
+    });
+    stats
+}
+
+impl Stats {
+    fn add_run(&mut self, summary: &Summary, is_incident: bool) {
+        self.all.add_run(summary, is_incident);
+        self.all.spend.add_usage(summary.usage);
         if let Some(model) = &summary.model {
-            stats
-                .by_model
-                .entry(model.clone())
-                .or_default()
-                .add_run(&summary, is_incident);
+            let totals = self.by_model.entry(model.clone()).or_default();
+            totals.add_run(summary, is_incident);
         }
-        stats.all.spend.add_usage(summary.usage);
+        // A run counts for its own model, but its tokens for whichever model spent them, such as a reviewer.
         for line in &summary.ledger {
-            let by_model = &mut stats.by_model.entry(line.model.clone()).or_default().spend;
-            let by_phase = stats.by_phase.entry(line.phase.name()).or_default();
+            let by_model = &mut self.by_model.entry(line.model.clone()).or_default().spend;
+            let by_phase = self.by_phase.entry(line.phase.name()).or_default();
             by_model.add_usage(line.usage);
             by_phase.add_usage(line.usage);
-            for spend in [by_model, by_phase, &mut stats.all.spend] {
+            for spend in [by_model, by_phase, &mut self.all.spend] {
                 spend.calls += u64::from(line.calls);
                 spend.calls_without_usage += u64::from(line.calls_without_usage);
             }
         }
-    });
-    stats
+    }
 }
 
 impl Totals {
@@ -105,15 +110,14 @@ impl Totals {
 impl Spend {
     fn add_usage(&mut self, usage: Option<Usage>) {
         self.usage = Usage::sum(self.usage, usage);
-        if let Some(Usage {
-            prompt_tokens: prompt_tokens @ 1..,
-            cached_tokens: Some(_),
-            ..
-        }) = usage
-        {
-            self.tokens_with_cached_count += prompt_tokens as f64;
-            let cached = self.usage.and_then(|total| total.cached_tokens);
-            self.cached_share = cached.map(|cached| cached as f64 / self.tokens_with_cached_count);
-        }
+        // A server that gives no cached count would otherwise seem to have cached nothing.
+        let Some(usage) =
+            usage.filter(|usage| usage.cached_tokens.is_some() && usage.prompt_tokens > 0)
+        else {
+            return;
+        };
+        self.tokens_with_cached_count += usage.prompt_tokens as f64;
+        let cached = self.usage.and_then(|total| total.cached_tokens);
+        self.cached_share = cached.map(|cached| cached as f64 / self.tokens_with_cached_count);
     }
 }
