@@ -19,6 +19,8 @@ pub enum Kind {
     Stuck,
     /// The model got a call's form wrong: its tool, its arguments, or the text that an edit is to find.
     BadCall,
+    /// Someone else has edited the lines that a draft changes.
+    Conflict,
     /// The user said no, under `--ask`.
     Declined,
     Interrupted,
@@ -88,7 +90,8 @@ impl<T> Cannot<T> for std::io::Result<T> {
     }
 }
 
-fn describe(action: &str, subject: &dyn Display, cause: &std::io::Error) -> Error {
+/// The same, for an error that is already in hand.
+pub fn describe(action: &str, subject: &dyn Display, cause: &std::io::Error) -> Error {
     use std::io::ErrorKind::*;
     let next_step = match cause.kind() {
         StorageFull | QuotaExceeded => "; free some disk space and try again",

@@ -30,6 +30,8 @@ pub struct InputSettings {
     pub files: Vec<String>,
     /// A run's id, or "last".
     pub continue_run: Option<String>,
+    /// The files and folders of a saved run that are to be applied. None is all.
+    pub only: Vec<String>,
 }
 
 /// What is printed.
@@ -40,6 +42,7 @@ pub struct OutputSettings {
     pub quiet: bool,
     pub show_files: bool,
     pub show_context: bool,
+    pub stat: bool,
 }
 
 /// Which model is asked, how, and how much may be spent on it.

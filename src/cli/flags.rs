@@ -50,6 +50,8 @@ const TASK: &[Flag] = &[
     // A standing test is meant for sandboxed runs. `kodr apply` would run it for real.
     flag("test", WITH_COMMANDS, Text("COMMAND", |s, command| s.work.test = Some(command)))
         .help("must pass; a failure goes back to the model").must_be_typed_for(Apply),
+    flag("only", &[Apply], Paths(|s, path| s.input.only.push(path)))
+        .help("apply just this file or folder; repeats").must_be_typed_for(Apply),
     flag("review", TASKS, Switch(|s, on| s.work.review = on))
         .help("have the diff reviewed in a fresh conversation"),
     flag("review-model", TASKS, Text("ID", |s, id| s.work.review_model = Some(id)))
@@ -159,6 +161,8 @@ const OUTPUT: &[Flag] = &[
         .help("print the result as JSON").rivals(Rivals::Format),
     flag("events", WITH_EVENTS, Switch(|s, on| s.output.events = on))
         .help("stream JSON lines").rivals(Rivals::Format),
+    flag("stat", &[Diff], Switch(|s, on| s.output.stat = on))
+        .help("in diff, print a line for each file"),
     flag("quiet", WITH_NOTICES, Switch(|s, on| s.output.quiet = on))
         .help("print only the result"),
 ];

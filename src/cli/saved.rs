@@ -40,7 +40,11 @@ pub fn diff(call: Invocation) -> Result<u8> {
     let store = call.store()?;
     let id = store.find(call.run_name())?;
     let diff = Draft::load(&store.run_folder(&id))?.diff();
-    call.ui.print_diff(&diff);
+    if call.settings.output.stat {
+        call.ui.print(&diff.stat());
+    } else {
+        call.ui.print_diff(&diff);
+    }
     if diff.text.is_empty() {
         call.ui.say(&format!("Run {id} changed no files."));
     }
@@ -51,11 +55,12 @@ pub fn show(call: Invocation) -> Result<u8> {
     let store = call.store()?;
     let id = store.find(call.run_name())?;
     if !call.settings.output.json {
-        journal::read(&store.run_folder(&id), &mut |entry| {
+        let folder = store.run_folder(&id);
+        journal::read(&folder, &mut |entry| {
             call.ui.print(&reports::transcript_part(&entry))
         })?;
-        call.ui
-            .print_diff(&Draft::load(&store.run_folder(&id))?.diff());
+        call.ui.print_diff(&Draft::load(&folder)?.diff());
+        // A run that is still going has a transcript so far, but no summary.
         incident::refuse_running(&store, &id)?;
         call.ui
             .print(&reports::transcript_end(&store.summary(&id)?));
@@ -65,15 +70,12 @@ pub fn show(call: Invocation) -> Result<u8> {
 
 pub fn apply(call: Invocation) -> Result<u8> {
     let settings = &call.settings.commands;
-    let test = call
-        .settings
-        .work
-        .test
-        .as_deref()
-        .map(|command| RealTest { command, settings });
+    let command = call.settings.work.test.as_deref();
+    let test = command.map(|command| RealTest { command, settings });
     let store = call.prepare_to_write()?;
     let id = store.find(call.run_name())?;
-    let applied = changes::apply(&store, &id, test, call.ui);
+    let applied = changes::apply_only(&store, &id, &call.settings.input.only, test, call.ui);
+    // A script gets the summary also when the test has failed.
     applied.and(call.print_summary_if_asked(&store, &id))
 }
 
@@ -98,7 +100,9 @@ pub fn history(call: Invocation) -> Result<u8> {
             call.ui.print(&reports::history_line(id, &summary))
         }
     });
-    damaged.iter().for_each(|damage| call.ui.notice(damage));
+    for damage in &damaged {
+        call.ui.notice(damage);
+    }
     if count == 0 {
         call.ui.say("There are no runs in this workspace yet.");
     }
@@ -107,10 +111,9 @@ pub fn history(call: Invocation) -> Result<u8> {
 
 pub fn stats(call: Invocation) -> Result<u8> {
     let stats = stats::gather(&call.store()?);
-    stats
-        .damaged
-        .iter()
-        .for_each(|damage| call.ui.notice(damage));
+    for damage in &stats.damaged {
+        call.ui.notice(damage);
+    }
     if call.settings.output.json {
         call.ui.print_json(&stats)
     } else {

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod bytes;
+pub mod files;
 #[cfg(target_os = "linux")]
 pub mod linux;
 mod poll;

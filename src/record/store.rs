@@ -1,17 +1,21 @@
 //! The `.kodr` folder and the runs in it. It may have arrived with a clone, so no link in it is followed.
 
+use super::journal;
 use super::summary::{FORMAT, Summary};
-use crate::error::{Cannot, Result};
+use crate::error::{Cannot, Error, Result};
 use crate::text::{decode, read_bounded};
-use crate::workspace::disk;
 use crate::workspace::draft::{Draft, State};
+use crate::workspace::{disk, draft_log};
 use crate::{clock, fail, misuse};
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 const TEST_FAILURE: &str = "test-failure.txt";
+const MAX_TEST_FAILURE_BYTES: usize = 16 * 1024;
+const CONFLICT_TOLD: &str = "conflict-told";
 
 pub struct Store {
     pub folder: PathBuf,
@@ -37,6 +41,7 @@ impl Store {
     pub fn create(root: &Path) -> Result<Store> {
         let store = Store::open(root)?;
         let prepare = || -> io::Result<()> {
+            // Private, since runs hold copies of the user's files.
             DirBuilder::new()
                 .recursive(true)
                 .mode(0o700)
@@ -76,11 +81,18 @@ impl Store {
 
     /// Oldest first.
     pub fn ids(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.runs()).into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut ids: Vec<String> = folders
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect();
+        // Before the first run there is no such folder.
+        let Ok(entries) = fs::read_dir(self.runs()) else {
+            return Vec::new();
+        };
+        let mut ids = Vec::new();
+        for entry in entries.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir())
+                && let Ok(id) = entry.file_name().into_string()
+            {
+                ids.push(id);
+            }
+        }
         ids.sort_unstable();
         ids
     }
@@ -99,6 +111,7 @@ impl Store {
         self.find_where(name, |_| true)
     }
 
+    /// The same, where only a run whose folder passes `may_be_last` counts as the last.
     pub fn find_where(&self, name: &str, may_be_last: impl Fn(&Path) -> bool) -> Result<String> {
         if name == "last" {
             return match self.past_ids().find(|id| may_be_last(&self.run_folder(id))) {
@@ -118,25 +131,66 @@ impl Store {
     /// The run whose changes were written most recently and are still in place.
     pub fn last_applied(&self, is_eligible: &dyn Fn(&String) -> bool) -> Result<String> {
         let now = clock::microseconds();
-        let applied_at = |id: String| {
-            let draft = Draft::load_index(&self.run_folder(&id)).ok()?;
-            (matches!(draft.state, State::Applied | State::Moving) && draft.moved_at <= now)
-                .then_some((draft.moved_at, id))
-        };
-        let mut applied: Vec<(u64, String)> = self
-            .past_ids()
-            .filter(is_eligible)
-            .filter_map(applied_at)
-            .collect();
-        applied.sort_unstable();
-        // A run that took all of its own edits back has nothing to undo.
-        match applied
-            .into_iter()
-            .rfind(|(_, id)| !Draft::load(&self.run_folder(id)).is_ok_and(|draft| draft.is_empty()))
-        {
-            Some((_, id)) => Ok(id),
-            None => fail!("there is nothing to undo: no changes are in place"),
+        let mut applied = Vec::new();
+        for id in self.past_ids().filter(is_eligible) {
+            if let Some(time) = self.applied_at(&id).filter(|time| *time <= now) {
+                applied.push((time, id));
+            }
         }
+        applied.sort_unstable();
+        while let Some((_, id)) = applied.pop() {
+            // A run that cannot be read is not passed over: undo would then take back the wrong one.
+            let draft = Draft::load(&self.run_folder(&id)).map_err(|error| {
+                Error::failed(format!(
+                    "{error}. To undo an earlier run, name it; `kodr prompt-history` lists them"
+                ))
+            })?;
+            // One that took all of its own edits back has nothing to undo.
+            if draft.has_effect() || !self.changed_but_never_saved(&id, &draft).is_empty() {
+                return Ok(id);
+            }
+        }
+        fail!("there is nothing to undo: no changes are in place")
+    }
+
+    /// When a run last changed the user's files, if those changes may still be in place.
+    fn applied_at(&self, id: &str) -> Option<u64> {
+        let folder = self.run_folder(id);
+        let written_at = |name: &str| {
+            let time = fs::symlink_metadata(folder.join(name))
+                .and_then(|file| file.modified())
+                .ok()?;
+            Some(time.duration_since(UNIX_EPOCH).ok()?.as_micros() as u64)
+        };
+        let Ok(draft) = Draft::load_index(&folder) else {
+            return written_at(draft_log::LOG);
+        };
+        match draft.state {
+            State::Applied | State::Partial | State::Moving => Some(draft.moved_at),
+            State::Pending if !self.changed_but_never_saved(id, &draft).is_empty() => {
+                written_at(journal::FILE)
+            }
+            State::Pending | State::Undone => None,
+        }
+    }
+
+    /// kodr 0.1.0 named what real commands changed in the summary, and kept no way back for it.
+    pub fn changed_but_never_saved(&self, id: &str, draft: &Draft) -> Vec<String> {
+        let Ok(summary) = self.summary(id) else {
+            return Vec::new();
+        };
+        let mut paths = summary.changed_by_commands;
+        paths.retain(|path| !draft.by_commands.contains(path) && !draft.changes.contains_key(path));
+        paths
+    }
+
+    /// Whether the user has been told that edits of their own overlap this run's draft.
+    pub fn was_conflict_told(&self, id: &str) -> bool {
+        self.run_folder(id).join(CONFLICT_TOLD).exists()
+    }
+
+    pub fn note_conflict_told(&self, id: &str) -> Result<()> {
+        disk::replace(&self.run_folder(id).join(CONFLICT_TOLD), &|_| Ok(()))
     }
 
     pub fn summary(&self, id: &str) -> Result<Summary> {
@@ -160,7 +214,8 @@ impl Store {
     /// What the run's last test printed, if it failed. A continued run tells the model.
     pub fn test_failure(&self, id: &str) -> Option<String> {
         let file = disk::open_plain(&self.run_folder(id).join(TEST_FAILURE)).ok()?;
-        Some(decode(&read_bounded(file, 16 * 1024).ok()??).into_owned())
+        let bytes = read_bounded(file, MAX_TEST_FAILURE_BYTES).ok()??;
+        Some(decode(&bytes).into_owned())
     }
 
     pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
@@ -173,8 +228,11 @@ impl Store {
 /// `None` for a test that passed.
 pub fn save_test_failure(run_folder: &Path, failure: Option<&str>) -> Result<()> {
     let path = run_folder.join(TEST_FAILURE);
-    let _ = fs::remove_file(&path);
-    failure.map_or(Ok(()), |text| {
-        disk::replace(&path, &|mut file| file.write_all(text.as_bytes()))
-    })
+    match failure {
+        Some(text) => disk::replace(&path, &|mut file| file.write_all(text.as_bytes())),
+        None => {
+            let _ = fs::remove_file(&path); // There is one only after a failure.
+            Ok(())
+        }
+    }
 }

@@ -6,30 +6,54 @@ use crate::event::Front;
 use crate::record::store::Store;
 use crate::text::{fingerprint, some_of};
 use crate::workspace::disk::{self, same_contents};
-use crate::workspace::draft::{Draft, State};
+use crate::workspace::draft::{Change, Draft, State};
+use crate::workspace::merge::merge_change;
 use crate::workspace::seen::MAX_TRACKED_BYTES;
 use crate::workspace::{Workspace, apply};
 use crate::{fail, prompt};
+use std::collections::BTreeMap;
 
 /// What became of the files that the last turn's draft changed.
 #[derive(Default)]
 struct Fates {
     applied: Vec<String>,
     undone: Vec<String>,
-    /// Someone else has changed these, so the draft's version is dropped.
+    /// Someone else has edited these elsewhere, and the draft now has both.
+    merged: Vec<String>,
+    /// Someone else has edited the same lines of these, so the draft's version is dropped.
     outdated: Vec<String>,
+    /// The same paths, with those lines.
+    overlaps: Vec<String>,
 }
 
-/// `id` is the last turn's run. Returns the news for the model, a sentence each.
+/// `id` is the last turn's run. Returns the news for the model, a sentence each. For a preview, nothing is written.
 pub fn catch_up(
     workspace: &mut Workspace,
     store: &Store,
     id: &str,
+    is_preview: bool,
     front: Front,
 ) -> Result<Vec<String>> {
     let fates = update_draft(workspace, store, id)?;
+    if !is_preview {
+        refuse_overlaps(&fates, store, id)?;
+    }
+    if !fates.merged.is_empty() {
+        let was_tested = store
+            .summary(id)
+            .is_ok_and(|summary| summary.test.is_some());
+        let caveat = if was_tested {
+            ", so it is no longer what was tested"
+        } else {
+            ""
+        };
+        front.notice(&format!(
+            "the draft was merged with your edits in {}{caveat}",
+            some_of(&fates.merged)
+        ));
+    }
     if !fates.outdated.is_empty() {
-        let names = some_of(&fates.outdated);
+        let names = some_of(&fates.overlaps);
         front.notice(&format!(
             "{names} changed on disk, so the draft's version is not carried on; `kodr diff {id}` still shows it"
         ));
@@ -39,6 +63,7 @@ pub fn catch_up(
         let is_explained = fates.undone.contains(path) || fates.outdated.contains(path);
         !is_explained && !workspace.draft.changes.contains_key(path)
     });
+    changed.extend(fates.merged);
 
     let mut news = Vec::new();
     for (paths, what) in [
@@ -60,41 +85,63 @@ pub fn catch_up(
     Ok(news)
 }
 
-/// Leaves in the draft only what still waits to be applied.
+/// Leaves in the draft only what still waits to be applied, merged with the files as they are now.
 fn update_draft(workspace: &mut Workspace, store: &Store, id: &str) -> Result<Fates> {
     workspace.writes_through = false;
     let mut fates = Fates::default();
     // `kodr apply` and `kodr undo`, perhaps in another terminal, leave their mark in the saved draft.
-    match Draft::load_index(&store.run_folder(id))?.state {
-        State::Moving => {
-            fail!(
-                "run {id} is half applied; finish that first, with `kodr apply {id}` or `kodr undo {id}`"
-            )
-        }
+    let saved = Draft::load_index(&store.run_folder(id))?;
+    match saved.state {
+        State::Moving => fail!(
+            "run {id} is half applied; finish that first, with `kodr apply {id}` or `kodr undo {id}`"
+        ),
         State::Applied => fates.applied = std::mem::take(&mut workspace.draft).files(),
         State::Undone => fates.undone = std::mem::take(&mut workspace.draft).files(),
+        State::Partial => {
+            workspace
+                .draft
+                .changes
+                .retain(|path, _| !saved.in_place.contains(path));
+            fates.applied.extend(saved.in_place);
+        }
         State::Pending => {}
     }
+    apply::confine(workspace)?;
+
+    let mut waiting = BTreeMap::new();
     for (path, change) in workspace.draft.effective() {
-        apply::confine(workspace, path)?;
-        let on_disk = disk::read(&workspace.root, path)?;
+        let path = path.to_owned();
+        let on_disk = disk::read(&workspace.root, &path)?;
         if same_contents(&on_disk, &change.before) {
+            waiting.insert(path, change.clone());
             continue;
         }
-        // The user may have applied the diff with another tool.
-        let fate = if same_contents(&on_disk, &change.after) {
-            &mut fates.applied
+        let merged = merge_change(&change.before, &change.after, &on_disk);
+        if let Some(place) = merged.conflict {
+            fates.overlaps.push(format!("{path} ({place})"));
+            fates.outdated.push(path);
+        } else if merged.file == on_disk {
+            fates.applied.push(path); // The user has applied the diff with another tool.
         } else {
-            &mut fates.outdated
-        };
-        fate.push(path.to_owned());
+            waiting.insert(path.clone(), Change::new(on_disk, merged.file));
+            fates.merged.push(path);
+        }
     }
-    workspace.draft.changes.retain(|path, change| {
-        change.before != change.after
-            && !fates.applied.contains(path)
-            && !fates.outdated.contains(path)
-    });
+    workspace.draft.changes = waiting;
     Ok(fates)
+}
+
+/// Nothing is dropped from a draft until the user has been told once, and has asked again.
+fn refuse_overlaps(fates: &Fates, store: &Store, id: &str) -> Result<()> {
+    if fates.overlaps.is_empty() || store.was_conflict_told(id) {
+        return Ok(());
+    }
+    store.note_conflict_told(id)?;
+    fail!(
+        "nothing was done: edits made since run {id} overlap its unapplied changes, in {}. Take those edits back, \
+         or ask again to go on without the run's version of these files",
+        some_of(&fates.overlaps)
+    )
 }
 
 /// Returns the files that are no longer as the model saw them.

@@ -46,7 +46,7 @@ pub(super) fn conclude(
     summary.error = error.as_ref().map(|error| error.message.clone());
     summary.files = draft.files();
     summary.applied = draft.is_applied();
-    summary.changed_by_commands = context.shell.changed_for_real();
+    summary.changed_by_commands = draft.changed_by_commands();
 
     let diff = draft.diff();
     let saved = save_files(&record, store, &summary, &diff);

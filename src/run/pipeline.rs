@@ -113,8 +113,8 @@ impl Pipeline<'_> {
         if let Some(broken) = workspace.broken_since(start) {
             return Err(stuck(&format!("the model left {broken}")));
         }
-        let has_changes = !workspace.changed_since(start).is_empty()
-            || !self.env.context.shell.changed_for_real().is_empty();
+        let has_changes =
+            !workspace.changed_since(start).is_empty() || !workspace.draft.irreversible.is_empty();
         if self.last_write_failed && !has_changes {
             return Err(stuck(
                 "the model's last edit failed, and nothing was changed",
@@ -233,7 +233,7 @@ impl Pipeline<'_> {
     /// A continued run may bring an unapplied draft, which must be on disk before real commands can make sense.
     fn start_writing_through(&mut self) -> Result<()> {
         let context = &mut *self.env.context;
-        if !context.workspace.draft.is_empty() {
+        if context.workspace.draft.has_effect() {
             let diff = context.workspace.draft.diff().text;
             match context.confirm(&Question::Change { diff: &diff }) {
                 Err(error) if error.kind == Kind::Declined => {
@@ -243,7 +243,9 @@ impl Pipeline<'_> {
                 }
                 other => other?,
             }
-            apply::run(&mut context.workspace, Direction::Apply)?;
+            let applied = apply::run(&mut context.workspace, Direction::Apply, None);
+            context.workspace.deliver_notices(context.front);
+            applied?;
         }
         context.workspace.writes_through = true;
         Ok(())

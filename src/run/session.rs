@@ -87,7 +87,7 @@ impl Session {
     }
 
     fn record_turn(&mut self, job: Job, store: &Store, started: Instant) -> Result<Outcome> {
-        let news = self.catch_up(store)?;
+        let news = self.catch_up(store, false)?;
         let mut record = Record::start(store, self.blank_summary(job), self.sink)?;
         let workspace = &mut self.context.workspace;
         workspace.draft = workspace.draft.carried_to(&record.folder)?;
@@ -163,7 +163,7 @@ impl Session {
         if self.work.test.is_some() {
             self.sink.notice("the test is not run for this, so its output and the files that it names are left out");
         }
-        let news = self.catch_up(&self.store()?)?;
+        let news = self.catch_up(&self.store()?, true)?;
         let earlier = history_for(self.last_run.as_ref(), name.as_deref());
         let request = Request {
             task,
@@ -193,9 +193,15 @@ impl Session {
         )
     }
 
-    fn catch_up(&mut self, store: &Store) -> Result<Vec<String>> {
+    fn catch_up(&mut self, store: &Store, is_preview: bool) -> Result<Vec<String>> {
         match &self.last_run {
-            Some(run) => catch_up(&mut self.context.workspace, store, &run.id, self.sink),
+            Some(run) => catch_up(
+                &mut self.context.workspace,
+                store,
+                &run.id,
+                is_preview,
+                self.sink,
+            ),
             None => Ok(Vec::new()),
         }
     }

@@ -50,12 +50,19 @@ impl ToolContext {
 
     /// The one way to change a file: under `--ask`, the user sees it first.
     pub fn change(&mut self, path: &str, current: Option<File>, next: Option<File>) -> Result<()> {
+        if current.as_ref().is_some_and(File::is_read_only) {
+            self.front.notice(&format!(
+                "{path} is read-only, and the model is changing it"
+            ));
+        }
         if self.mode == Mode::Ask {
             let diff = diff_of([(path, &current, &next)].into_iter());
             self.confirm(&Question::Change { diff: &diff.text })?;
         }
         let problem = syntax::broken_by_change(path, &current, &next);
-        self.workspace.change(path, current, next)?;
+        let changed = self.workspace.change(path, current, next);
+        self.workspace.deliver_notices(self.front);
+        changed?;
         if let Some(problem) = problem {
             self.warnings.push(format!(
                 "{path} now has a syntax error, in {problem}. Fix that."

@@ -3,8 +3,9 @@
 use super::arguments::{Arguments, PATH};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
-use crate::prompt;
+use crate::text::fingerprint;
 use crate::workspace::names::refuse_private_key;
+use crate::{fail, prompt};
 
 pub fn tool() -> Tool {
     Tool {
@@ -26,6 +27,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     refuse_private_key(&path, &current.bytes)?;
     if !current.is_link() {
         tools.workspace.open(&path)?;
+    }
+    // The model has judged the file by what it read, and the user may have added to it since.
+    if let Some(seen) = tools.workspace.seen.files.get(&path)
+        && seen.fingerprint != fingerprint(&current.bytes)
+    {
+        fail!("{path} has changed since you read it. Read it again before you delete it");
     }
     tools.change(&path, Some(current), None)?;
     Ok(format!("Deleted {path}."))

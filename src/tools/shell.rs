@@ -1,21 +1,16 @@
-//! Where commands run. With `--yes` and `--ask` they are real, and the files that they change are named. In every
+//! Where commands run. With `--yes` and `--ask` they are real, and what they change is captured. In every
 //! other mode they are rehearsed, and there is no way from there to a real command.
 
 use super::ToolContext;
 use crate::error::Result;
-use crate::event::{Front, Question};
+use crate::event::Question;
 use crate::process::{self, CommandOutput, Limits};
 use crate::settings::{CommandSettings, Mode};
-use crate::text::{fingerprint, some_of, thousands};
+use crate::text::{fingerprint, some_of};
+use crate::workspace::capture::{Capture, Purpose};
 use crate::workspace::fork::Fork;
 use crate::workspace::rehearsal::Rehearsal;
-use crate::workspace::walk::Kind;
-use crate::workspace::{Workspace, apply};
-use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-
-const MAX_WATCHED_FILES: usize = 200_000;
 
 /// What a command prints when it meets one of a rehearsal's limits.
 const SIGNS_OF_LIMITS: &str = "read-only file system|network is unreachable|could not resolve|couldn't resolve|\
@@ -33,9 +28,7 @@ enum Place {
     /// A dry run without `--test`, or a session before its first turn.
     Nowhere,
     Rehearsed(Box<Rehearsal>),
-    Real {
-        changed: BTreeSet<String>,
-    },
+    Real(Box<Capture>),
 }
 
 impl Shell {
@@ -51,13 +44,6 @@ impl Shell {
     pub fn reset(&mut self) {
         self.place = Place::Nowhere;
     }
-
-    pub fn changed_for_real(&self) -> Vec<String> {
-        match &self.place {
-            Place::Real { changed } => changed.iter().cloned().collect(),
-            _ => Vec::new(),
-        }
-    }
 }
 
 impl ToolContext {
@@ -65,11 +51,8 @@ impl ToolContext {
     pub fn prepare_shell(&mut self, store: &Path, has_test: bool) -> Result<()> {
         let (root, shell) = (&self.workspace.root, &mut self.shell);
         match (self.mode, &mut shell.place) {
-            (Mode::Ask | Mode::Yes, place) => {
-                *place = Place::Real {
-                    changed: BTreeSet::new(),
-                }
-            }
+            (Mode::Ask | Mode::Yes, Place::Real(_)) => {}
+            (Mode::Ask | Mode::Yes, place) => *place = Place::Real(Box::default()),
             (Mode::DryRun, _) if !has_test => {}
             // The user may have saved a new secret since the last turn.
             (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets(root, store)?,
@@ -87,14 +70,9 @@ impl ToolContext {
 
     /// Takes the work to `fork`, so that the next command sees nothing of what has been dropped.
     pub fn switch_to(&mut self, fork: &Fork) -> Result<()> {
-        let changed = self.shell.changed_for_real();
-        if self.shell.commands_run > 0 && !changed.is_empty() {
-            crate::fail!(
-                "commands have changed {}, which kodr cannot take back",
-                some_of(&changed)
-            );
-        }
-        self.workspace.switch_to(fork)
+        let result = self.workspace.switch_to(fork);
+        self.workspace.deliver_notices(self.front);
+        result
     }
 
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that
@@ -108,16 +86,8 @@ impl ToolContext {
 
     /// Also says what became of the files that the command changed.
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(CommandOutput, String)> {
-        let own_files = if self.workspace.writes_through {
-            apply::untouched_since_written(&self.workspace)
-        } else {
-            Vec::new()
-        };
-        let outcome = self.execute(script, Limits::for_command(&self.shell.settings));
-        own_files
-            .iter()
-            .try_for_each(|path| apply::adopt_rewrite(&mut self.workspace, path))?;
-        let (finished, mut changed) = outcome?;
+        let limits = Limits::for_command(&self.shell.settings);
+        let (finished, mut changed) = self.execute(script, limits, Purpose::ModelsCommand)?;
         self.shell.commands_run += 1;
         let mut warning = None;
         if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
@@ -148,7 +118,11 @@ impl ToolContext {
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<CommandOutput> {
-        let (mut finished, _) = self.execute(script, Limits::for_test(&self.shell.settings))?;
+        let (mut finished, _) = self.execute(
+            script,
+            Limits::for_test(&self.shell.settings),
+            Purpose::Test,
+        )?;
         if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
             let changed = rehearsal.discard_changes(&self.workspace);
             if !changed.is_empty() {
@@ -168,7 +142,12 @@ impl ToolContext {
     }
 
     /// Also gives the files that a real command changed.
-    fn execute(&mut self, script: &str, limits: Limits) -> Result<(CommandOutput, Vec<String>)> {
+    fn execute(
+        &mut self,
+        script: &str,
+        limits: Limits,
+        purpose: Purpose,
+    ) -> Result<(CommandOutput, Vec<String>)> {
         self.confirm(&Question::Command { command: script })?;
         let ToolContext {
             workspace,
@@ -189,51 +168,12 @@ impl ToolContext {
                 }
                 Ok((finished, Vec::new()))
             }
-            Place::Real { changed } => {
-                let before = stamps(workspace, *front);
-                let finished = process::run(command, limits, *front);
-                let mut after = BTreeMap::new();
-                crate::os::despite_interrupt(|| after = stamps(workspace, *front));
-                let differs = |path: &&String| before.get(*path) != after.get(*path);
-                let paths: BTreeSet<String> = before
-                    .keys()
-                    .chain(after.keys())
-                    .filter(differs)
-                    .cloned()
-                    .collect();
-                changed.extend(paths.iter().cloned());
-                Ok((finished?, paths.into_iter().collect()))
+            Place::Real(capture) => {
+                let result =
+                    capture.around(workspace, purpose, || process::run(command, limits, *front));
+                workspace.deliver_notices(*front);
+                result
             }
         }
     }
-}
-
-/// A number for each file that is not ignored, which changes whenever the file does.
-fn stamps(workspace: &Workspace, front: Front) -> BTreeMap<String, u64> {
-    let mut stamps = BTreeMap::new();
-    workspace.walk("", &mut |path, kind| {
-        if matches!(kind, Kind::File | Kind::Link | Kind::Skipped("secret"))
-            && let Ok(found) = workspace.root.join(path).symlink_metadata()
-        {
-            let facts = [
-                found.ctime() as u64,
-                found.ctime_nsec() as u64,
-                found.len(),
-                found.ino(),
-                found.mode().into(),
-            ];
-            stamps.insert(
-                path.to_owned(),
-                fingerprint(facts.map(u64::to_le_bytes).as_flattened()),
-            );
-        }
-        stamps.len() < MAX_WATCHED_FILES
-    });
-    if stamps.len() == MAX_WATCHED_FILES {
-        front.notice(&format!(
-            "only the first {} files are watched for changes by commands",
-            thousands(MAX_WATCHED_FILES as u64)
-        ));
-    }
-    stamps
 }

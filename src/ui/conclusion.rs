@@ -38,8 +38,10 @@ impl Ui {
             }
         }
 
-        if !summary.changed_by_commands.is_empty() {
-            let names = some_of(&summary.changed_by_commands);
+        // Both lists are sorted.
+        let by_commands = summary.changed_by_commands.iter();
+        let names = some_of(by_commands.filter(|path| summary.files.binary_search(path).is_err()));
+        if !names.is_empty() {
             self.notice(&format!(
                 "commands changed these files, beyond what the diff shows: {names}"
             ));

@@ -1,21 +1,21 @@
-//! Apply and undo: the only code that writes to the user's files.
-//!
-//! All files are checked, then all new contents are staged beside them, then the way back is made durable, and only
-//! then is each renamed into place. So every file is wholly old or wholly new at every moment, and after a crash
-//! either command finishes the job.
+//! Apply, undo, and edits that are written as they come. Each merges the draft with the files as they are now, and
+//! hands the result to `commit`. The merged change is saved first, so after a crash either command finishes the job.
 
+use super::commit::{self, Failure, Move};
 use super::disk::{self, File, same_contents};
-use super::draft::State;
-use super::{MEMORY_PATH, Workspace};
-use crate::error::{Cannot, Result};
+use super::draft::{Change, Draft, State};
+use super::draft_log::Entry;
+use super::merge::merge_change;
+use super::{MEMORY_PATH, Workspace, folders};
+use crate::error::{Cannot, Error, Kind, Result};
 use crate::fail;
-use crate::text::{fingerprint, some_of};
+use crate::text::some_of;
+use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-/// A path, and what it is to become.
-type Move = (String, Option<File>);
+/// How often a plan is made again because a file was saved while it was carried out.
+const MAX_TRIES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -25,26 +25,206 @@ pub enum Direction {
     Withdraw,
 }
 
-/// Moves the disk to one side of the draft, and returns how many files that changed.
-pub fn run(workspace: &mut Workspace, direction: Direction) -> Result<usize> {
+#[derive(Default)]
+pub struct Shifted {
+    /// The paths whose files changed.
+    pub written: BTreeSet<String>,
+    /// Those of them that also have someone else's edits.
+    pub merged: BTreeSet<String>,
+    /// Those of them that were read-only.
+    pub read_only: BTreeSet<String>,
+    /// The paths that an earlier apply had written.
+    pub were_in_place: BTreeSet<String>,
+}
+
+/// Moves the disk to one side of the draft, for all of its paths or `only` for some.
+pub fn run(
+    workspace: &mut Workspace,
+    direction: Direction,
+    only: Option<&BTreeSet<String>>,
+) -> Result<Shifted> {
     let _lock = lock(&workspace.root)?;
-    let moves = plan(workspace, direction)?;
-    let (state, emptied) = match direction {
-        Direction::Apply => (State::Applied, workspace.draft.removed_folders.clone()),
-        Direction::Undo => (State::Undone, workspace.draft.created_folders.clone()),
-        Direction::Withdraw => (State::Pending, workspace.draft.created_folders.clone()),
+    confine(workspace)?;
+    let mut in_place = paths_in_place(workspace)?;
+    let mut paths: BTreeSet<String> = match only {
+        Some(paths) => paths.clone(),
+        None => workspace
+            .draft
+            .effective()
+            .map(|(path, _)| path.to_owned())
+            .collect(),
     };
-    commit(workspace, &moves, State::Moving)?;
-    let disk_only = Workspace::new(&workspace.root);
-    for folder in emptied
-        .iter()
-        .rev()
-        .filter_map(|folder| disk_only.resolve_entry(folder).ok())
-    {
-        let _ = fs::remove_dir(workspace.root.join(folder)); // It fails, rightly, if something else lives there.
+    if direction != Direction::Apply {
+        paths.retain(|path| in_place.contains(path));
+    } else if workspace.draft.state == State::Partial {
+        // The user may have worked on in the part that is applied, which must not hold up the rest.
+        paths.retain(|path| !in_place.contains(path));
+    }
+    let mut shifted = shift(workspace, direction, &paths)?;
+    shifted.were_in_place = in_place.clone();
+
+    match direction {
+        Direction::Apply => in_place.append(&mut paths),
+        _ => in_place.retain(|path| !paths.contains(path)),
+    }
+    let is_all_in_place = workspace
+        .draft
+        .effective()
+        .all(|(path, _)| in_place.contains(path));
+    let state = match direction {
+        Direction::Apply if is_all_in_place => State::Applied,
+        Direction::Undo if in_place.is_empty() => State::Undone,
+        Direction::Withdraw if in_place.is_empty() => State::Pending,
+        _ => State::Partial,
+    };
+    match state {
+        State::Applied => folders::apply(workspace)?,
+        State::Partial => workspace.draft.record(Entry::InPlace(in_place))?,
+        _ => folders::undo(workspace)?,
     }
     workspace.draft.set_state(state)?;
-    Ok(moves.len())
+    Ok(shifted)
+}
+
+/// The paths that an earlier apply has written. It also clears away what a killed one has left.
+fn paths_in_place(workspace: &Workspace) -> Result<BTreeSet<String>> {
+    let draft = &workspace.draft;
+    let mut paths = BTreeSet::new();
+    if matches!(draft.state, State::Pending | State::Undone) {
+        return Ok(paths);
+    }
+    for (path, change) in draft.effective() {
+        commit::clear_leftovers(&workspace.root, path);
+        let is_in_place = match draft.state {
+            State::Partial => draft.in_place.contains(path),
+            State::Moving => disk::read(&workspace.root, path)? != change.before,
+            _ => true,
+        };
+        if is_in_place {
+            paths.insert(path.to_owned());
+        }
+    }
+    Ok(paths)
+}
+
+fn shift(
+    workspace: &mut Workspace,
+    direction: Direction,
+    paths: &BTreeSet<String>,
+) -> Result<Shifted> {
+    let mut tries = 0;
+    loop {
+        let moves = plan(workspace, direction, paths)?;
+        let shifted = save_merges(&mut workspace.draft, direction, &moves)?;
+        tries += 1;
+        match write(workspace, &moves, State::Moving)? {
+            None => return Ok(shifted),
+            Some(path) if tries == MAX_TRIES => {
+                fail!("nothing was written: {path} keeps changing; try again")
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// The side of a change that the disk should have, and the side that it is to get.
+fn sides(change: &Change, direction: Direction) -> (&Option<File>, &Option<File>) {
+    match direction {
+        Direction::Apply => (&change.before, &change.after),
+        Direction::Undo | Direction::Withdraw => (&change.after, &change.before),
+    }
+}
+
+fn plan(
+    workspace: &Workspace,
+    direction: Direction,
+    paths: &BTreeSet<String>,
+) -> Result<Vec<Move>> {
+    let (mut moves, mut conflicts) = (Vec::new(), Vec::new());
+    for path in paths {
+        let change = &workspace.draft.changes[path];
+        let (mut from, to) = sides(change, direction);
+        let current = disk::read(&workspace.root, path)?;
+        if change.replaced.is_some() && same_contents(&current, &change.replaced) {
+            from = &change.replaced;
+        }
+        let merged = merge_change(from, to, &current);
+        if let Some(place) = merged.conflict {
+            conflicts.push(format!("{path} ({place})"));
+        } else if merged.file != current {
+            moves.push(Move {
+                path: path.clone(),
+                from: current,
+                to: merged.file,
+            });
+        }
+    }
+    if conflicts.is_empty() {
+        return Ok(moves);
+    }
+    let places = some_of(&conflicts);
+    let message = match direction {
+        Direction::Apply => format!(
+            "nothing was written: edits made since the run overlap its changes, in {places}. Take those edits back, \
+             write other files with `kodr apply --only PATH`, or have the work redone with --continue"
+        ),
+        _ => format!(
+            "nothing was undone: later edits overlap the run's changes, and would be lost, in {places}. \
+             `kodr diff` shows what to revert by hand"
+        ),
+    };
+    Err(Error::new(Kind::Conflict, message))
+}
+
+/// Makes each merged change the draft's own, so that the way back leads to the file as it is now, byte for byte.
+fn save_merges(draft: &mut Draft, direction: Direction, moves: &[Move]) -> Result<Shifted> {
+    let mut shifted = Shifted::default();
+    for Move { path, from, to } in moves {
+        shifted.written.insert(path.clone());
+        if from.as_ref().is_some_and(File::is_read_only) {
+            shifted.read_only.insert(path.clone());
+        }
+        if same_contents(to, sides(&draft.changes[path], direction).1) {
+            continue;
+        }
+        match direction {
+            Direction::Apply => draft.set(path, from.clone(), to.clone())?,
+            _ => draft.set(path, to.clone(), from.clone())?,
+        }
+        draft.record(Entry::Merged(path.clone()))?;
+        shifted.merged.insert(path.clone());
+    }
+    Ok(shifted)
+}
+
+/// Commits `moves`, with the draft in `state`. If someone saved one of the files meanwhile, nothing is changed, and
+/// its path is returned.
+fn write(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<Option<String>> {
+    let Workspace {
+        root,
+        draft,
+        notices,
+        ..
+    } = workspace;
+    let (earlier_state, earlier_time) = (draft.state, draft.moved_at);
+    // Set first, so that after a kill either command knows that there may be staged files to clear away.
+    draft.set_state(state)?;
+    let outcome = match commit::commit(root, draft, moves, notices) {
+        Ok(()) => return Ok(None),
+        Err(Failure::Raced(path)) => Ok(Some(path)),
+        Err(Failure::Refused(error)) => Err(error),
+        Err(Failure::HalfDone(error)) => {
+            fail!(
+                "{error}. Each file is whole; `kodr apply` finishes the job and `kodr undo` takes it back"
+            )
+        }
+    };
+    // With its old time, since that gives the order of undo. If even this fails, the first error says more.
+    let restored = draft.record(Entry::State {
+        state: earlier_state,
+        microseconds: earlier_time,
+    });
+    outcome.and_then(|path| restored.map(|()| path))
 }
 
 /// One edit under `--yes` or `--ask`.
@@ -55,46 +235,66 @@ pub(super) fn write_through(
     next: Option<File>,
 ) -> Result<()> {
     let _lock = lock(&workspace.root)?;
-    if !same_contents(&disk::read(&workspace.root, path)?, &current) {
-        fail!("{path} changed on disk a moment ago; read it again");
-    }
-    // If someone else has changed the file since kodr's last write, the way back leads to their version.
-    let own = workspace
-        .draft
-        .changes
-        .get(path)
-        .filter(|change| same_contents(&change.after, &current));
-    let before = own.map_or(current.clone(), |change| change.before.clone());
-    workspace.draft.set(path, before.clone(), next.clone())?;
-    if let Err(error) = commit(workspace, &[(path.to_owned(), next)], State::Applied) {
-        workspace.draft.set(path, before, current)?;
-        return Err(error);
-    }
-    workspace.draft.forget_replaced(path);
-    Ok(())
-}
-
-/// The files that are still as kodr wrote them.
-pub fn untouched_since_written(workspace: &Workspace) -> Vec<String> {
-    let is_untouched = |path: &str, written: &Option<File>| {
-        disk::read(&workspace.root, path).is_ok_and(|now| same_contents(&now, written))
-    };
+    let before = way_back(&mut workspace.draft, path, &current)?;
     workspace
         .draft
-        .effective()
-        .filter(|(path, change)| is_untouched(path, &change.after))
-        .map(|(path, _)| path.to_owned())
-        .collect()
+        .announce(path, before.clone(), next.clone())?;
+    let moves = [Move {
+        path: path.to_owned(),
+        from: current.clone(),
+        to: next,
+    }];
+    let outcome = write(workspace, &moves, State::Applied);
+    if let Ok(None) = outcome {
+        workspace.draft.forget_replaced(path);
+        return Ok(());
+    }
+    workspace.draft.set(path, before, current)?;
+    outcome?;
+    fail!("{path} changed on disk a moment ago; read it again")
 }
 
-/// Keeps undo possible after one of the model's commands, a formatter say, has rewritten a file that kodr wrote.
-pub fn adopt_rewrite(workspace: &mut Workspace, path: &str) -> Result<()> {
-    if let Some(change) = workspace.draft.changes.get(path)
-        && let Ok(current) = disk::read(&workspace.root, path)
-        && !same_contents(&current, &change.after)
+/// What undo must make of a file that holds `current`: that, less the run's changes. So whatever the user has saved
+/// since the run's last write is kept.
+pub(super) fn way_back(
+    draft: &mut Draft,
+    path: &str,
+    current: &Option<File>,
+) -> Result<Option<File>> {
+    let Some(change) = draft.changes.get(path) else {
+        return Ok(current.clone());
+    };
+    let merged = merge_change(&change.after, &change.before, current);
+    if merged.conflict.is_some() {
+        draft.note_irreversible(
+            path,
+            "you edited lines that the run had changed, and those stay as you saved them",
+        )?;
+    }
+    Ok(merged.file)
+}
+
+/// A saved draft may have come with a clone, so its paths are trusted no more than a model's.
+pub fn confine(workspace: &Workspace) -> Result<()> {
+    // A link that the draft makes or removes may stand where a folder was or will be. It is looked past here, and
+    // `commit` writes nothing by way of it.
+    let mut without_links = Workspace::new(&workspace.root);
+    for (path, change) in workspace.draft.effective() {
+        if change.before.iter().chain(&change.after).any(File::is_link) {
+            without_links
+                .draft
+                .changes
+                .insert(path.to_owned(), Change::default());
+        }
+    }
+    for (path, _) in workspace
+        .draft
+        .effective()
+        .filter(|(path, _)| *path != MEMORY_PATH)
     {
-        workspace.draft.set(path, change.before.clone(), current)?;
-        workspace.draft.forget_replaced(path);
+        if path.is_empty() || without_links.resolve_entry(path)? != path {
+            fail!("nothing was written: {path} does not lead straight to a file in the workspace");
+        }
     }
     Ok(())
 }
@@ -104,210 +304,4 @@ fn lock(root: &Path) -> Result<fs::File> {
     let folder = fs::File::open(root.join(".kodr")).cannot("open", ".kodr")?;
     let _ = folder.lock(); // Some network file systems have no locks.
     Ok(folder)
-}
-
-fn plan(workspace: &Workspace, direction: Direction) -> Result<Vec<Move>> {
-    let draft = &workspace.draft;
-    let may_be_done =
-        direction != Direction::Apply || matches!(draft.state, State::Moving | State::Applied);
-    let (mut moves, mut conflicts) = (Vec::new(), Vec::new());
-    for (path, change) in draft.effective() {
-        confine(workspace, path)?;
-        staging_path(&workspace.root, path); // Clears leftovers, also for a file that needs no move.
-        let (from, to) = match direction {
-            Direction::Apply => (&change.before, &change.after),
-            _ => (&change.after, &change.before),
-        };
-        let current = disk::read(&workspace.root, path)?;
-        let is_replaced = change.replaced.is_some() && same_contents(&current, &change.replaced);
-        if same_contents(&current, from) || is_replaced {
-            let mut target = to.clone();
-            // The user's own chmod stands, unless the change is about the mode.
-            if let (Some(target), Some(from), Some(current)) = (&mut target, from, &current)
-                && target.mode == from.mode
-            {
-                target.mode = current.mode;
-            }
-            moves.push((path.to_owned(), target));
-        } else if !(may_be_done && same_contents(&current, to)) {
-            conflicts.push(path.to_owned());
-        }
-    }
-    if conflicts.is_empty() {
-        return Ok(moves);
-    }
-    let names = some_of(&conflicts);
-    match direction {
-        Direction::Apply => fail!(
-            "nothing was written: {names} changed since the run read it. Put that back (`kodr undo`, if another run did it), or have the work redone with --continue"
-        ),
-        _ => fail!(
-            "nothing was undone: {names} changed after kodr wrote it, and that edit would be lost. `kodr diff` shows what to revert by hand"
-        ),
-    }
-}
-
-/// A saved draft may have come with a clone, so its paths are trusted no more than a model's.
-pub fn confine(workspace: &Workspace, path: &str) -> Result<()> {
-    if path == MEMORY_PATH {
-        return Ok(());
-    }
-    let resolved = Workspace::new(&workspace.root).resolve_entry(path)?;
-    // No file may be written by way of a link that the same draft makes.
-    let is_link = |folder: &str| {
-        let sides = workspace
-            .draft
-            .changes
-            .get(folder)
-            .map(|change| [&change.before, &change.after]);
-        sides.into_iter().flatten().flatten().any(File::is_link)
-    };
-    if resolved != path || path.is_empty() || folders_of(path).any(is_link) {
-        fail!("nothing was written: {path} does not lead straight to a file in the workspace");
-    }
-    Ok(())
-}
-
-/// For a/b/c: a, then a/b.
-fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.match_indices('/').map(|(slash, _)| &path[..slash])
-}
-
-fn commit(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<()> {
-    let root = workspace.root.clone();
-    let (mut staged, state_before) = (Vec::new(), workspace.draft.state);
-    // Set first, so that after a kill either command knows that there may be staged files to clear away.
-    workspace.draft.set_state(state)?;
-    let mut prepare = || -> Result<()> {
-        for (path, target) in moves {
-            let Some(target) = target else { continue };
-            check_place(&root, path, moves)?;
-            for folder in folders_of(path).filter(|folder| !root.join(folder).is_dir()) {
-                workspace.draft.note_created_folder(folder)?;
-            }
-            let temporary = staging_path(&root, path);
-            staged.push((temporary.clone(), path));
-            let original = fs::symlink_metadata(root.join(path))
-                .ok()
-                .filter(fs::Metadata::is_file);
-            disk::create(&temporary, &in_place_of(original, target)).cannot("write", path)?;
-        }
-        staged
-            .iter()
-            .try_for_each(|(temporary, path)| disk::sync(temporary).cannot("write", path))?;
-        for (path, _) in moves.iter().filter(|(_, target)| target.is_none()) {
-            // A deletion needs a writable folder too. Finding that out now keeps the job all or nothing.
-            let probe = staging_path(&root, path);
-            fs::File::create_new(&probe)
-                .and_then(|_| fs::remove_file(&probe))
-                .cannot("delete", path)?;
-        }
-        workspace
-            .draft
-            .sync(moves.iter().map(|(path, _)| path.as_str()))
-    };
-    let prepared = prepare().inspect_err(|_| drop(workspace.draft.set_state(state_before)));
-    let result = prepared.and_then(|()| swap_in(&root, moves, &staged));
-    if result.is_err() {
-        staged
-            .iter()
-            .for_each(|(temporary, _)| drop(fs::remove_file(temporary)));
-    }
-    result
-}
-
-/// A replaced file keeps its owner. Set-id bits are kept too, but a draft, which may be a stranger's, can add none.
-fn in_place_of(original: Option<fs::Metadata>, target: &File) -> File {
-    let mode = target.mode & (0o170777 | original.as_ref().map_or(0, MetadataExt::mode));
-    File {
-        mode,
-        owner: original
-            .map(|found| (found.uid(), found.gid()))
-            .or(target.owner),
-        ..target.clone()
-    }
-}
-
-fn swap_in(root: &Path, moves: &[Move], staged: &[(PathBuf, &String)]) -> Result<()> {
-    let swap = || -> Result<()> {
-        for (path, _) in moves.iter().filter(|(_, target)| target.is_none()) {
-            fs::remove_file(root.join(path)).cannot("delete", path)?;
-        }
-        for (temporary, path) in staged {
-            let destination = root.join(path);
-            remove_emptied(&destination);
-            let folder = destination.parent().unwrap_or(root);
-            fs::create_dir_all(folder)
-                .and_then(|()| fs::rename(temporary, &destination))
-                .cannot("write", path)?;
-        }
-        Ok(())
-    };
-    swap().or_else(|error| {
-        fail!("{error}. Each file is whole; `kodr apply` finishes the job and `kodr undo` takes it back")
-    })
-}
-
-/// Refuses a path where a file stands in the place of a folder, or a folder in the place of the file.
-fn check_place(root: &Path, path: &str, moves: &[Move]) -> Result<()> {
-    let is_deleted = |full: &Path| {
-        moves
-            .iter()
-            .any(|(other, target)| target.is_none() && root.join(other) == full)
-    };
-    let blocking_file = folders_of(path)
-        .map(|folder| root.join(folder))
-        .find(|folder| folder.is_file() && !is_deleted(folder));
-    let blocking_entry = first_kept_file(&root.join(path), &is_deleted);
-    match blocking_file.or(blocking_entry) {
-        Some(obstacle) => fail!(
-            "nothing was written: {} is in the way of {path}",
-            obstacle.display()
-        ),
-        None => Ok(()),
-    }
-}
-
-/// What is in `path`, if that is a real folder.
-fn children(path: &Path) -> impl Iterator<Item = PathBuf> {
-    (!path.is_symlink())
-        .then(|| fs::read_dir(path))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-}
-
-fn first_kept_file(folder: &Path, is_deleted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
-    children(folder).find_map(|child| match child.symlink_metadata() {
-        Ok(found) if found.is_dir() => first_kept_file(&child, is_deleted),
-        _ => (!is_deleted(&child)).then_some(child),
-    })
-}
-
-/// A tree that has only folders left in it may give way to a file.
-fn remove_emptied(folder: &Path) {
-    children(folder).for_each(|child| remove_emptied(&child));
-    let _ = fs::remove_dir(folder);
-}
-
-/// In the nearest folder that exists, so that the rename stays on one file system. The name depends only on the path,
-/// which lets this clear away what a killed attempt left.
-fn staging_path(root: &Path, path: &str) -> PathBuf {
-    let name = format!(".kodr-{:016x}.tmp", fingerprint(path.as_bytes()));
-    let folders = std::iter::once("")
-        .chain(folders_of(path))
-        .map(|folder| root.join(folder));
-    let places: Vec<PathBuf> = folders
-        .take_while(|folder| folder.is_dir())
-        .map(|folder| folder.join(&name))
-        .collect();
-    places
-        .iter()
-        .for_each(|leftover| drop(fs::remove_file(leftover)));
-    places
-        .into_iter()
-        .next_back()
-        .unwrap_or_else(|| root.join(name))
 }

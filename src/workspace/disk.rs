@@ -1,29 +1,32 @@
-//! One file on disk, read or written whole. Links are never followed here: a link is a file whose bytes are its target.
+//! One file on disk, read or written whole. No link is followed here: a link is a file whose bytes are its target.
 
+use super::identity::Identity;
 use crate::error::{Cannot, Result};
 use crate::fail;
+use crate::text::folders_above;
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::fs::{self, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, Metadata, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink};
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// An edit holds a file twice, before and after.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
 pub const PLAIN: u32 = 0o100644;
+const EXECUTABLE: u32 = 0o100755;
 const LINK: u32 = 0o120000;
+const TYPE_BITS: u32 = 0o170000;
 
 #[derive(Clone)]
 pub struct File {
     pub bytes: Arc<Vec<u8>>,
     /// The type and the permissions, as in `st_mode`.
     pub mode: u32,
-    /// User and group, for a file that came from the disk.
-    pub owner: Option<(u32, u32)>,
+    pub identity: Identity,
 }
 
 impl PartialEq for File {
@@ -37,67 +40,114 @@ impl File {
         File {
             bytes: Arc::new(bytes),
             mode,
-            owner: None,
+            identity: Identity::default(),
         }
     }
 
     pub fn is_link(&self) -> bool {
-        self.mode & 0o170000 == LINK
+        self.mode & TYPE_BITS == LINK
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        !self.is_link() && self.mode & 0o200 == 0
     }
 
     pub fn text(&self) -> Cow<'_, str> {
         crate::text::decode(&self.bytes)
     }
 
+    /// Of the permissions, git knows only whether the owner may execute.
     pub fn git_mode(&self) -> u32 {
-        match self.mode {
-            _ if self.is_link() => LINK,
-            mode if mode & 0o100 != 0 => 0o100755,
-            _ => PLAIN,
+        if self.is_link() {
+            LINK
+        } else if self.mode & 0o100 != 0 {
+            EXECUTABLE
+        } else {
+            PLAIN
         }
     }
 }
 
 /// Equal but for permissions, which are the user's to change at any time.
 pub fn same_contents(first: &Option<File>, second: &Option<File>) -> bool {
-    let [first, second] =
-        [first, second].map(|side| side.as_ref().map(|file| (file.is_link(), &file.bytes)));
-    first == second
+    match (first, second) {
+        (Some(first), Some(second)) => {
+            first.is_link() == second.is_link() && first.bytes == second.bytes
+        }
+        (first, second) => first.is_none() && second.is_none(),
+    }
+}
+
+/// What is at `path` itself. Behind a link there is nothing, or a link that gives way to a folder would seem to hold
+/// that folder's files already.
+pub fn entry(root: &Path, path: &str) -> io::Result<Option<Metadata>> {
+    if folders_above(path).any(|folder| root.join(folder).is_symlink()) {
+        return Ok(None);
+    }
+    match fs::symlink_metadata(root.join(path)) {
+        Ok(metadata) => Ok(Some(metadata)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
 }
 
 /// `None` if there is no such file, or if it is a folder.
 pub fn read(root: &Path, path: &str) -> Result<Option<File>> {
-    let full = root.join(path);
-    let found = match fs::symlink_metadata(&full) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(None);
-        }
-        other => other.cannot("read", path)?,
+    let metadata = match entry(root, path).cannot("read", path)? {
+        Some(metadata) if !metadata.is_dir() => metadata,
+        _ => return Ok(None),
     };
-    if found.is_dir() {
-        Ok(None)
-    } else if found.is_symlink() {
-        Ok(Some(File::new(
-            fs::read_link(&full)
-                .cannot("read", path)?
-                .into_os_string()
-                .into_vec(),
-            LINK,
-        )))
-    } else if !found.is_file() {
-        fail!("{path} is not a regular file")
-    } else if found.len() > MAX_FILE_BYTES {
+    if !metadata.is_file() && !metadata.is_symlink() {
+        fail!("{path} is not a regular file");
+    }
+    if metadata.len() > MAX_FILE_BYTES {
         fail!(
             "{path} is over the limit of {} MiB for a file that is changed",
             MAX_FILE_BYTES >> 20
-        )
-    } else {
-        let owner = Some((found.uid(), found.gid()));
-        Ok(Some(File {
-            owner,
-            ..File::new(fs::read(&full).cannot("read", path)?, found.mode())
-        }))
+        );
     }
+    read_found(&root.join(path), &metadata)
+        .map(Some)
+        .cannot("read", path)
+}
+
+/// For a regular file or a link, of which `metadata` is the caller's own look.
+pub fn read_found(path: &Path, metadata: &Metadata) -> io::Result<File> {
+    if metadata.is_symlink() {
+        return Ok(File::new(
+            fs::read_link(path)?.into_os_string().into_vec(),
+            LINK,
+        ));
+    }
+    let file = fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    (&file).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(File {
+        identity: Identity::of(&file, metadata),
+        ..File::new(bytes, metadata.mode())
+    })
+}
+
+/// Whether `path` has these contents. It is read in pieces, so a large file is not held once more.
+pub fn holds(path: &Path, expected: &File) -> bool {
+    let compare = || -> io::Result<bool> {
+        if expected.is_link() {
+            return Ok(fs::read_link(path)?.as_os_str().as_bytes() == expected.bytes.as_slice());
+        }
+        let mut file = open_plain(path)?;
+        let mut buffer = vec![0; (expected.bytes.len() + 1).min(64 * 1024)];
+        let mut rest = expected.bytes.as_slice();
+        loop {
+            let length = file.read(&mut buffer)?;
+            match rest.strip_prefix(&buffer[..length]) {
+                Some(after) if length > 0 => rest = after,
+                _ => return Ok(length == 0 && rest.is_empty()),
+            }
+        }
+    };
+    compare().is_ok_and(|is_same| is_same)
 }
 
 /// A file of kodr's own, which may have arrived with a clone: a link in its place is refused, not followed.
@@ -108,46 +158,78 @@ pub fn open_plain(path: &Path) -> io::Result<fs::File> {
     fs::File::open(path)
 }
 
-/// Makes a new file at `path`, first removing a leftover. A file with an owner gets that and its exact mode; a brand
-/// new one follows the umask.
+/// Makes a new file at `path`, first removing a leftover.
 pub fn create(path: &Path, file: &File) -> io::Result<()> {
     let _ = fs::remove_file(path);
+    create_new(path, file)?;
+    Ok(())
+}
+
+/// A file that came from the disk gets its identity and its exact mode; a brand new one follows the umask.
+/// Returns whether all of the identity could be given.
+pub fn create_new(path: &Path, file: &File) -> io::Result<bool> {
     if file.is_link() {
-        return symlink(OsStr::from_bytes(&file.bytes), path);
+        symlink(OsStr::from_bytes(&file.bytes), path)?;
+        return Ok(true);
     }
-    let mode = if file.mode == PLAIN && file.owner.is_none() {
-        0o666
-    } else {
-        file.mode & 0o777
+    let is_brand_new = file.identity.owner.is_none();
+    let first_mode = match file.mode {
+        PLAIN if is_brand_new => 0o666,
+        mode if is_brand_new => mode & 0o777,
+        // Private until it has its group and its ACL, which the mode's bits are meant for.
+        _ => 0o600,
     };
     let mut created = OpenOptions::new()
         .write(true)
         .create_new(true)
-        .mode(mode)
+        .mode(first_mode)
         .open(path)?;
     created.write_all(&file.bytes)?;
-    if let Some((user, group)) = file.owner {
-        let _ = fchown(&created, Some(user), Some(group)); // Only root may give a file away.
-        created.set_permissions(Permissions::from_mode(file.mode & 0o7777))?;
+    if is_brand_new {
+        return Ok(true);
     }
-    Ok(())
+    let is_whole = file.identity.give_to(&created);
+    created.set_permissions(Permissions::from_mode(file.mode & 0o7777))?;
+    Ok(is_whole)
 }
 
 /// Replaces one of kodr's own files in a single step.
 pub fn replace(path: &Path, write: &dyn Fn(&fs::File) -> io::Result<()>) -> Result<()> {
     let temporary = path.with_extension("tmp");
     let _ = fs::remove_file(&temporary);
-    let written = fs::File::create_new(&temporary).and_then(|file| write(&file));
-    written
-        .and_then(|()| fs::rename(&temporary, path))
-        .cannot("write", path.display())
+    let steps = || -> io::Result<()> {
+        write(&fs::File::create_new(&temporary)?)?;
+        fs::rename(&temporary, path)
+    };
+    steps().cannot("write", path.display())
 }
 
-/// Returns once the file or folder would survive a power cut.
-pub fn sync(path: &Path) -> io::Result<()> {
-    if path.is_symlink() {
-        Ok(())
-    } else {
-        fs::File::open(path)?.sync_all()
+/// Returns once these files and folders would survive a power cut. Links, and paths that are not there, need nothing.
+pub fn sync_all(paths: &[PathBuf]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    let mut synced_devices = Vec::new();
+    for path in paths {
+        let metadata = match fs::symlink_metadata(path) {
+            Ok(metadata) if !metadata.is_symlink() => metadata,
+            _ => continue,
+        };
+        // Each wait for the disk takes milliseconds. One for the whole file system also waits for other programs'
+        // writes, so it pays only for many files.
+        #[cfg(target_os = "linux")]
+        if paths.len() > 32 {
+            if !synced_devices.contains(&metadata.dev()) {
+                let file = fs::File::open(path).cannot("save", path.display())?;
+                crate::os::files::sync_file_system(&file).cannot("save", path.display())?;
+                synced_devices.push(metadata.dev());
+            }
+            continue;
+        }
+        // A file that its owner may not read cannot be opened for this.
+        if metadata.mode() & 0o400 != 0 {
+            fs::File::open(path)
+                .and_then(|file| file.sync_all())
+                .cannot("save", path.display())?;
+        }
     }
+    Ok(())
 }

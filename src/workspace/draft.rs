@@ -1,22 +1,14 @@
 //! The draft: every change of a run, as (path, file before, file after). The diff, apply, undo, review and rehearsal
-//! all come from it.
-//!
-//! It is saved as it changes. Contents go to numbered files in `before/` and `after/` that are never rewritten, and
-//! only then does a line in `draft.jsonl` point to them. So a crash at any moment leaves a draft that was once true.
+//! all come from it. Each step is saved as it is made, through `draft_log`.
 
 use super::MEMORY_PATH;
-use super::disk::{self, File};
+use super::disk::File;
+use super::draft_log::{Blob, DraftLog, Entry, Side};
 use crate::diff::{self, Diff};
-use crate::error::{Cannot, Result};
-use crate::fail;
+use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-
-const LOG: &str = "draft.jsonl";
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +17,8 @@ pub enum State {
     Pending,
     /// Apply or undo has begun, so each file may be either before or after.
     Moving,
+    /// Some files are applied, by `--only`.
+    Partial,
     Applied,
     Undone,
 }
@@ -35,33 +29,20 @@ pub struct Change {
     pub after: Option<File>,
     /// The previous `after`, if kodr was killed while it replaced that on disk.
     pub replaced: Option<File>,
-    saved: [Option<Blob>; 2],
+    before_blob: Option<Blob>,
+    after_blob: Option<Blob>,
     replaced_blob: Option<Blob>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
-struct Blob {
-    number: usize,
-    size: usize,
-    mode: u32,
-    owner: Option<(u32, u32)>,
-}
-
-/// A line of the log. For a path or the state, the last line wins.
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Entry {
-    Change {
-        path: String,
-        before: Option<Blob>,
-        after: Option<Blob>,
-    },
-    State {
-        state: State,
-        microseconds: u64,
-    },
-    CreatedFolder(String),
-    RemovedFolder(String),
+impl Change {
+    /// One that is not saved yet.
+    pub fn new(before: Option<File>, after: Option<File>) -> Change {
+        Change {
+            before,
+            after,
+            ..Change::default()
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -70,37 +51,32 @@ pub struct Draft {
     pub state: State,
     /// When the state last changed.
     pub moved_at: u64,
-    /// Undo removes these if they are empty, and apply the next.
+    /// The paths that are applied, while the state is `Partial`.
+    pub in_place: BTreeSet<String>,
+    /// Paths into which apply has merged someone else's edits, so that they are no longer what was tested.
+    pub merged: BTreeSet<String>,
+    /// Folders that the disk lacked. Undo removes those that are empty.
     pub created_folders: BTreeSet<String>,
+    /// Folders that commands made. Apply makes them too, even if no file goes into them.
+    pub added_folders: BTreeSet<String>,
+    /// Folders that commands removed. Apply removes those that are empty, and undo makes them again.
     pub removed_folders: BTreeSet<String>,
-    /// The run folder, once there is one.
-    folder: PathBuf,
-    next_blob: usize,
+    pub folder_modes: BTreeMap<String, u32>,
+    /// What the run has really changed and undo cannot restore, each with the reason.
+    pub irreversible: BTreeMap<String, String>,
+    /// A real command has begun, and what it changed is not here yet. In a saved run, kodr was killed then.
+    pub is_command_running: bool,
+    /// What changed while real commands ran, whether or not it joined the draft.
+    pub by_commands: BTreeSet<String>,
+    log: DraftLog,
 }
 
 impl Draft {
     /// The log alone, without the contents: enough to know the state.
     pub fn load_index(folder: &Path) -> Result<Draft> {
-        let mut draft = Draft {
-            folder: folder.to_owned(),
-            ..Draft::default()
-        };
-        let path = folder.join(LOG);
-        let log = match disk::open_plain(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(draft),
-            other => other.cannot("read", path.display())?,
-        };
-        for line in BufReader::new(log).split(b'\n') {
-            let line = line.cannot("read", path.display())?;
-            let is_torn = || {
-                serde_json::from_slice::<serde::de::IgnoredAny>(&line)
-                    .is_err_and(|error| error.is_eof())
-            };
-            match serde_json::from_slice(&line) {
-                Ok(entry) => draft.replay(entry),
-                Err(_) if is_torn() => {} // Torn by a crash: what it announced never happened.
-                Err(error) => fail!("{} is damaged: {error}", path.display()),
-            }
+        let mut draft = Draft::in_folder(folder);
+        for entry in draft.log.read()? {
+            draft.replay(entry);
         }
         Ok(draft)
     }
@@ -108,11 +84,22 @@ impl Draft {
     pub fn load(folder: &Path) -> Result<Draft> {
         let mut draft = Draft::load_index(folder)?;
         for change in draft.changes.values_mut() {
-            change.before = read_blob(folder, "before", change.saved[0])?;
-            change.after = read_blob(folder, "after", change.saved[1])?;
-            change.replaced = read_blob(folder, "after", change.replaced_blob).unwrap_or(None);
+            change.before = draft.log.read_blob(Side::Before, &change.before_blob)?;
+            change.after = draft.log.read_blob(Side::After, &change.after_blob)?;
+            // It is removed as soon as the new contents are in place, so it is rightly missing unless kodr was killed.
+            change.replaced = draft
+                .log
+                .read_blob(Side::After, &change.replaced_blob)
+                .unwrap_or(None);
         }
         Ok(draft)
+    }
+
+    fn in_folder(folder: &Path) -> Draft {
+        Draft {
+            log: DraftLog::in_folder(folder.to_owned()),
+            ..Draft::default()
+        }
     }
 
     fn replay(&mut self, entry: Entry) {
@@ -123,76 +110,117 @@ impl Draft {
                 after,
             } => {
                 let change = self.changes.entry(path).or_default();
-                change.replaced_blob = change.saved[1];
-                change.saved = [before, after];
+                let number = |blob: &Option<Blob>| blob.as_ref().map(|blob| blob.number);
+                if number(&change.after_blob) != number(&after) {
+                    change.replaced_blob = std::mem::replace(&mut change.after_blob, after);
+                }
+                change.before_blob = before;
             }
             Entry::State {
                 state,
                 microseconds,
             } => (self.state, self.moved_at) = (state, microseconds),
-            Entry::CreatedFolder(path) => drop(self.created_folders.insert(path)),
-            Entry::RemovedFolder(path) => drop(self.removed_folders.insert(path)),
+            Entry::InPlace(paths) => self.in_place = paths,
+            Entry::Merged(path) => _ = self.merged.insert(path),
+            Entry::CreatedFolder(path) => _ = self.created_folders.insert(path),
+            Entry::AddedFolder(path) => _ = self.added_folders.insert(path),
+            Entry::RemovedFolder(path) => {
+                // One that the run itself made is none of the user's, and undo must not make it again.
+                let was_added = self.added_folders.remove(&path);
+                if !was_added && !self.created_folders.contains(&path) {
+                    self.removed_folders.insert(path);
+                }
+            }
+            Entry::Folders { added, removed } => {
+                (self.added_folders, self.removed_folders) = (added, removed)
+            }
+            Entry::FolderMode { path, mode } => _ = self.folder_modes.insert(path, mode),
+            Entry::Irreversible { path, reason } => _ = self.irreversible.insert(path, reason),
+            Entry::CommandRunning(is_running) => self.is_command_running = is_running,
+            Entry::ChangedByCommand(path) => _ = self.by_commands.insert(path),
         }
     }
 
-    /// A new draft in `folder` that starts with this one's changes.
-    pub fn carried_to(&self, folder: &Path) -> Result<Draft> {
-        let mut draft = Draft {
-            folder: folder.to_owned(),
-            ..Draft::default()
-        };
-        for (path, change) in self.effective() {
-            draft.carry(path, change, &self.folder)?;
-        }
-        self.removed_folders
-            .iter()
-            .try_for_each(|path| draft.note_removed_folder(path))?;
-        Ok(draft)
-    }
-
-    /// Contents are never rewritten, so a hard link shares them safely, and outlives the earlier run's folder.
-    fn carry(&mut self, path: &str, change: &Change, earlier_folder: &Path) -> Result<()> {
-        let mut saved = [None; 2];
-        for (index, (side, file)) in [("before", &change.before), ("after", &change.after)]
-            .into_iter()
-            .enumerate()
-        {
-            let earlier = change.saved[index].map(|blob| blob_path(earlier_folder, side, blob));
-            saved[index] = self.write_blob(side, file, earlier.as_deref())?;
-        }
-        let [before, after] = saved;
-        self.log(Entry::Change {
-            path: path.to_owned(),
-            before,
-            after,
-        })?;
-        let carried = Change {
-            saved,
-            replaced: None,
-            replaced_blob: None,
-            ..change.clone()
-        };
-        self.changes.insert(path.to_owned(), carried);
+    /// Saves a step, and only then takes it.
+    pub(super) fn record(&mut self, entry: Entry) -> Result<()> {
+        self.log.append(&entry)?;
+        self.replay(entry);
         Ok(())
     }
 
+    /// A new draft in `folder` that starts with this one's changes, and shares their saved contents.
+    pub fn carried_to(&self, folder: &Path) -> Result<Draft> {
+        let mut draft = Draft::in_folder(folder);
+        for (path, change) in self.effective() {
+            draft.carry(path, change, &self.log)?;
+        }
+        draft.reset_folders(&self.added_folders, &self.removed_folders)?;
+        Ok(draft)
+    }
+
+    fn carry(&mut self, path: &str, change: &Change, earlier: &DraftLog) -> Result<()> {
+        let twin = |side: Side, blob: &Option<Blob>| {
+            blob.as_ref().map(|blob| earlier.blob_path(side, blob))
+        };
+        let before = self.log.write_blob(
+            Side::Before,
+            &change.before,
+            twin(Side::Before, &change.before_blob),
+        )?;
+        let after = self.log.write_blob(
+            Side::After,
+            &change.after,
+            twin(Side::After, &change.after_blob),
+        )?;
+        self.changes.insert(
+            path.to_owned(),
+            Change::new(change.before.clone(), change.after.clone()),
+        );
+        self.record(Entry::Change {
+            path: path.to_owned(),
+            before,
+            after,
+        })
+    }
+
+    /// Sets a change, where no write to the disk follows from it.
     pub(super) fn set(
         &mut self,
         path: &str,
         before: Option<File>,
         after: Option<File>,
     ) -> Result<()> {
-        let saved_before = match self.changes.get(path) {
-            Some(change) if change.before == before => change.saved[0],
-            _ => self.write_blob("before", &before, None)?,
+        self.announce(path, before, after)?;
+        self.forget_replaced(path);
+        Ok(())
+    }
+
+    /// Sets a change that is about to be written. The previous `after` is kept until `forget_replaced`, since a crash
+    /// may leave it on the disk.
+    pub(super) fn announce(
+        &mut self,
+        path: &str,
+        before: Option<File>,
+        after: Option<File>,
+    ) -> Result<()> {
+        let known = self.changes.get(path);
+        let before_blob = match known {
+            Some(change) if change.before == before => change.before_blob.clone(),
+            _ => self.log.write_blob(Side::Before, &before, None)?,
         };
-        let saved_after = self.write_blob("after", &after, None)?;
-        self.log(Entry::Change {
+        let after_blob = match known {
+            Some(change) if change.after == after => change.after_blob.clone(),
+            _ => self.log.write_blob(Side::After, &after, None)?,
+        };
+        self.record(Entry::Change {
             path: path.to_owned(),
-            before: saved_before,
-            after: saved_after,
+            before: before_blob,
+            after: after_blob,
         })?;
-        let change = self.changes.entry(path.to_owned()).or_default();
+        let change = self
+            .changes
+            .get_mut(path)
+            .expect("the entry has just been replayed");
         change.replaced = std::mem::replace(&mut change.after, after);
         change.before = before;
         Ok(())
@@ -204,115 +232,134 @@ impl Draft {
         };
         change.replaced = None;
         if let Some(blob) = change.replaced_blob.take() {
-            let _ = fs::remove_file(blob_path(&self.folder, "after", blob));
+            let _ = std::fs::remove_file(self.log.blob_path(Side::After, &blob)); // At worst it takes up room.
         }
     }
 
     pub(super) fn set_state(&mut self, state: State) -> Result<()> {
-        self.log(Entry::State {
+        self.record(Entry::State {
             state,
             microseconds: crate::clock::microseconds(),
         })
     }
 
     pub(super) fn note_created_folder(&mut self, path: &str) -> Result<()> {
-        if self.created_folders.contains(path) {
-            Ok(())
-        } else {
-            self.log(Entry::CreatedFolder(path.to_owned()))
+        // One that the run removed first was the user's, and undo must leave it.
+        if self.created_folders.contains(path) || self.removed_folders.contains(path) {
+            return Ok(());
         }
+        self.record(Entry::CreatedFolder(path.to_owned()))
+    }
+
+    pub(super) fn note_added_folder(&mut self, path: &str) -> Result<()> {
+        if self.added_folders.contains(path) {
+            return Ok(());
+        }
+        self.record(Entry::AddedFolder(path.to_owned()))
     }
 
     pub(super) fn note_removed_folder(&mut self, path: &str) -> Result<()> {
-        if self.removed_folders.contains(path) {
-            Ok(())
-        } else {
-            self.log(Entry::RemovedFolder(path.to_owned()))
+        if self.removed_folders.contains(path) && !self.added_folders.contains(path) {
+            return Ok(());
         }
+        self.record(Entry::RemovedFolder(path.to_owned()))
     }
 
-    /// Makes the way back for these paths survive a power cut.
-    pub(super) fn sync<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Result<()> {
-        let blobs = paths
-            .filter_map(|path| self.changes.get(path))
-            .flat_map(|change| {
-                ["before", "after"]
-                    .into_iter()
-                    .zip(change.saved)
-                    .filter_map(|(side, blob)| Some(blob_path(&self.folder, side, blob?)))
-            });
-        let rest = ["before", "after", LOG, "."]
-            .map(|name| self.folder.join(name))
-            .into_iter()
-            .filter(|path| path.exists());
-        blobs
-            .chain(rest)
-            .try_for_each(|path| disk::sync(&path).cannot("save", path.display()))
-    }
-
-    /// `twin` is a saved file that has these contents already.
-    fn write_blob(
+    pub(super) fn reset_folders(
         &mut self,
-        side: &str,
-        file: &Option<File>,
-        twin: Option<&Path>,
-    ) -> Result<Option<Blob>> {
-        let Some(file) = file else { return Ok(None) };
-        self.next_blob += 1;
-        let blob = Blob {
-            number: self.next_blob,
-            size: file.bytes.len(),
-            mode: file.mode,
-            owner: file.owner,
-        };
-        let path = blob_path(&self.folder, side, blob);
-        fs::create_dir_all(self.folder.join(side)).cannot("write", path.display())?;
-        let is_shared = twin.is_some_and(|twin| fs::hard_link(twin, &path).is_ok());
-        if !is_shared {
-            fs::write(&path, &*file.bytes).cannot("write", path.display())?;
+        added: &BTreeSet<String>,
+        removed: &BTreeSet<String>,
+    ) -> Result<()> {
+        if self.added_folders == *added && self.removed_folders == *removed {
+            return Ok(());
         }
-        Ok(Some(blob))
+        self.record(Entry::Folders {
+            added: added.clone(),
+            removed: removed.clone(),
+        })
     }
 
-    fn log(&mut self, entry: Entry) -> Result<()> {
-        let path = self.folder.join(LOG);
-        let append = || -> io::Result<()> {
-            let mut log = OpenOptions::new()
-                .read(true)
-                .append(true)
-                .create(true)
-                .open(&path)?;
-            let mut last = [b'\n'];
-            log.read_at(&mut last, log.metadata()?.len().saturating_sub(1))?;
-            let fresh_line = if last == [b'\n'] { "" } else { "\n" };
-            log.write_all(format!("{fresh_line}{}\n", serde_json::to_string(&entry)?).as_bytes())
-        };
-        append().cannot("write", path.display())?;
-        self.replay(entry);
-        Ok(())
+    pub(super) fn note_irreversible(&mut self, path: &str, reason: &str) -> Result<()> {
+        self.record(Entry::Irreversible {
+            path: path.to_owned(),
+            reason: reason.to_owned(),
+        })
+    }
+
+    /// The saved files that hold the way back for `paths`.
+    pub(super) fn saved_files(&self, paths: &mut dyn Iterator<Item = &str>) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for change in paths.filter_map(|path| self.changes.get(path)) {
+            files.extend(
+                change
+                    .before_blob
+                    .iter()
+                    .map(|blob| self.log.blob_path(Side::Before, blob)),
+            );
+            files.extend(
+                change
+                    .after_blob
+                    .iter()
+                    .map(|blob| self.log.blob_path(Side::After, blob)),
+            );
+        }
+        files.extend(self.log.own_paths());
+        files
+    }
+
+    pub(super) fn run_folder(&self) -> &Path {
+        self.log.folder()
     }
 
     /// The changes that were not taken back again.
     pub fn effective(&self) -> impl Iterator<Item = (&str, &Change)> {
-        self.changes
+        let changes = self
+            .changes
             .iter()
-            .filter(|(_, change)| change.before != change.after)
-            .map(|(path, change)| (&**path, change))
+            .map(|(path, change)| (path.as_str(), change));
+        changes.filter(|(_, change)| change.before != change.after)
     }
 
+    /// Whether no file is changed.
     pub fn is_empty(&self) -> bool {
         self.effective().next().is_none()
+    }
+
+    /// Whether there is anything for apply or undo to do, or to own up to.
+    pub fn has_effect(&self) -> bool {
+        let changes_folders = !self.added_folders.is_empty() || !self.removed_folders.is_empty();
+        !self.is_empty()
+            || changes_folders
+            || !self.irreversible.is_empty()
+            || self.is_command_running
     }
 
     pub fn is_applied(&self) -> bool {
         self.state == State::Applied && !self.is_empty()
     }
 
-    /// The user's own files among them.
+    /// The changed files, without kodr's own.
     pub fn files(&self) -> Vec<String> {
-        self.effective()
-            .map(|(path, _)| path.to_owned())
-            .filter(|path| path != MEMORY_PATH)
+        let paths = self.effective().map(|(path, _)| path);
+        paths
+            .filter(|path| *path != MEMORY_PATH)
+            .map(String::from)
+            .collect()
+    }
+
+    /// What real commands changed, and nothing has changed back.
+    pub fn changed_by_commands(&self) -> Vec<String> {
+        let is_taken_back = |path: &String| {
+            let is_as_before = self
+                .changes
+                .get(path)
+                .is_some_and(|change| change.before == change.after);
+            is_as_before && !self.irreversible.contains_key(path)
+        };
+        self.by_commands
+            .iter()
+            .filter(|path| !is_taken_back(path))
+            .cloned()
             .collect()
     }
 
@@ -329,38 +376,16 @@ pub fn diff_of<'a>(
 ) -> Diff {
     let side =
         |file: &'a Option<File>| file.as_ref().map(|file| (&file.bytes[..], file.git_mode()));
-    diff::unified(
-        changes.flat_map(|(path, before, after)| match (before, after) {
+    let mut parts = Vec::new();
+    for (path, before, after) in changes {
+        match (before, after) {
             // No diff can turn a file into a link: one goes, and the other comes.
             (Some(old), Some(new)) if old.is_link() != new.is_link() => {
-                vec![(path, side(before), None), (path, None, side(after))]
+                parts.push((path, side(before), None));
+                parts.push((path, None, side(after)));
             }
-            _ => vec![(path, side(before), side(after))],
-        }),
-    )
-}
-
-fn blob_path(folder: &Path, side: &str, blob: Blob) -> PathBuf {
-    folder.join(side).join(blob.number.to_string())
-}
-
-fn read_blob(folder: &Path, side: &str, blob: Option<Blob>) -> Result<Option<File>> {
-    let Some(blob) = blob else { return Ok(None) };
-    match disk::read(folder, &format!("{side}/{}", blob.number))? {
-        Some(file)
-            if !file.is_link()
-                && !folder.join(side).is_symlink()
-                && file.bytes.len() == blob.size =>
-        {
-            Ok(Some(File {
-                mode: blob.mode,
-                owner: blob.owner,
-                ..file
-            }))
+            _ => parts.push((path, side(before), side(after))),
         }
-        _ => fail!(
-            "{} is missing or damaged, so this run's changes cannot be used",
-            blob_path(folder, side, blob).display()
-        ),
     }
+    diff::unified(parts.into_iter())
 }

@@ -1,29 +1,32 @@
 //! Forks of the draft. A fork is the state of the work at one moment, and the workspace can be taken back to it, or
 //! forward to it again. It shares the files' contents with the draft, so it costs next to nothing to keep or to drop.
 
-use super::disk::{File, same_contents};
+use super::commit::Move;
+use super::disk::File;
+use super::draft::{Change, diff_of};
+use super::merge::merge_change;
 use super::seen::SeenFiles;
-use super::{Workspace, syntax};
-use crate::error::Result;
+use super::{Workspace, folders, syntax};
+use crate::error::{Cannot, Result};
 use crate::fail;
-use std::collections::BTreeMap;
+use crate::text::some_of;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone)]
 pub struct Fork {
-    /// What the draft made of each path that it had.
-    files: BTreeMap<String, Option<File>>,
+    changes: BTreeMap<String, Change>,
+    added_folders: BTreeSet<String>,
+    removed_folders: BTreeSet<String>,
     /// What the model had been shown.
     pub seen: SeenFiles,
 }
 
 impl Workspace {
     pub fn fork(&self) -> Fork {
-        let changes = self.draft.changes.iter();
-        let files = changes
-            .map(|(path, change)| (path.clone(), change.after.clone()))
-            .collect();
         Fork {
-            files,
+            changes: self.draft.changes.clone(),
+            added_folders: self.draft.added_folders.clone(),
+            removed_folders: self.draft.removed_folders.clone(),
             seen: self.seen.clone(),
         }
     }
@@ -33,7 +36,10 @@ impl Workspace {
         let mut changed = Vec::new();
         // A path never leaves the draft during a run, so the draft has all of the fork's.
         for (path, change) in &self.draft.changes {
-            let then = fork.files.get(path).unwrap_or(&change.before);
+            let then = fork
+                .changes
+                .get(path)
+                .map_or(&change.before, |then| &then.after);
             if *then != change.after {
                 changed.push((path.clone(), then.clone()));
             }
@@ -43,41 +49,91 @@ impl Workspace {
 
     /// The first file that the work since `fork` has left unbalanced, and how.
     pub fn broken_since(&self, fork: &Fork) -> Option<String> {
-        self.changed_since(fork)
-            .into_iter()
-            .find_map(|(path, then)| {
-                let problem =
-                    syntax::broken_by_change(&path, &then, &self.draft.changes[&path].after)?;
-                Some(format!("{path} with a syntax error, in {problem}"))
-            })
+        for (path, then) in self.changed_since(fork) {
+            if let Some(problem) =
+                syntax::broken_by_change(&path, &then, &self.draft.changes[&path].after)
+            {
+                return Some(format!("{path} with a syntax error, in {problem}"));
+            }
+        }
+        None
     }
 
-    /// Makes the work what it was at `fork`. Where edits are written as they come, that is written too.
+    /// Makes the work what it was at `fork`. Where edits are written as they come, that is written too, and what the
+    /// user has saved in the meantime is kept.
     pub fn switch_to(&mut self, fork: &Fork) -> Result<()> {
-        let mut steps = Vec::new();
-        for (path, wanted) in self.changed_since(fork) {
-            let current = self.read(&path)?;
-            if !same_contents(&current, &self.draft.changes[&path].after) {
-                fail!("{path} has changed since kodr wrote it, and that edit would be lost");
-            }
-            steps.push((path, current, wanted));
+        if !self.draft.irreversible.is_empty() {
+            fail!(
+                "kodr cannot take back what has changed in {}",
+                some_of(self.draft.irreversible.keys())
+            );
         }
+        let mut moves = Vec::new();
+        for (path, _) in self.changed_since(fork) {
+            moves.push(self.move_to(fork, path)?);
+        }
+        self.save_what_commands_did(&moves)?;
         // Deletions go first, since a file may stand where a folder is wanted.
-        steps.sort_by_key(|(_, _, wanted)| wanted.is_some());
-        for (path, current, wanted) in steps {
-            self.change(&path, current, wanted)?;
+        moves.sort_by_key(|step| step.to.is_some());
+        for Move { path, from, to } in moves {
+            if from != to {
+                self.change(&path, from, to)?;
+            }
         }
-        // A folder that was made for a dropped file goes with it. One that holds anything else stays.
-        for folder in self
-            .draft
-            .created_folders
-            .iter()
-            .rev()
-            .filter(|_| self.writes_through)
-        {
-            let _ = std::fs::remove_dir(self.root.join(folder));
+        if self.writes_through {
+            folders::undo(self)?;
+        }
+        self.draft
+            .reset_folders(&fork.added_folders, &fork.removed_folders)?;
+        if self.writes_through {
+            folders::apply(self)?;
         }
         self.seen = fork.seen.clone();
+        Ok(())
+    }
+
+    /// Takes the present work out of the file, which leaves the user's own version, and puts the fork's work in.
+    fn move_to(&self, fork: &Fork, path: String) -> Result<Move> {
+        let current = self.read(&path)?;
+        let change = &self.draft.changes[&path];
+        let mut merged = merge_change(&change.after, &change.before, &current);
+        if let (None, Some(then)) = (&merged.conflict, fork.changes.get(&path)) {
+            merged = merge_change(&then.before, &then.after, &merged.file);
+        }
+        if let Some(place) = merged.conflict {
+            fail!("{path} has changed since kodr wrote it ({place}), and that edit would be lost");
+        }
+        Ok(Move {
+            path,
+            from: current,
+            to: merged.file,
+        })
+    }
+
+    /// An edit that the user saved while a command ran counts as the command's. So that is never dropped for good.
+    fn save_what_commands_did(&mut self, moves: &[Move]) -> Result<()> {
+        let by_commands: Vec<&Move> = moves
+            .iter()
+            .filter(|step| self.draft.by_commands.contains(&step.path))
+            .collect();
+        if by_commands.is_empty() {
+            return Ok(());
+        }
+        let diff = diff_of(
+            by_commands
+                .iter()
+                .map(|step| (step.path.as_str(), &step.to, &step.from)),
+        );
+        let path = self
+            .draft
+            .run_folder()
+            .join(format!("dropped-{}.diff", crate::clock::stamp()));
+        std::fs::write(&path, diff.text).cannot("write", path.display())?;
+        self.notices.push(format!(
+            "this takes back what changed in {} while commands ran; if any of that was yours, it is in {}",
+            some_of(by_commands.iter().map(|step| &step.path)),
+            path.strip_prefix(&self.root).unwrap_or(&path).display()
+        ));
         Ok(())
     }
 }

@@ -1,30 +1,41 @@
 //! The user's files as the model sees them: the disk, with the draft laid over it.
-//! Every path passes `resolve` before it is used, and only `apply` writes to the user's files.
+//! Every path passes `resolve` before it is used, and only `commit` writes to the user's files.
 
 pub mod apply;
+pub mod capture;
+mod commit;
 pub mod disk;
 pub mod draft;
+pub mod draft_log;
 pub mod edit;
+mod folders;
 pub mod fork;
+mod identity;
 mod ignore;
+pub mod merge;
 pub mod names;
 mod paths;
+mod place;
 #[cfg_attr(not(target_os = "linux"), path = "no_rehearsal.rs")]
 pub mod rehearsal;
 mod secrets;
 pub mod seen;
+mod snapshot;
 pub mod snippet;
 pub mod syntax;
 pub mod walk;
 
 use crate::error::{Cannot, Error, Kind, Result};
+use crate::event::Front;
 use crate::fail;
+use crate::text::folders_above;
 use disk::File;
 use draft::{Change, Draft};
 use seen::SeenFiles;
 use std::cell::OnceCell;
 use std::fs;
 use std::io::{Cursor, Read};
+use std::ops::Bound;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -39,6 +50,8 @@ pub struct Workspace {
     pub seen: SeenFiles,
     /// Edits are written as they come, so the disk is the whole truth and the draft is only the way back.
     pub writes_through: bool,
+    /// What the user has yet to be told about writes to the disk.
+    notices: Vec<String>,
     /// Device and inode of every secret file that has another hard link.
     secret_inodes: OnceCell<Vec<(u64, u64)>>,
 }
@@ -50,27 +63,49 @@ impl Workspace {
             draft: Draft::default(),
             seen: SeenFiles::default(),
             writes_through: false,
+            notices: Vec::new(),
             secret_inodes: OnceCell::new(),
         }
     }
 
-    /// The changes that lie over the disk, from `prefix` onwards.
+    pub fn deliver_notices(&mut self, front: Front) {
+        for notice in self.notices.drain(..) {
+            front.notice(&notice);
+        }
+    }
+
+    /// The changes that lie over the disk, and whose paths start with `prefix`.
     fn pending_under<'a>(
         &'a self,
         prefix: &'a str,
     ) -> impl Iterator<Item = (&'a String, &'a Change)> {
-        let onwards = self.draft.changes.range::<str, _>((
-            std::ops::Bound::Included(prefix),
-            std::ops::Bound::Unbounded,
-        ));
+        let onwards = self
+            .draft
+            .changes
+            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         onwards.take_while(move |(path, _)| !self.writes_through && path.starts_with(prefix))
     }
 
     fn pending(&self, path: &str) -> Option<&Change> {
-        self.draft
-            .changes
-            .get(path)
-            .filter(|_| !self.writes_through)
+        if self.writes_through {
+            return None;
+        }
+        self.draft.changes.get(path)
+    }
+
+    /// What the disk has at `path`, unless the draft has removed a link above it. That link is still on the disk, and
+    /// `resolve` no longer follows it, so it could lead anywhere.
+    fn on_disk(&self, path: &str) -> Option<fs::Metadata> {
+        if self.is_behind_removed_link(path) {
+            return None;
+        }
+        fs::symlink_metadata(self.root.join(path)).ok()
+    }
+
+    fn is_behind_removed_link(&self, path: &str) -> bool {
+        let is_removed_link =
+            |folder: &str| self.pending(folder).is_some() && self.root.join(folder).is_symlink();
+        folders_above(path).any(is_removed_link)
     }
 
     /// The whole file, or `None` if there is none.
@@ -82,30 +117,32 @@ impl Workspace {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        self.pending_under(&format!("{path}/"))
+        let prefix = format!("{path}/");
+        if self
+            .pending_under(&prefix)
             .any(|(_, change)| change.after.is_some())
-            || (self.pending(path).is_none()
-                && fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir()))
+        {
+            return true;
+        }
+        self.pending(path).is_none() && self.on_disk(path).is_some_and(|found| found.is_dir())
     }
 
     /// Whether opening `path` is safe: a FIFO would block, and a device could be endless.
     pub fn is_file(&self, path: &str) -> bool {
         match self.pending(path) {
             Some(change) => change.after.as_ref().is_some_and(|file| !file.is_link()),
-            None => fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_file()),
+            None => self.on_disk(path).is_some_and(|found| found.is_file()),
         }
     }
 
     /// A reader and the size, for a path that `is_file` or a walk has vouched for.
     pub fn open(&self, path: &str) -> Result<(Box<dyn Read + '_>, u64)> {
-        if let Some(Change {
-            after: Some(file), ..
-        }) = self.pending(path)
-        {
-            return Ok((
-                Box::new(Cursor::new(&file.bytes[..])),
-                file.bytes.len() as u64,
-            ));
+        if let Some(file) = self.pending(path).and_then(|change| change.after.as_ref()) {
+            let reader = Cursor::new(&file.bytes[..]);
+            return Ok((Box::new(reader), file.bytes.len() as u64));
+        }
+        if self.is_behind_removed_link(path) {
+            fail!("{path} does not exist");
         }
         let file = fs::File::open(self.root.join(path)).cannot("read", path)?;
         let found = file.metadata().cannot("read", path)?;
@@ -146,14 +183,11 @@ impl Workspace {
         if self.writes_through {
             return apply::write_through(self, path, current, next);
         }
-        let before = self
-            .draft
-            .changes
-            .get(path)
-            .map_or(current, |change| change.before.clone());
-        self.draft.set(path, before, next)?;
-        self.draft.forget_replaced(path);
-        Ok(())
+        let before = match self.draft.changes.get(path) {
+            Some(change) => change.before.clone(),
+            None => current,
+        };
+        self.draft.set(path, before, next)
     }
 }
 

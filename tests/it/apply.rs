@@ -70,7 +70,7 @@ fn a_file_that_changed_since_stops_apply_and_undo_entirely() {
     project
         .kodr(&["apply"])
         .exits(1)
-        .says(&["nothing was written: b changed"]);
+        .says(&["nothing was written", "in b (line 1)"]);
     assert_eq!(project.read("a"), "a\n");
     project.write("b", "b\n");
     project.kodr(&["apply"]).ok();
@@ -78,7 +78,7 @@ fn a_file_that_changed_since_stops_apply_and_undo_entirely() {
     project
         .kodr(&["undo"])
         .exits(1)
-        .says(&["nothing was undone: b changed"]);
+        .says(&["nothing was undone", "in b (line 1)"]);
     assert_eq!(project.read("a") + &project.read("b"), "A\nmine\n");
 }
 
@@ -103,10 +103,10 @@ fn undo_goes_back_run_by_run() {
         ],
         &["--yes"],
     );
-    project.kodr(&["undo"]).ok().says(&[
-        "stays as it is: other",
-        "changed in a while its commands ran",
-    ]);
+    project
+        .kodr(&["undo"])
+        .ok()
+        .says(&["changed in a, other while commands ran"]);
     assert_eq!(project.read("a"), "1\n");
     project.kodr(&["undo"]).ok();
     assert_eq!(project.read("a"), "0\n");
@@ -130,7 +130,7 @@ fn the_users_edit_during_a_run_survives_undo() {
     });
     project.run(&server, &["do it", "--yes"]).ok();
     project.kodr(&["undo"]).ok();
-    assert_eq!(project.read("a"), "two\nmine\n");
+    assert_eq!(project.read("a"), "one\nmine\n");
 }
 
 #[test]
@@ -139,10 +139,10 @@ fn an_edit_made_while_the_test_runs_is_not_taken_for_kodrs() {
     draft(
         &project,
         [write("a", "new\n")],
-        &["--yes", "--test", "echo mine >> a"],
+        &["--yes", "--test", "grep new a && echo mine >> a"],
     );
-    project.kodr(&["undo"]).exits(1).says(&["would be lost"]);
-    assert_eq!(project.read("a"), "new\nmine\n");
+    project.kodr(&["undo"]).ok().says(&["edits are kept in a"]);
+    assert_eq!(project.read("a"), "old\nmine\n");
 }
 
 #[test]

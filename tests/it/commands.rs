@@ -104,7 +104,7 @@ fn files_that_commands_change_are_named() {
     project
         .run(&server, &["do it", "--yes"])
         .ok()
-        .says(&["beyond what the diff shows: a, b, d"]);
+        .prints(&["+++ a", "--- b", "diff --git d d"]);
     assert_has(server.last_chat().last(), &["It changed: a, b, d"]);
     assert_eq!(
         project.summary()["changed_by_commands"],

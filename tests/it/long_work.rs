@@ -67,6 +67,9 @@ fn continue_takes_no_mode_or_command_and_drops_an_outdated_edit() {
     project.run(&server, &["-c", "second task"]).ok();
     assert_eq!(project.read("a") + &project.read("../log"), "a\nx\nx\n");
     project.write("a", "mine\n");
+    let refused = project.run(&server, &["-c", "third task", "--yes"]);
+    refused.exits(1).says(&["overlap", "a (line 1)"]);
+    assert!(!project.has("b"));
     project
         .run(&server, &["-c", "third task", "--yes"])
         .ok()

@@ -194,7 +194,7 @@ fn transient_failures_are_retried_and_no_tool_runs_twice() {
                 .ok()
                 .says(&["retry 1"])
                 .stdout,
-            "Done.\n"
+            "Done.\n--- /dev/null\n+++ log\n@@ -0,0 +1 @@\n+x\n"
         );
         assert_eq!(
             (project.read("log"), &project.summary()["retries"]),

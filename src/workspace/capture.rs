@@ -1,0 +1,229 @@
+//! What a real command changes joins the draft, so that the diff shows it and undo restores it.
+//!
+//! The files are scanned before the command too, so that what the user has saved until then stays the user's. Nothing
+//! says who wrote a file while the command ran. For the model's commands, it is taken to be the command. A test runs
+//! for long and seldom writes, so there it is taken to be the user, unless it looks like a formatter's work.
+
+use super::Workspace;
+use super::apply::way_back;
+use super::disk::{self, File};
+use super::draft::State;
+use super::draft_log::Entry;
+use super::merge::merge_change;
+use super::snapshot::{self, Contents, Differences, Snapshot};
+use crate::error::{Error, Result};
+use crate::os;
+use crate::process::CommandOutput;
+use crate::text::{some_of, thousands};
+
+/// What one command may add to the draft, which is held in memory.
+const MAX_CAPTURED_BYTES: usize = 256 << 20;
+const TOO_MUCH: &str = "one command changed more than 256 MiB";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    ModelsCommand,
+    Test,
+}
+
+/// It lasts for the session, since only the first scan is costly.
+#[derive(Default)]
+pub struct Capture {
+    snapshot: Option<Snapshot>,
+}
+
+impl Capture {
+    /// Calls `run`, and also returns the paths that changed meanwhile. The draft must be on the disk.
+    pub fn around(
+        &mut self,
+        workspace: &mut Workspace,
+        purpose: Purpose,
+        run: impl FnOnce() -> Result<CommandOutput>,
+    ) -> Result<(CommandOutput, Vec<String>)> {
+        let snapshot = self.prepare(workspace, purpose)?;
+        let output = run();
+        // A command that Ctrl-C has stopped may have done half of its work.
+        let mut differences = Differences::default();
+        os::despite_interrupt(|| differences = snapshot.scan(workspace));
+        let changed = differences.files.keys().cloned().collect();
+        record(workspace, snapshot, differences, purpose)?;
+        Ok((output?, changed))
+    }
+
+    fn prepare(&mut self, workspace: &mut Workspace, purpose: Purpose) -> Result<&mut Snapshot> {
+        let is_first = self.snapshot.is_none();
+        let snapshot = match &mut self.snapshot {
+            Some(snapshot) => snapshot,
+            none => none.insert(Snapshot::new(&workspace.root)?),
+        };
+        snapshot.scan(workspace);
+        if os::interrupted() {
+            return Err(Error::interrupted());
+        }
+        if is_first && !snapshot.is_complete {
+            workspace.notices.push(format!(
+                "only the first {} files are watched, so undo may not cover all that commands change",
+                thousands(snapshot::MAX_WATCHED_FILES as u64)
+            ));
+        }
+        if workspace.draft.state != State::Partial {
+            workspace.draft.set_state(State::Applied)?;
+        }
+        if purpose == Purpose::ModelsCommand {
+            workspace.draft.record(Entry::CommandRunning(true))?;
+        }
+        Ok(snapshot)
+    }
+}
+
+fn record(
+    workspace: &mut Workspace,
+    snapshot: &Snapshot,
+    differences: Differences,
+    purpose: Purpose,
+) -> Result<()> {
+    let mut room = MAX_CAPTURED_BYTES;
+    let (mut unsaved, mut left_alone) = (Vec::new(), Vec::new());
+    for (path, earlier) in differences.files {
+        workspace
+            .draft
+            .record(Entry::ChangedByCommand(path.clone()))?;
+        match (
+            purpose,
+            both_sides(workspace, snapshot, &path, earlier, &mut room),
+        ) {
+            (Purpose::ModelsCommand, Ok((was, now))) => adopt(workspace, &path, &was, now)?,
+            (Purpose::ModelsCommand, Err(reason)) => {
+                workspace.draft.note_irreversible(&path, reason)?;
+                unsaved.push(format!("{path} ({reason})"));
+            }
+            (Purpose::Test, Ok((was, now))) => {
+                if !adopt_after_test(workspace, &path, &was, now)? {
+                    left_alone.push(path);
+                }
+            }
+            (Purpose::Test, Err(_)) => left_alone.push(path),
+        }
+    }
+    if !unsaved.is_empty() {
+        workspace.notices.push(format!(
+            "the command changed what undo cannot restore: {}",
+            some_of(&unsaved)
+        ));
+    }
+    if !left_alone.is_empty() {
+        let names = some_of(&left_alone);
+        workspace.notices.push(format!(
+            "{names} changed while the test ran; that is not in the diff, and undo keeps it"
+        ));
+    }
+    if purpose == Purpose::Test {
+        return Ok(());
+    }
+
+    let draft = &mut workspace.draft;
+    for folder in &differences.new_folders {
+        draft.note_created_folder(folder)?;
+        draft.note_added_folder(folder)?;
+    }
+    for (path, mode) in differences.removed_folders {
+        draft.note_removed_folder(&path)?;
+        if !draft.folder_modes.contains_key(&path) {
+            draft.record(Entry::FolderMode { path, mode })?;
+        }
+    }
+    draft.record(Entry::CommandRunning(false))
+}
+
+/// A changed file as it was and as it is, or else the reason why it cannot join the draft.
+fn both_sides(
+    workspace: &Workspace,
+    snapshot: &Snapshot,
+    path: &str,
+    earlier: Option<Contents>,
+    room: &mut usize,
+) -> std::result::Result<(Option<File>, Option<File>), &'static str> {
+    if let Some(reason) = snapshot.why_hidden(path) {
+        return Err(reason);
+    }
+    if *room == 0 {
+        return Err(TOO_MUCH);
+    }
+    let was = earlier
+        .map(|contents| snapshot.load(&contents))
+        .transpose()?;
+    let size = disk::entry(&workspace.root, path)
+        .ok()
+        .flatten()
+        .map_or(0, |entry| entry.len());
+    // One that was small enough to save can be restored, however it has grown.
+    if was.is_none() && size > snapshot::MAX_SAVED_FILE_BYTES {
+        return Err(snapshot::TOO_LARGE);
+    }
+    let now = disk::read(&workspace.root, path)
+        .map_err(|_| "it is too large, or is no regular file now")?;
+    for file in was.iter().chain(&now) {
+        // The diff goes to the reviewer, and `cp .env notes.txt` must not put a secret there.
+        if snapshot.is_copy_of_secret(file) {
+            return Err(snapshot::SECRET);
+        }
+        *room = room.saturating_sub(file.bytes.len());
+    }
+    // One such path in the draft would make undo refuse all of it.
+    if now.is_some() && workspace.resolve_entry(path).is_err() {
+        return Err("kodr does not write there");
+    }
+    Ok((was, now))
+}
+
+fn adopt(
+    workspace: &mut Workspace,
+    path: &str,
+    was: &Option<File>,
+    now: Option<File>,
+) -> Result<()> {
+    let before = way_back(&mut workspace.draft, path, was)?;
+    workspace.draft.set(path, before, now)
+}
+
+/// Takes no more into the draft than a formatter would have done, or than would block undo. Returns whether it took any.
+fn adopt_after_test(
+    workspace: &mut Workspace,
+    path: &str,
+    was: &Option<File>,
+    now: Option<File>,
+) -> Result<bool> {
+    let draft = &mut workspace.draft;
+    if draft.state == State::Partial && !draft.in_place.contains(path) {
+        return Ok(false);
+    }
+    if differs_only_in_layout(was, &now) {
+        adopt(workspace, path, was, now)?;
+        return Ok(true);
+    }
+    if !draft.changes.contains_key(path) {
+        return Ok(false);
+    }
+    let before = way_back(draft, path, was)?;
+    let before_with_edits = merge_change(was, &now, &before);
+    if before_with_edits.conflict.is_none() {
+        return Ok(false);
+    }
+    draft.set(path, before_with_edits.file, now)?;
+    Ok(true)
+}
+
+fn differs_only_in_layout(was: &Option<File>, now: &Option<File>) -> bool {
+    /// What formatters add and remove, beside white space.
+    const PUNCTUATION: &[u8] = b",;'\"()";
+    let (Some(was), Some(now)) = (was, now) else {
+        return false;
+    };
+    let is_substance = |byte: &&u8| !byte.is_ascii_whitespace() && !PUNCTUATION.contains(byte);
+    was.mode == now.mode
+        && was
+            .bytes
+            .iter()
+            .filter(is_substance)
+            .eq(now.bytes.iter().filter(is_substance))
+}

@@ -1,0 +1,68 @@
+//! The folders that a draft makes and removes, once its files are in place. No folder that holds anything is removed.
+
+use super::Workspace;
+use crate::error::{Cannot, Result};
+use crate::text::folders_above;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+pub fn apply(workspace: &mut Workspace) -> Result<()> {
+    let Workspace { root, draft, .. } = workspace;
+    for folder in draft.added_folders.clone() {
+        if make(root, &folder)? {
+            draft.note_created_folder(&folder)?;
+        }
+    }
+    // Backwards, so that each folder comes after those inside it.
+    for folder in draft.removed_folders.iter().rev() {
+        if !draft.added_folders.contains(folder) {
+            remove_if_empty(root, folder);
+        }
+    }
+    Ok(())
+}
+
+pub fn undo(workspace: &Workspace) -> Result<()> {
+    let Workspace { root, draft, .. } = workspace;
+    for folder in draft.created_folders.iter().rev() {
+        remove_if_empty(root, folder);
+    }
+    for folder in &draft.removed_folders {
+        make(root, folder)?;
+    }
+    for folder in draft.removed_folders.iter().rev() {
+        if let Some(mode) = draft.folder_modes.get(folder)
+            && is_usable(root, folder)
+        {
+            fs::set_permissions(root.join(folder), Permissions::from_mode(mode & 0o3777))
+                .cannot("restore", folder)?;
+        }
+    }
+    Ok(())
+}
+
+fn remove_if_empty(root: &Path, folder: &str) {
+    if is_usable(root, folder) {
+        let _ = fs::remove_dir(root.join(folder)); // It fails, rightly, if something else lives there.
+    }
+}
+
+/// Returns whether it had to be made.
+fn make(root: &Path, folder: &str) -> Result<bool> {
+    if !is_usable(root, folder) || root.join(folder).exists() {
+        return Ok(false);
+    }
+    fs::create_dir_all(root.join(folder)).cannot("create", folder)?;
+    Ok(true)
+}
+
+/// A saved draft may have come with a clone, so the path must be confined. And a file or link that has its name stays.
+fn is_usable(root: &Path, folder: &str) -> bool {
+    let is_confined = Workspace::new(root)
+        .resolve_entry(folder)
+        .is_ok_and(|resolved| resolved == folder);
+    let is_file =
+        |path: &str| fs::symlink_metadata(root.join(path)).is_ok_and(|entry| !entry.is_dir());
+    is_confined && !folder.is_empty() && !folders_above(folder).chain([folder]).any(is_file)
+}
