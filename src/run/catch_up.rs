@@ -53,7 +53,7 @@ pub fn catch_up(
         ));
     }
     if !fates.outdated.is_empty() {
-        let names = some_of(&fates.overlaps);
+        let names = some_of(&fates.outdated);
         front.notice(&format!(
             "{names} changed on disk, so the draft's version is not carried on; `kodr diff {id}` still shows it"
         ));
