@@ -1,6 +1,9 @@
 //! Small helpers for bytes and text. File contents stay bytes everywhere; they become text only to be shown.
 
+pub mod encoding;
+
 use crate::os::find_byte;
+use encoding::{Utf16, from_utf16};
 use std::borrow::Cow;
 use std::io::{self, Read};
 
@@ -10,13 +13,23 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BOM).unwrap_or(bytes)
 }
 
+/// A file's text, to be shown. It may be UTF-16; a byte that is not UTF-8 becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(without_bom(bytes))
+    match from_utf16(bytes) {
+        Cow::Borrowed(bytes) => String::from_utf8_lossy(without_bom(bytes)),
+        Cow::Owned(utf8) => String::from_utf8_lossy(without_bom(&utf8))
+            .into_owned()
+            .into(),
+    }
 }
 
-/// Git's test: a NUL byte near the start.
+/// Git's test: a NUL near the start. UTF-16 is full of zero bytes, so there it takes two in a row.
 pub fn looks_binary(bytes: &[u8]) -> bool {
-    find_byte(&bytes[..bytes.len().min(8000)], 0).is_some()
+    let start = &bytes[..bytes.len().min(8000)];
+    match Utf16::of(start) {
+        Some(_) => start.as_chunks().0.contains(&[0, 0]),
+        None => find_byte(start, 0).is_some(),
+    }
 }
 
 /// Lines with their endings.

@@ -84,7 +84,7 @@ impl Budget {
         self.tokens = self.tokens.saturating_sub(estimate(text));
     }
 
-    /// Spends the room for `text` if there is enough.
+    /// Spends what `text` needs, if that much is left.
     pub fn take(&mut self, text: &str) -> bool {
         let fits = self.holds(text);
         if fits {
@@ -137,15 +137,13 @@ impl Budget {
     fn shrink(self, text: &str, cut: fn(&str, usize) -> &str) -> &str {
         let mut kept = cut(text, self.bytes);
         loop {
-            match estimate(kept) {
-                tokens if tokens <= self.tokens => return kept,
-                tokens => {
-                    kept = cut(
-                        kept,
-                        (kept.len() as u64 * self.tokens as u64 / tokens as u64) as usize,
-                    )
-                }
+            let tokens = estimate(kept);
+            if tokens <= self.tokens {
+                return kept;
             }
+            // Tokens are spread unevenly, so one cut in proportion may not be enough.
+            let length = kept.len() as u64 * self.tokens as u64 / tokens as u64;
+            kept = cut(kept, length as usize);
         }
     }
 }

@@ -6,11 +6,12 @@ use super::Agent;
 use super::history::transcript;
 use crate::error::{Kind, Result};
 use crate::event::{Event, Phase};
-use crate::message::{Message, Role};
+use crate::message::{Call, Message, Role};
 use crate::model::conversation::tokens_of;
 use crate::prompt;
 use crate::text::brief;
 use crate::tokens::Budget;
+use crate::tools::json::Json;
 use serde_json::Value;
 
 /// Old results and arguments shorter than this stay: they say what was done, and cost little.
@@ -50,24 +51,13 @@ impl Agent<'_> {
         // Third way: the latest turns are cut too.
         let mut messages = vec![system, self.opening(&summary)];
         messages.append(&mut thinned);
-        let was_cut = self.cut_to_fit(&mut latest, self.left_after(&messages, limit));
-        let in_view = if was_cut {
-            Vec::new()
-        } else {
-            paths_in_calls(&latest)
-        };
+        self.cut_to_fit(&mut latest, self.left_after(&messages, limit));
         messages.append(&mut latest);
         if self.size(&messages) >= original_size {
             return Ok(false);
         }
 
-        // A model must not rewrite a file from what it can no longer see.
-        self.env
-            .context
-            .workspace
-            .seen
-            .files
-            .retain(|path, _| in_view.contains(path));
+        self.forget_files_not_in(&messages);
         self.replace_messages(messages)?;
         self.env.record.summary.compactions += 1;
         let tokens_after = self.conversation.tokens();
@@ -76,6 +66,25 @@ impl Agent<'_> {
             tokens_after,
         });
         Ok(true)
+    }
+
+    /// A model must not rewrite a file from what it can no longer see. A last page does not count for those before it.
+    fn forget_files_not_in(&mut self, messages: &[Message]) {
+        let mut in_view: Vec<String> = Vec::new();
+        for message in messages {
+            in_view.push(message.content.clone());
+            in_view.extend(message.calls.iter().filter_map(written_content));
+        }
+        let workspace = &mut self.env.context.workspace;
+        let mut files = std::mem::take(&mut workspace.seen.files);
+        files.retain(|path, _| match workspace.read(path) {
+            Ok(Some(file)) => {
+                let text = file.text();
+                in_view.iter().any(|shown| shown.contains(&*text))
+            }
+            _ => false,
+        });
+        workspace.seen.files = files;
     }
 
     fn size(&self, messages: &[Message]) -> usize {
@@ -182,10 +191,10 @@ impl Agent<'_> {
         Ok(budget.ends(transcript))
     }
 
-    /// The last resort, for a latest turn that alone is too large. Returns whether anything was cut.
-    fn cut_to_fit(&self, latest: &mut [Message], tokens: usize) -> bool {
+    /// The last resort, for a latest turn that alone is too large.
+    fn cut_to_fit(&self, latest: &mut [Message], tokens: usize) {
         if self.size(latest) <= tokens {
-            return false;
+            return;
         }
         for message in latest
             .iter_mut()
@@ -204,7 +213,6 @@ impl Agent<'_> {
                 message.content = Budget::of_tokens(share).ends(&message.content);
             }
         }
-        true
     }
 }
 
@@ -219,16 +227,10 @@ fn summary_in(opening: &Message) -> &str {
         .map_or("", |(_, summary)| summary)
 }
 
-fn paths_in_calls(turns: &[Message]) -> Vec<String> {
-    let mut paths = Vec::new();
-    for call in turns.iter().flat_map(|message| &message.calls) {
-        if let Ok(arguments) = serde_json::from_str::<Value>(&call.arguments)
-            && let Some(path) = arguments["path"].as_str()
-        {
-            paths.push(path.to_owned());
-        }
-    }
-    paths
+/// The whole file that a call holds, if it does.
+fn written_content(call: &Call) -> Option<String> {
+    let arguments = Json::parse(&call.arguments)?;
+    Some(arguments.get(&["content"])?.text()?.to_owned())
 }
 
 /// The message without its bulk: long results, file contents in arguments, and reasoning.

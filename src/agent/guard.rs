@@ -5,6 +5,7 @@ use crate::event::Front;
 use crate::prompt;
 use crate::text::fingerprint;
 use crate::tools::{CheckedCall, ToolResult};
+use std::mem::{Discriminant, discriminant};
 
 const MAX_NUDGES_IN_A_ROW: u32 = 2;
 /// A cycle of up to this many turns is noticed.
@@ -17,6 +18,10 @@ pub enum Fault {
     Empty,
     Cut,
     BrokenCall,
+    /// It holds a call that may not be meant.
+    UnclearCall,
+    /// It only says what comes next.
+    Announcement,
     Repeating,
     /// From a model without tools, with what to tell it.
     Files(String),
@@ -29,6 +34,8 @@ pub struct LoopGuard {
     this_turn: u64,
     has_looped: bool,
     faults_in_a_row: u32,
+    /// Of the reply before, if it had one.
+    last_fault: Option<Discriminant<Fault>>,
 }
 
 impl LoopGuard {
@@ -39,6 +46,7 @@ impl LoopGuard {
             this_turn: 0,
             has_looped: false,
             faults_in_a_row: 0,
+            last_fault: None,
         }
     }
 
@@ -46,9 +54,14 @@ impl LoopGuard {
         self.note(call.fingerprint);
     }
 
-    /// The same call with another result is progress, as when a model waits for a build.
+    /// The same call with another result is progress. Words with a digit do not count: timings, process ids and
+    /// addresses differ each time, even when nothing has changed.
     pub fn note_result(&mut self, result: &ToolResult) {
-        self.note(fingerprint(result.text.as_bytes()));
+        let words = result.text.split(|c: char| !c.is_alphanumeric());
+        let steady: String = words
+            .filter(|word| !word.contains(char::is_numeric))
+            .collect();
+        self.note(fingerprint(steady.as_bytes()));
     }
 
     fn note(&mut self, fingerprint: u64) {
@@ -58,7 +71,7 @@ impl LoopGuard {
 
     /// Returns a nudge if the turns have begun to repeat.
     pub fn after_calls(&mut self) -> Result<Option<&'static str>> {
-        self.faults_in_a_row = 0;
+        (self.faults_in_a_row, self.last_fault) = (0, None);
         self.turns.push(std::mem::take(&mut self.this_turn));
         if self.turns.len() > TURNS_REMEMBERED {
             self.turns.remove(0);
@@ -91,6 +104,10 @@ impl LoopGuard {
         Ok(prompt!("nudge_loop"))
     }
 
+    pub fn has_just_seen(&self, fault: &Fault) -> bool {
+        self.last_fault == Some(discriminant(fault))
+    }
+
     /// Returns the nudge.
     pub fn after_fault(&mut self, fault: Fault) -> Result<String> {
         let (what, nudge) = match &fault {
@@ -101,8 +118,21 @@ impl LoopGuard {
                 prompt!("nudge_cut"),
             ),
             Fault::BrokenCall => ("had a broken tool call", prompt!("nudge_broken_call")),
+            Fault::UnclearCall => (
+                "had a tool call among other text, which was not run",
+                prompt!("nudge_unclear_call"),
+            ),
+            Fault::Announcement => ("only announced a step", prompt!("nudge_announcement")),
             Fault::Files(nudge) => ("had no usable files", nudge.as_str()),
         };
+        // These two nudges are questions, and asking again would get the same answer.
+        let is_question = matches!(fault, Fault::UnclearCall | Fault::Announcement);
+        if is_question && self.has_just_seen(&fault) {
+            return Err(stuck(&format!(
+                "after a nudge the model's reply again {what}"
+            )));
+        }
+        self.last_fault = Some(discriminant(&fault));
         self.faults_in_a_row += 1;
         if self.faults_in_a_row > MAX_NUDGES_IN_A_ROW {
             return Err(stuck(&format!(

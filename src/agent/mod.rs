@@ -61,8 +61,11 @@ impl Agent<'_> {
                 },
                 Turn::Unfinished(fault) => fault,
             };
-            if matches!(fault, Fault::BrokenCall) {
-                self.check_calls()?;
+            match fault {
+                Fault::BrokenCall => self.check_calls()?,
+                // It has been asked once already, so it cannot send a call alone.
+                Fault::UnclearCall if guard.has_just_seen(&fault) => self.change_over()?,
+                _ => {}
             }
             // The guard fails once nudging has not helped, which ends the loop.
             let nudge = guard.after_fault(fault)?;

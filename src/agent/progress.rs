@@ -45,10 +45,15 @@ impl Agent<'_> {
         } else {
             progress.bad_replies + 1
         };
-        if self.may_change_over
-            && !progress.has_written
-            && progress.bad_replies >= BAD_REPLIES_BEFORE_CHANGEOVER
-        {
+        if progress.bad_replies >= BAD_REPLIES_BEFORE_CHANGEOVER {
+            self.change_over()?;
+        }
+        Ok(())
+    }
+
+    /// Fails, so that the task starts again without tools, if that is allowed and would lose no work.
+    pub(super) fn change_over(&self) -> Result<()> {
+        if self.may_change_over && !self.progress.has_written {
             return Err(Error::new(
                 Kind::BadCall,
                 "the model's tool calls keep failing",

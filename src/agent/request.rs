@@ -1,6 +1,7 @@
 //! Asking the model: a request that fits the window, and a reply that is shown as it arrives.
 
 use super::Agent;
+use super::guard::Fault;
 use super::turn::Turn;
 use super::watcher::StreamWatcher;
 use crate::error::{Kind, Result};
@@ -28,6 +29,9 @@ impl Agent<'_> {
             Turn::Answer(_) | Turn::Calls(_) => watcher.show_rest(&message.content),
             Turn::Files(files) if files.is_json() => {}
             Turn::Files(_) => watcher.show_rest(&message.content),
+            Turn::Unfinished(Fault::Announcement) => watcher.show_rest(&message.content),
+            // The model is asked to send this call again, so it must see all of it.
+            Turn::Unfinished(Fault::UnclearCall) => {}
             Turn::Unfinished(_) => {
                 // Some servers refuse a history with an empty message in it.
                 let kept = match head(message.content.trim(), KEPT_OF_FAULT) {

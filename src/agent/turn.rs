@@ -7,6 +7,8 @@ use super::history::ReplyFormat;
 use super::recover::{self, Found};
 use crate::message::Message;
 use crate::model::FinishReason;
+use crate::prompt;
+use crate::text::counted;
 use crate::tools::CheckedCall;
 
 pub enum Turn {
@@ -40,36 +42,57 @@ impl Agent<'_> {
     }
 
     fn read_calls(&mut self, message: &mut Message) -> Turn {
-        let as_written = self
-            .env
-            .model
-            .dialect
-            .template_drops_calls
-            .then(|| message.content.clone());
         let found = recover::from_text(message, &self.tools);
-        // A call that was found in the reasoning is not in that text.
-        if found == Found::Calls {
-            message.as_written = as_written.filter(|text| *text != message.content);
+        if !self.env.model.dialect.template_drops_calls {
+            message.as_written = None;
         }
-        let calls = recover::prepare(message, &self.tools, self.conversation.messages());
-        let recovered = calls
-            .iter()
-            .filter(|call| found == Found::Calls || call.is_repaired);
-        self.env.record.summary.recovered_calls += recovered.count() as u32;
-        if !calls.is_empty() {
-            return Turn::Calls(calls);
+        if !message.calls.is_empty() {
+            return Turn::Calls(self.prepare_calls(message, found == Found::Calls));
         }
-        if found == Found::Quotation {
-            self.env
+        match found {
+            Found::Broken => return Turn::Unfinished(Fault::BrokenCall),
+            // Asked to send the call alone or to answer, the model has quoted it again. So that is its answer.
+            Found::Quotation if self.was_told(prompt!("nudge_unclear_call")) => self
+                .env
                 .front()
-                .notice("the reply shows a tool call without making it, so that was not run");
+                .notice("the answer quotes a tool call, which was not run"),
+            Found::Quotation | Found::Unclear => return Turn::Unfinished(Fault::UnclearCall),
+            Found::Nothing | Found::Calls => {}
         }
-        if found == Found::Broken {
-            Turn::Unfinished(Fault::BrokenCall)
-        } else if message.content.trim().is_empty() {
+
+        // Markdown's emphasis may close after the last sign.
+        let text = message.content.trim_end().trim_end_matches(['*', '_']);
+        // Dots may also be a manner of speaking, so they are questioned only once.
+        let trails_off = (text.ends_with("...") || text.ends_with('…'))
+            && !self.was_told(prompt!("nudge_announcement"));
+        if message.content.trim().is_empty() {
             Turn::Unfinished(Fault::Empty)
+        } else if text.ends_with([':', '：']) || trails_off {
+            Turn::Unfinished(Fault::Announcement)
         } else {
             Turn::Answer(message.content.clone())
         }
+    }
+
+    fn prepare_calls(&mut self, message: &mut Message, were_text: bool) -> Vec<CheckedCall> {
+        let sent = message.calls.len();
+        let calls = recover::prepare(message, &self.tools, self.conversation.messages());
+        if calls.len() < sent {
+            // The model's own text would show it the repeats again, as calls that got no result.
+            message.as_written = None;
+            let repeats = counted(sent - calls.len(), "repeated call");
+            self.env
+                .front()
+                .notice(&format!("skipped {repeats} in the model's reply"));
+        }
+        let recovered = calls.iter().filter(|call| were_text || call.is_repaired);
+        self.env.record.summary.recovered_calls += recovered.count() as u32;
+        calls
+    }
+
+    /// Whether the reply that is being read answers `nudge`.
+    fn was_told(&self, nudge: &str) -> bool {
+        let last = self.conversation.messages().last();
+        last.is_some_and(|message| message.content == nudge)
     }
 }

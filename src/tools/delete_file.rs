@@ -3,6 +3,7 @@
 use super::arguments::{Arguments, PATH};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
+use crate::text::encoding::from_utf16;
 use crate::text::fingerprint;
 use crate::workspace::names::refuse_private_key;
 use crate::{fail, prompt};
@@ -24,7 +25,7 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         return tools.not_a_file(&path);
     };
     // The diff would show a secret's text, and the reviewer is given the diff.
-    refuse_private_key(&path, &current.bytes)?;
+    refuse_private_key(&path, &from_utf16(&current.bytes))?;
     if !current.is_link() {
         tools.workspace.open(&path)?;
     }
@@ -33,6 +34,10 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         && seen.fingerprint != fingerprint(&current.bytes)
     {
         fail!("{path} has changed since you read it. Read it again before you delete it");
+    }
+    // A move is a write and then a delete. Without the write, the file would just be gone.
+    if tools.workspace.seen.has_refusal_on_its_way() {
+        fail!("{path} was not deleted, because a change before it was refused");
     }
     tools.change(&path, Some(current), None)?;
     Ok(format!("Deleted {path}."))

@@ -37,8 +37,7 @@ pub struct ToolResult {
 impl ToolSet {
     /// Also repairs the call's arguments in place, so that the history holds valid JSON whatever was sent.
     pub fn check(&self, call: &mut Call) -> CheckedCall {
-        let fingerprint =
-            fingerprint(call.name.as_bytes()) ^ fingerprint(call.arguments.as_bytes());
+        let mut of_arguments = fingerprint(call.arguments.as_bytes());
         let mut is_repaired = false;
         let checked = self.find(&call.name).and_then(|tool| {
             let read = Arguments::read(&tool, &call.arguments);
@@ -49,6 +48,8 @@ impl ToolSet {
                 is_repaired = !call.arguments.is_empty();
                 call.arguments = repaired;
             }
+            // Spelling and order make no other call.
+            of_arguments = fingerprint(arguments.encoded(&tool).as_bytes());
             Ok((tool, arguments))
         });
         // The lenient parser goes first, because only it bounds the number of values.
@@ -65,7 +66,7 @@ impl ToolSet {
             id: call.id.clone(),
             name: call.name.clone(),
             is_repaired,
-            fingerprint,
+            fingerprint: fingerprint(call.name.as_bytes()) ^ of_arguments,
             checked,
         }
     }
@@ -74,6 +75,19 @@ impl ToolSet {
 impl CheckedCall {
     pub fn is_runnable(&self) -> bool {
         self.checked.is_ok()
+    }
+
+    /// `None` if it cannot run.
+    pub fn access(&self) -> Option<Access> {
+        self.checked.as_ref().ok().map(|(tool, _)| tool.access)
+    }
+
+    /// What it is about, such as a path. Empty if it cannot run.
+    pub fn subject(&self) -> &str {
+        match &self.checked {
+            Ok((tool, arguments)) => arguments.subject(tool),
+            Err(_) => "",
+        }
     }
 }
 
@@ -84,10 +98,7 @@ impl ToolContext {
             return Err(Error::interrupted());
         }
         let name = call.name.as_str();
-        let subject = match &call.checked {
-            Ok((tool, arguments)) => arguments.subject(tool),
-            Err(_) => "",
-        };
+        let subject = call.subject();
         self.front.event(&Event::ToolCall { name, subject });
 
         let outcome = call

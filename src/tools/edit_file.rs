@@ -1,14 +1,15 @@
 //! `edit_file`. `workspace::edit` finds the place. The result shows the edited lines, so that no re-read is needed.
 
 use super::arguments::{Arguments, Kind, PATH, optional, required};
-use super::placeholder::refuse_placeholder;
+use super::guards::{Replacement, count_filled_lines, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::{self, Error, Result};
+use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
 use crate::text::{
-    count_newlines, counted, line_end, line_start, lines, looks_binary, numbered_line,
+    count_newlines, counted, decode, line_end, line_start, lines, looks_binary, numbered_line,
 };
 use crate::workspace::disk::File;
-use crate::workspace::edit;
+use crate::workspace::edit::{self, Edited};
 use crate::{fail, prompt};
 
 const MAX_SHOWN_LINES: usize = 20;
@@ -57,45 +58,72 @@ pub fn tool() -> Tool {
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let path = tools.existing_file(arguments.text("path"))?;
     let (old, new) = (arguments.text("old_string"), arguments.text("new_string"));
+    // A refusal would show lines, so secrets are refused first.
     let mut start = Vec::new();
-    tools.workspace.read_start(&path, 8192, &mut start)?; // A refusal would show lines, so secrets are refused first.
-    if looks_binary(&start) {
-        fail!("{path} is binary or UTF-16, not text that kodr can edit");
-    }
-    refuse_placeholder(old, new)?;
+    tools.workspace.read_start(&path, 8192, &mut start)?;
     let Some(current) = tools.workspace.read(&path)? else {
         return tools.not_a_file(&path);
     };
-    let edited = edit::apply(&current.bytes, old, new, arguments.is_set("replace_all")).map_err(
-        |error| Error {
-            kind: error::Kind::BadCall,
-            ..error
-        },
-    )?;
-    let next = File::new(edited.bytes, current.mode);
-    if next == current {
+    if looks_binary(&start) || is_damaged_utf16(&current.bytes) {
+        fail!("{path} is binary, not text that kodr can edit");
+    }
+
+    let before = from_utf16(&current.bytes);
+    let edited = edit::apply(&before, old, new, arguments.is_set("replace_all"));
+    // A model that cannot copy text does better without tools, so a miss counts as a bad call.
+    let edited = edited.map_err(|miss| Error::new(error::Kind::BadCall, miss.message))?;
+    if edited.bytes == *before {
         fail!("the file already reads so; nothing changed");
     }
+    keep_notebook_json(&path, Some(&before), &edited.bytes)?;
+    guard_first_place(tools, &path, &before, &edited)?;
+    let places = counted(edited.replacements, "place");
+    let result = format!("Edited {path} in {places}:\n{}", edited_lines(&edited));
+
+    let next = File::new(encoded_like(&current.bytes, edited.bytes), current.mode);
     let was_seen_whole = tools.workspace.seen.is_whole(&path, &current.bytes);
     tools.change(&path, Some(current), Some(next.clone()))?;
     tools
         .workspace
         .seen
         .note_lines(&path, &next.bytes, 0..0, was_seen_whole);
+    Ok(result)
+}
 
-    let bytes = &next.bytes[..];
-    let from = line_start(
+/// The guards see whole lines as they will be in the file, because `\n` is right inside a string and wrong outside it.
+fn guard_first_place(
+    tools: &mut ToolContext,
+    path: &str,
+    before: &[u8],
+    edited: &Edited,
+) -> Result<()> {
+    let start = line_start(&edited.bytes, edited.first.start);
+    let (mut old_end, mut new_end) = (edited.first_replaced_until, edited.first.end);
+    let ends_with_line =
+        old_end == line_start(before, old_end) && new_end == line_start(&edited.bytes, new_end);
+    if !ends_with_line {
+        (old_end, new_end) = (line_end(before, old_end), line_end(&edited.bytes, new_end));
+    }
+    tools.guard(&Replacement {
+        path,
+        old: &decode(&before[start..old_end]),
+        new: &decode(&edited.bytes[start..new_end]),
+        edited_line: Some(count_newlines(&before[..start]) + 1),
+        lines_in_file: count_filled_lines(before),
+    })
+}
+
+/// The first replacement, with a line on each side.
+fn edited_lines(edited: &Edited) -> String {
+    let bytes = &edited.bytes;
+    let start = line_start(
         bytes,
         line_start(bytes, edited.first.start).saturating_sub(1),
     );
-    let shown = lines(&bytes[from..line_end(bytes, line_end(bytes, edited.first.end))])
-        .take(MAX_SHOWN_LINES);
-    let shown: String = (count_newlines(&bytes[..from]) + 1..)
-        .zip(shown)
-        .map(|(number, line)| numbered_line(number, line))
-        .collect();
-    Ok(format!(
-        "Edited {path} in {}:\n{shown}",
-        counted(edited.replacements, "place")
-    ))
+    let end = line_end(bytes, line_end(bytes, edited.first.end));
+    let first_number = count_newlines(&bytes[..start]) + 1;
+    let shown = lines(&bytes[start..end]).take(MAX_SHOWN_LINES).enumerate();
+    shown
+        .map(|(index, line)| numbered_line(first_number + index, line))
+        .collect()
 }

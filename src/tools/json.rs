@@ -23,18 +23,24 @@ pub enum Json {
 
 impl Json {
     /// The whole of `text`, but for a code fence, surplus closing braces and template tokens after it.
-    pub fn parse(mut text: &str) -> Option<Json> {
-        text = text.trim().trim_start_matches("```json").trim_matches('`');
-        // Some servers open every call with an empty object, before the real one.
-        text = text
-            .strip_prefix("{}")
-            .filter(|rest| rest.starts_with('{'))
-            .unwrap_or(text);
-        let json = read(&mut text)?;
-        let rest = text.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
-        (rest.is_empty()
-            || ((rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}'])))
-        .then_some(json)
+    pub fn parse(text: &str) -> Option<Json> {
+        let mut rest = text.trim().trim_start_matches("```json").trim_matches('`');
+        let mut json = read(&mut rest)?;
+        // Some servers open every call with an empty object, and some send the arguments twice.
+        let empty = Json::Map(Vec::new());
+        while rest.trim_start().starts_with('{') {
+            let next = read(&mut rest)?;
+            if json == empty {
+                json = next;
+            } else if next != json && next != empty {
+                return None;
+            }
+        }
+        let rest = rest.trim_start_matches(['}', ']', ' ', '\n', '\r', '\t']);
+        // With a quote or a brace in it, the rest is more likely the end of a value that closed too early.
+        let is_token =
+            (rest.starts_with("<|") || rest.starts_with("</")) && !rest.contains(['"', '}']);
+        (rest.is_empty() || is_token).then_some(json)
     }
 
     /// The value of the first of `keys` that this map has.
@@ -56,7 +62,7 @@ impl Json {
     }
 
     pub fn encoded(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
+        crate::text::to_json(self)
     }
 }
 
@@ -75,17 +81,28 @@ impl Serialize for Json {
     }
 }
 
-/// Reads one value from the front of `rest`. On failure `rest` is left where reading stopped, so that a caller who
-/// looks further on never reads the same text twice.
+/// Reads one value from the front of `rest`. On failure `rest` is left where reading stopped, so that a caller can
+/// tell how much was read.
 pub fn read(rest: &mut &str) -> Option<Json> {
     value(rest, 0, &mut 0)
 }
 
-/// Python's `(key="value", …)`, as a map.
-pub fn read_keywords(rest: &mut &str) -> Option<Json> {
-    eat(rest, "(")
-        .then(|| entries(rest, ")", "=", 0, &mut 0))
-        .flatten()
+/// Python's `("value", key="value")`, or Gemma's `(key: "value")`. A value without a key gets an empty one.
+pub fn read_call_arguments(rest: &mut &str) -> Option<Vec<(String, Json)>> {
+    if !eat(rest, "(") {
+        return None;
+    }
+    let mut count = 0;
+    sequence(rest, ")", false, |rest| {
+        let mut after_key = *rest;
+        let mut name = key(&mut after_key)?;
+        if eat(&mut after_key, "=") || eat(&mut after_key, ":") {
+            *rest = after_key;
+        } else {
+            name.clear();
+        }
+        Some((name, value(rest, 1, &mut count)?))
+    })
 }
 
 /// Moves past white space, and then past `token` if it is next.
@@ -108,7 +125,7 @@ fn value(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
         return None;
     }
     if eat(rest, "{") {
-        return entries(rest, "}", ":", depth, count);
+        return object(rest, depth, count);
     }
     if eat(rest, "[") {
         return sequence(rest, "]", false, |rest| value(rest, depth + 1, count)).map(Json::List);
@@ -147,24 +164,24 @@ fn sequence<T>(
     Some(items)
 }
 
-fn entries(
-    rest: &mut &str,
-    close: &str,
-    separator: &str,
-    depth: usize,
-    count: &mut usize,
-) -> Option<Json> {
+/// After the opening brace.
+fn object(rest: &mut &str, depth: usize, count: &mut usize) -> Option<Json> {
     let entry = |rest: &mut &str| {
-        let key = match QUOTES.into_iter().find(|quote| eat(rest, quote)) {
-            Some(quote) => string(rest, quote)?,
-            None => take_while(rest, |c| c.is_alphanumeric() || c == '_').to_owned(),
-        };
-        Some((
-            key,
-            eat(rest, separator).then(|| value(rest, depth + 1, count))??,
-        ))
+        let key = key(rest)?;
+        if !eat(rest, ":") {
+            return None;
+        }
+        Some((key, value(rest, depth + 1, count)?))
     };
-    sequence(rest, close, depth == 0, entry).map(Json::Map)
+    sequence(rest, "}", depth == 0, entry).map(Json::Map)
+}
+
+/// In quotes or bare.
+fn key(rest: &mut &str) -> Option<String> {
+    match QUOTES.into_iter().find(|quote| eat(rest, quote)) {
+        Some(quote) => string(rest, quote),
+        None => Some(take_while(rest, |c| c.is_alphanumeric() || c == '_').to_owned()),
+    }
 }
 
 /// After the opening quote.

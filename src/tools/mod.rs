@@ -4,8 +4,9 @@
 pub mod arguments;
 mod context;
 mod dispatch;
+pub mod envelope;
+mod guards;
 pub mod json;
-mod placeholder;
 mod registry;
 pub mod shell;
 

@@ -72,6 +72,15 @@ impl ToolSet {
             .filter(|tool| self.allowed.contains(&tool.access))
     }
 
+    /// For a call that came without a name: the tool, if no other would take these arguments.
+    pub fn only_one_taking(&self, arguments: &str) -> Option<&Rc<Tool>> {
+        let mut taking = self
+            .offered()
+            .filter(|tool| Arguments::read(tool, arguments).is_ok());
+        let first = taking.next()?;
+        taking.next().is_none().then_some(first)
+    }
+
     /// The offered tool with exactly this name, or an error that lists them.
     pub fn find(&self, name: &str) -> Result<Rc<Tool>> {
         if let Some(tool) = self.offered().find(|tool| tool.name == name) {
@@ -145,7 +154,8 @@ fn in_declared_order<S: Serializer>(
     parameters: &[Parameter],
     serializer: S,
 ) -> std::result::Result<S::Ok, S::Error> {
-    let properties = parameters.iter().map(|parameter| {
+    let listed = parameters.iter().filter(|parameter| !parameter.is_hidden);
+    let properties = listed.map(|parameter| {
         (
             &parameter.name,
             Property {

@@ -1,9 +1,20 @@
 //! `run_command`. `shell` decides whether the command is real or rehearsed.
 
-use super::arguments::{Arguments, Kind, required};
+use super::arguments::{Arguments, Kind, Parameter, optional, required};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::{fail, prompt};
+
+const FOLDER_ALIASES: &[&str] = &[
+    "cwd",
+    "workingdirectory",
+    "workingdir",
+    "directory",
+    "dir",
+    "dirpath",
+    "folder",
+    "path",
+];
 
 pub fn tool() -> Tool {
     Tool {
@@ -22,7 +33,13 @@ pub fn tool() -> Tool {
             "terminal",
         ],
         description: prompt!("tools/run_command").into(),
-        parameters: vec![required("command", Kind::Text, &["cmd", "script"])],
+        parameters: vec![
+            required("command", Kind::Text, &["cmd", "script"]),
+            Parameter {
+                is_hidden: true,
+                ..optional("workdir", Kind::Name, FOLDER_ALIASES)
+            },
+        ],
         access: Access::Command,
         run: Box::new(run),
     }
@@ -33,7 +50,8 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     if command.trim().is_empty() {
         fail!("command is empty");
     }
-    let (finished, changes) = tools.run_for_model(command)?;
+    let script = in_folder(tools, arguments.text("workdir"), command)?;
+    let (finished, changes) = tools.run_for_model(&script)?;
     let status = format!("[{}]{changes}", finished.verdict());
     let mut budget = tools.budget;
     budget.spend(&status);
@@ -42,4 +60,18 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
             .trim_start()
             .to_owned(),
     )
+}
+
+/// The folder becomes a part of the script, so that under `--ask` the user sees it too.
+fn in_folder(tools: &ToolContext, folder: &str, command: &str) -> Result<String> {
+    let resolved = tools.workspace.resolve(folder)?;
+    if resolved.is_empty() {
+        return Ok(command.to_owned());
+    }
+    if !tools.workspace.is_folder(&resolved) {
+        fail!("workdir {folder} is not a folder, so nothing was run");
+    }
+    // With `&&`, whatever follows a `;` in the command would run in the root if `cd` failed.
+    let quoted = resolved.replace('\'', "'\\''");
+    Ok(format!("cd './{quoted}' || exit; {command}"))
 }

@@ -1,10 +1,12 @@
-//! `search`: plain text with alternatives. Files are read a block at a time, and the search ends when the room does.
+//! `search`: plain text with alternatives. Files are read a block at a time, and the search ends when its budget does.
 
 use super::arguments::{Arguments, Kind, OPTIONAL_PATH, required};
 use super::list_files::walk_files;
+use super::read_file::utf16_file;
 use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
 use crate::os::find;
+use crate::text::encoding::{Utf16, from_utf16};
 use crate::text::{count_newlines, decode, line_end, line_start, looks_binary};
 use crate::tokens::Budget;
 use crate::workspace::names::refuse_private_key;
@@ -60,17 +62,20 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         budget: tools.budget,
         found: String::new(),
         is_full: false,
-        block: Vec::new(),
+        last_shown: 0,
     };
+    // One buffer serves every file.
+    let mut block = vec![0; BLOCK_BYTES];
     if tools.workspace.is_folder(&start) {
         walk_files(tools, &start, &mut |path, kind| {
             if kind == walk::Kind::File {
-                let _ = search.in_file(&tools.workspace, path); // A secret or unreadable file does not end a search.
+                // A secret, binary or unreadable file does not end a search.
+                let _ = search.in_file(&tools.workspace, path, &mut block);
             }
             !search.is_full
         })?;
     } else {
-        search.in_file(&tools.workspace, &tools.existing_file(&start)?)?;
+        search.in_file(&tools.workspace, &tools.existing_file(&start)?, &mut block)?;
     }
     Ok(match search.found {
         found if search.is_full => {
@@ -88,28 +93,37 @@ struct Search<'a> {
     budget: Budget,
     found: String,
     is_full: bool,
-    block: Vec<u8>,
+    /// The number of the last line that was shown of the current file. Blocks overlap, and must not show it again.
+    last_shown: usize,
 }
 
 impl Search<'_> {
-    fn in_file(&mut self, workspace: &Workspace, path: &str) -> Result<()> {
-        let (mut reader, mut unread) = workspace.open(path)?;
-        let mut block = std::mem::take(&mut self.block);
-        block.resize(BLOCK_BYTES, 0);
-        let (mut kept, mut number, mut last_shown, mut is_first) = (0, 1, 0, true);
+    fn in_file(&mut self, workspace: &Workspace, path: &str, block: &mut [u8]) -> Result<()> {
+        let (mut reader, size) = workspace.open(path)?;
+        self.last_shown = 0;
+        let mut unread = size;
+        // The block starts with `kept` bytes of the one before it, in the line with this number.
+        let (mut kept, mut number) = (0, 1);
         while unread > 0 && !self.is_full && !crate::os::interrupted() {
-            let filled = kept + unread.min((BLOCK_BYTES - kept) as u64) as usize;
+            let is_first = unread == size;
+            let length = unread.min((BLOCK_BYTES - kept) as u64) as usize;
+            let filled = kept + length;
             reader
                 .read_exact(&mut block[kept..filled])
                 .cannot("read", path)?;
-            unread -= (filled - kept) as u64;
+            unread -= length as u64;
             let bytes = &block[..filled];
-            if std::mem::take(&mut is_first)
-                && (looks_binary(bytes) || refuse_private_key(path, bytes).is_err())
-            {
-                break;
+            if is_first {
+                refuse_private_key(path, &from_utf16(bytes))?;
+                if looks_binary(bytes) {
+                    fail!("{path} is binary, not text that kodr can search");
+                }
+                if Utf16::of(bytes).is_some() {
+                    self.in_block(path, &utf16_file(workspace, path)?, 1);
+                    break;
+                }
             }
-            self.in_block(path, bytes, number, &mut last_shown);
+            self.in_block(path, bytes, number);
             if unread > 0 {
                 // The next block starts with this one's last line, or with enough of it for a match across the border.
                 let done = line_start(bytes, filled).max(filled - 2 * MAX_PATTERN_BYTES);
@@ -118,44 +132,45 @@ impl Search<'_> {
                 kept = filled - done;
             }
         }
-        self.block = block;
         Ok(())
     }
 
     /// `number` is that of the block's first line.
-    fn in_block(&mut self, path: &str, bytes: &[u8], mut number: usize, last_shown: &mut usize) {
+    fn in_block(&mut self, path: &str, bytes: &[u8], mut number: usize) {
+        // Where each needle is next found. Each is looked for again only once that place has been passed.
         let mut next: Vec<Option<usize>> = self
             .needles
             .iter()
             .map(|needle| find(bytes, needle))
             .collect();
         let mut counted = 0;
-        while let Some(at) = next
-            .iter()
-            .flatten()
-            .copied()
-            .min()
-            .filter(|_| !self.is_full)
+        while !self.is_full
+            && let Some(at) = next.iter().flatten().copied().min()
         {
             let (start, end) = (line_start(bytes, at), line_end(bytes, at));
             number += count_newlines(&bytes[counted..start]);
             counted = start;
-            if number > std::mem::replace(last_shown, number) {
-                let text = decode(
-                    &bytes[start.max(at.saturating_sub(CONTEXT_BYTES))
-                        ..end.min(at + 2 * CONTEXT_BYTES)],
-                );
-                let line = format!("{path}:{number}: {}\n", text.trim_end());
-                self.is_full = !self.budget.take(&line);
-                self.found += if self.is_full { "" } else { &line };
+            let around =
+                start.max(at.saturating_sub(CONTEXT_BYTES))..end.min(at + 2 * CONTEXT_BYTES);
+            self.show(path, number, &bytes[around]);
+            for (position, needle) in next.iter_mut().zip(&self.needles) {
+                if position.is_some_and(|at| at < end) {
+                    *position = find(&bytes[end..], needle).map(|offset| end + offset);
+                }
             }
-            for (position, needle) in next
-                .iter_mut()
-                .zip(&self.needles)
-                .filter(|(position, _)| position.is_some_and(|at| at < end))
-            {
-                *position = find(&bytes[end..], needle).map(|offset| end + offset);
-            }
+        }
+    }
+
+    fn show(&mut self, path: &str, number: usize, text: &[u8]) {
+        if number <= self.last_shown {
+            return;
+        }
+        self.last_shown = number;
+        let line = format!("{path}:{number}: {}\n", decode(text).trim_end());
+        if self.budget.take(&line) {
+            self.found += &line;
+        } else {
+            self.is_full = true;
         }
     }
 }

@@ -1,11 +1,11 @@
-//! `write_file`, and the guards that keep it from destroying work: the model must have seen all that it replaces, and
-//! may not put a placeholder where code was.
+//! `write_file`. The model must have seen all that it replaces, and the file keeps its encoding and line endings.
 
 use super::arguments::{Arguments, Kind, PATH, required};
-use super::placeholder::refuse_placeholder;
+use super::guards::{Replacement, count_filled_lines, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
-use crate::text::{BOM, count_newlines, counted, lines};
+use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
+use crate::text::{BOM, count_newlines, counted, fingerprint, folders_above};
 use crate::workspace::disk::{File, PLAIN};
 use crate::workspace::edit::with_ending;
 use crate::{fail, keys, prompt};
@@ -50,17 +50,13 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     if asked.ends_with('/') || tools.workspace.is_folder(&path) {
         fail!("\"{asked}\" is a folder; give a file's path");
     }
-    if let Some(file) = path
-        .match_indices('/')
-        .map(|(slash, _)| &path[..slash])
-        .find(|above| tools.workspace.is_file(above))
-    {
-        fail!("{file} is a file, so nothing can be created inside it");
-    }
     let current = tools.workspace.read(&path)?;
     let next = match &current {
-        None => File::new(content.into(), PLAIN),
-        Some(current) => File::new(replacement(tools, &path, current, content)?, current.mode),
+        None => File::new(creation(tools, &path, content)?, PLAIN),
+        Some(current) => File::new(
+            replacement(tools, &path, &current.bytes, content)?,
+            current.mode,
+        ),
     };
     if current.as_ref() == Some(&next) {
         return Ok(format!("{path} already has this content; nothing changed."));
@@ -78,15 +74,42 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     ))
 }
 
+fn creation(tools: &mut ToolContext, path: &str, content: &str) -> Result<Vec<u8>> {
+    if let Some(file) = folders_above(path).find(|above| tools.workspace.is_file(above)) {
+        fail!("{file} is a file, so nothing can be created inside it");
+    }
+    tools.workspace.refuse_misspelled(path)?;
+    if let Some(meant) = tools.workspace.lookalike(path) {
+        let problem = format!("that is a new path, and you probably mean {meant}");
+        tools.refuse_once(
+            fingerprint(path.as_bytes()),
+            path,
+            &problem,
+            "Use that path.",
+        )?;
+    }
+    keep_notebook_json(path, None, content.as_bytes())?;
+    tools.guard(&whole_file(path, "", content))?;
+    Ok(content.into())
+}
+
 /// The new content in the old file's form.
-fn replacement(tools: &ToolContext, path: &str, current: &File, content: &str) -> Result<Vec<u8>> {
-    let old = &current.bytes[..];
-    let Ok(old_text) = std::str::from_utf8(old) else {
+fn replacement(
+    tools: &mut ToolContext,
+    path: &str,
+    current: &[u8],
+    content: &str,
+) -> Result<Vec<u8>> {
+    let old = from_utf16(current);
+    let old_text = str::from_utf8(&old)
+        .ok()
+        .filter(|_| !is_damaged_utf16(current));
+    let Some(old_text) = old_text else {
         fail!(
             "{path} is not UTF-8 (perhaps Latin-1), and replacing it would destroy characters. Use edit_file"
         );
     };
-    if !old.is_empty() && !tools.workspace.seen.is_whole(path, old) {
+    if !current.is_empty() && !tools.workspace.seen.is_whole(path, current) {
         fail!(
             "{path} exists, and you have not seen all of it as it is now. Read it first, or use edit_file"
         );
@@ -94,17 +117,28 @@ fn replacement(tools: &ToolContext, path: &str, current: &File, content: &str) -
     if keys::redact(old_text) != old_text {
         fail!("{path} holds an API key, which you were not shown. Use edit_file");
     }
-    refuse_placeholder(old_text, content)?;
-    if count_newlines(old) > 1 && !content.contains('\n') && content.matches("\\n").count() > 1 {
-        fail!(
-            "content is one line with \\n written out in it: it was escaped twice. Send it with real line breaks"
-        );
-    }
-    let crlf_lines = lines(old).filter(|line| line.ends_with(b"\r\n")).count();
-    let content = match count_newlines(old) {
+    keep_notebook_json(path, Some(&old), content.as_bytes())?;
+    let [old_words, new_words] =
+        [old_text, content].map(|text| text.trim_start_matches('\u{feff}'));
+    tools.guard(&whole_file(path, old_words, new_words))?;
+
+    let crlf_lines = old_text.matches("\r\n").count();
+    let content = match count_newlines(&old) {
         0 => content.to_owned(),
-        all => with_ending(content, if 2 * crlf_lines > all { "\r\n" } else { "\n" }),
+        all if 2 * crlf_lines > all => with_ending(content, "\r\n"),
+        _ => with_ending(content, "\n"),
     };
     let needs_bom = old.starts_with(BOM) && !content.starts_with('\u{feff}');
-    Ok([if needs_bom { BOM } else { b"" }, content.as_bytes()].concat())
+    let bom = if needs_bom { BOM } else { b"" };
+    Ok(encoded_like(current, [bom, content.as_bytes()].concat()))
+}
+
+fn whole_file<'a>(path: &'a str, old: &'a str, new: &'a str) -> Replacement<'a> {
+    Replacement {
+        path,
+        old,
+        new,
+        edited_line: None,
+        lines_in_file: count_filled_lines(old.as_bytes()),
+    }
 }

@@ -28,6 +28,7 @@ pub mod walk;
 use crate::error::{Cannot, Error, Kind, Result};
 use crate::event::Front;
 use crate::fail;
+use crate::text::encoding::from_utf16;
 use crate::text::folders_above;
 use disk::File;
 use draft::{Change, Draft};
@@ -162,7 +163,7 @@ impl Workspace {
             .take(wanted)
             .read_to_end(buffer)
             .cannot("read", path)?;
-        names::refuse_private_key(path, buffer)?;
+        names::refuse_private_key(path, &from_utf16(buffer))?;
         Ok(size)
     }
 

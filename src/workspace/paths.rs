@@ -1,6 +1,8 @@
 //! Path confinement. A resolved path is relative, has no link in it, lies inside the workspace, and passes through
 //! nothing internal or secret. Links are followed by hand, so that dangling ones and those in the draft count too.
 
+mod lookalike;
+
 use super::{Workspace, names};
 use crate::error::Result;
 use crate::fail;

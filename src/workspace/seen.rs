@@ -1,4 +1,5 @@
 //! What the model has been shown of each file. It may replace a file only if it has seen all of it, as it is now.
+//! Likewise, it may insist on a change only once it has seen why that was refused.
 
 use crate::text::fingerprint;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,10 @@ pub struct SeenFiles {
     pub files: BTreeMap<String, SeenFile>,
     /// Paths whose sight the journal does not have yet.
     pub unsaved: Vec<String>,
+    /// A fingerprint of each change that a guard has refused, oldest first.
+    refusals: Vec<u64>,
+    /// How many of them the model has been sent.
+    refusals_delivered: usize,
 }
 
 impl SeenFiles {
@@ -41,18 +46,17 @@ impl SeenFiles {
         if contents.len() > MAX_TRACKED_BYTES {
             return;
         }
-        let blank = SeenFile {
-            fingerprint: fingerprint(contents),
-            lines: 0,
-            whole: false,
-            is_on_its_way: false,
+        let fingerprint = fingerprint(contents);
+        let mut seen_file = match self.files.get(path) {
+            Some(earlier) if earlier.fingerprint == fingerprint => *earlier,
+            // What was shown of other contents counts for nothing.
+            _ => SeenFile {
+                fingerprint,
+                lines: 0,
+                whole: false,
+                is_on_its_way: false,
+            },
         };
-        let mut seen_file = self
-            .files
-            .get(path)
-            .copied()
-            .filter(|old| old.fingerprint == blank.fingerprint)
-            .unwrap_or(blank);
         if shown.start <= seen_file.lines {
             seen_file.lines = seen_file.lines.max(shown.end);
             seen_file.is_on_its_way |= to_the_end && !seen_file.whole && !shown.is_empty();
@@ -70,11 +74,25 @@ impl SeenFiles {
         })
     }
 
+    pub fn note_refusal(&mut self, change: u64) {
+        self.refusals.push(change);
+    }
+
+    pub fn knows_refusal(&self, change: u64) -> bool {
+        self.refusals[..self.refusals_delivered].contains(&change)
+    }
+
+    /// Whether a change was refused earlier in the reply whose calls are running.
+    pub fn has_refusal_on_its_way(&self) -> bool {
+        self.refusals.len() > self.refusals_delivered
+    }
+
     /// A request is about to take the latest results to the model.
     pub fn deliver(&mut self) {
-        self.files
-            .values_mut()
-            .for_each(|seen_file| seen_file.is_on_its_way = false);
+        for seen_file in self.files.values_mut() {
+            seen_file.is_on_its_way = false;
+        }
+        self.refusals_delivered = self.refusals.len();
     }
 
     pub fn mark_all_unsaved(&mut self) {

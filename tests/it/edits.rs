@@ -346,3 +346,42 @@ fn an_edit_changes_nothing_outside_its_match() {
         );
     }
 }
+
+#[test]
+fn an_edit_never_splits_a_character_of_a_legacy_encoding() {
+    // In Big5, 0xB3 0x5C is one character. In GBK, 0x81 0x40 is, and in GB18030, 0x81 0x30 0x81 0x30.
+    for (before, old) in [
+        (&b"\xB3\x5C = 1\n"[..], "\\ = 1"),
+        (b"\x81@x\n", "@x"),
+        (b"\x81\x30\x81\x30x\n", "0x"),
+    ] {
+        assert_has(
+            &check(old, before, old, "y", None),
+            &["half of a character"],
+        );
+    }
+    check(
+        "beside it",
+        b"\xB3\x5C = 1\n",
+        "= 1",
+        "= 2",
+        Some(b"\xB3\x5C = 2\n"),
+    );
+}
+
+#[test]
+fn a_space_that_cannot_be_seen_is_shown_and_can_be_copied() {
+    let before = "Prix\u{202f}: 3\n".as_bytes();
+    let refusal = check("sent plain", before, "Prix : 3", "Prix : 4", None);
+    assert_has(&refusal, &["narrow no-break space", "1: Prix\\u202f: 3"]);
+    let after = "Prix\u{202f}: 4\n".as_bytes();
+    check(
+        "copied",
+        before,
+        "Prix\\u202f: 3",
+        "Prix\\u202f: 4",
+        Some(after),
+    );
+    let refusal = check("sent odd", b"ten kg\n", "ten\u{a0}kg", "x", None);
+    assert_has(&refusal, &["old_string has a no-break space"]);
+}

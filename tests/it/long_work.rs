@@ -189,7 +189,7 @@ fn dropping_old_results_needs_no_model_call() {
     let server = Server::script(
         (1..8)
             .map(|n| call("read_file", json!({"path": "a", "offset": n})))
-            .chain([write("a", "x"), say("Done.")]),
+            .chain([write("b", "x"), say("Done.")]),
     );
     project
         .run(&server, &["do it", "--context-window", "12000"])

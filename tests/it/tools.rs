@@ -19,6 +19,14 @@ pub fn results(project: &Project, turn: &[(&str, Value)], arguments: &[&str]) ->
         .collect()
 }
 
+/// With a byte order mark.
+fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(order)
+        .collect()
+}
+
 #[test]
 fn every_tool_sees_the_draft() {
     let project = Project::new(&[
@@ -65,6 +73,7 @@ fn no_tool_reaches_outside_or_internal_or_secret_files() {
         ("tls.key.bak", "hunter2"),
     ]);
     project.shell("ln -s .. up && ln -s ../nowhere dangling && ln -s .env soft && ln .env hard && ln -s .git g && ln -s self self && mkfifo pipe").ok();
+    project.write("wide", utf16(key, u16::to_le_bytes));
     let (before, absolute) = (snapshot(&project.outside), project.outside.join("away.txt"));
     let paths = [
         "../away.txt",
@@ -81,20 +90,25 @@ fn no_tool_reaches_outside_or_internal_or_secret_files() {
         "soft",
         "hard",
         "deploy",
+        "wide",
         "self",
         "pipe",
         "a\0b",
     ];
     let mut turn = vec![("search", json!({"pattern": "hunter"}))];
     for path in paths {
-        let arguments = json!({"path": path, "content": "x", "old_string": "hunter", "new_string": "x", "pattern": "hunter"});
-        turn.extend(
-            ["read_file", "write_file", "edit_file", "search"]
-                .map(|tool| (tool, arguments.clone())),
-        );
+        turn.extend([
+            ("read_file", json!({"path": path})),
+            ("write_file", json!({"path": path, "content": "x"})),
+            (
+                "edit_file",
+                json!({"path": path, "old_string": "hunter", "new_string": "x"}),
+            ),
+            ("search", json!({"path": path, "pattern": "hunter"})),
+        ]);
     }
     turn.extend(
-        ["hard", "deploy", ".env", "up/away.txt"]
+        ["hard", "deploy", "wide", ".env", "up/away.txt"]
             .map(|path| ("delete_file", json!({"path": path}))),
     );
     for (result, call) in results(&project, &turn, &["--yes"]).iter().zip(&turn) {
@@ -187,7 +201,12 @@ fn write_file_replaces_only_what_the_model_has_seen_whole_as_it_is_now() {
     let turns = [
         &[replace(), page(1)][..],
         &[replace(), page(3), change],
-        &[replace(), page(1), page(3), replace()],
+        &[
+            replace(),
+            page(1),
+            page(3),
+            ("write_file", json!({"path": "a.txt", "content": "1\n"})),
+        ],
         &[replace()],
     ];
     let server = Server::script(turns.map(calls).into_iter().chain([say("Done.")]));
@@ -201,67 +220,6 @@ fn write_file_replaces_only_what_the_model_has_seen_whole_as_it_is_now() {
         )
     });
     assert_eq!(project.read("a.txt"), "\u{feff}1\r\n2\r\n");
-}
-
-#[test]
-fn a_placeholder_never_replaces_real_code() {
-    let code = (0..9)
-        .map(|n| format!("def f{n}():\n    return {n}\n"))
-        .collect::<String>();
-    let placeholders = [
-        "# ... rest of the file unchanged ...",
-        "// rest of the code remains the same",
-        "/* ... existing code ... */",
-        "<!-- unchanged -->",
-        "# (other functions as before)",
-        "... (remaining methods omitted)",
-        "# Rest of code",
-        "# ... and so on",
-        "# ...",
-        "...",
-        "/* snip */",
-        "# TODO: rest of the functions",
-        "pass  # rest unchanged",
-        "Rest of the file unchanged.",
-    ];
-    let honest = [
-        "# Skip the rest of the line",
-        "<p>Loading remaining items...</p>",
-        "...other.slice(0, 3),",
-        "# Returns the existing entry",
-        "x = [...rest, other]",
-        "...other,",
-    ];
-    for (line, is_refused) in placeholders
-        .map(|line| (line, true))
-        .into_iter()
-        .chain(honest.map(|line| (line, false)))
-    {
-        let project = Project::new(&[("a.py", &code)]);
-        project
-            .run(
-                &Server::script([
-                    write("a.py", &format!("def a():\n    return 3\n{line}\n")),
-                    say("Done."),
-                ]),
-                &["do it", "--yes"],
-            )
-            .ok_or_refused();
-        assert_eq!(project.read("a.py") == code, is_refused, "{line}");
-    }
-}
-
-#[test]
-fn content_that_was_escaped_twice_does_not_replace_a_file() {
-    let (project, server) = (
-        Project::new(&[("a", "a\nb\n")]),
-        Server::script([write("a", "c\\nd\\n"), say("Done.")]),
-    );
-    project
-        .run(&server, &["do it", "--yes"])
-        .ok_or_refused()
-        .says(&["escaped twice"]);
-    assert_eq!(project.read("a"), "a\nb\n");
 }
 
 #[test]
@@ -279,4 +237,129 @@ fn a_latin1_file_is_never_mangled() {
     results(&project, &turn, &["--yes"])[1..]
         .iter()
         .for_each(|result| assert_has(result, &["not UTF-8"]));
+}
+
+#[test]
+fn a_note_about_a_cut_line_names_only_an_offset_that_exists() {
+    let long = "word ".repeat(20_000);
+    let project = Project::new(&[
+        ("last", &format!("a\n{long}\n")),
+        ("first", &format!("{long}\nb")),
+    ]);
+    let turn = [
+        ("read_file", json!({"path": "last", "offset": 2})),
+        ("read_file", json!({"path": "first"})),
+        ("read_file", json!({"path": "first", "offset": 2})),
+        ("read_file", json!({"path": "first", "offset": 3})),
+    ];
+    let results = results(&project, &turn, &[]);
+    assert_has(&results[0], &["It is the last line"]);
+    assert_lacks(&results[0], &["offset"]);
+    assert_has(&results[1], &["The next line is offset 2"]);
+    assert_eq!(results[2], "b");
+    assert_has(&results[3], &["ends at line 2"]);
+}
+
+#[test]
+fn a_command_runs_in_the_folder_that_it_names_or_not_at_all() {
+    let project = Project::new(&[("x.log", ""), ("it's here/x.log", ""), ("-p/x.log", "")]);
+    let turn = [
+        (
+            "run_command",
+            json!({"command": "true; rm x.log", "cwd": "it's here"}),
+        ),
+        (
+            "run_command",
+            json!({"command": "rm x.log", "working_directory": project.root.join("-p")}),
+        ),
+        (
+            "run_command",
+            json!({"command": "rm x.log", "workdir": "missing"}),
+        ),
+        (
+            "run_command",
+            json!({"command": "rm x.log", "workdir": ".."}),
+        ),
+        (
+            "run_command",
+            json!({"command": "rm x.log", "inside": "-p"}),
+        ),
+        (
+            "run_command",
+            json!({"command": "ls x.log", "cwd": ".", "description": "Look", "env": null}),
+        ),
+    ];
+    let results = results(&project, &turn, &["--yes"]);
+    assert!(project.has("x.log") && !project.has("it's here/x.log") && !project.has("-p/x.log"));
+    assert_has(&results[2], &["not a folder"]);
+    assert_has(&results[3], &["outside the workspace"]);
+    assert_has(&results[4], &["no argument inside", "command, workdir"]);
+    assert!(results[5].starts_with("x.log\n"), "{}", results[5]);
+
+    let server = Server::script([say("Done.")]);
+    project.run(&server, &["do it", "--yes"]).ok();
+    assert_lacks(&server.last_chat().raw, &["workdir"]);
+}
+
+#[test]
+fn a_repeated_call_runs_once_unless_a_change_lies_between() {
+    let project = Project::new(&[("list", "a\nb\n")]);
+    let grow = |line: &str| {
+        (
+            "edit_file",
+            json!({"path": "list", "old_string": line, "new_string": format!("{line}+")}),
+        )
+    };
+    let respelled = (
+        "edit_file",
+        json!({"file": "list", "old": "a", "new": "a+"}),
+    );
+    let count = || ("run_command", json!({"command": "printf . >> runs"}));
+    let turn = [
+        count(),
+        count(),
+        grow("a"),
+        grow("b"),
+        respelled,
+        grow("b"),
+        count(),
+    ];
+    assert_eq!(results(&project, &turn, &["--yes"]).len(), 4);
+    assert_eq!(project.read("list"), "a+\nb+\n");
+    assert_eq!(project.read("runs"), "..");
+}
+
+#[test]
+fn utf16_is_read_searched_and_changed_and_stays_utf16() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let project = Project::new(&[]);
+        project.write("a.reg", utf16("[Größe]\r\n\"🍵\"=1\r\n", order));
+        project.write("b.rc", utf16("one\r\ntwo\r\n", order));
+        let damaged = [utf16("half ", order), order(0xD800).to_vec()].concat();
+        project.write("c.rc", &damaged);
+        let server = Server::script([
+            read("a.reg"),
+            call("search", json!({"pattern": "🍵"})),
+            edit("a.reg", "=1", "=2\n\"é\"=3"),
+            edit("c.rc", "half", "whole"),
+            read("b.rc"),
+            write("b.rc", "one\nzwölf\n"),
+            say("Done."),
+        ]);
+        project
+            .run(&server, &["do it", "--yes", "--max-context-bytes", "0"])
+            .ok();
+        let chat = server.last_chat();
+        assert_eq!(
+            chat.results()[..2],
+            ["[Größe]\r\n\"🍵\"=1\r\n", "a.reg:2: \"🍵\"=1\n"]
+        );
+        let bytes = |name: &str| std::fs::read(project.root.join(name)).unwrap();
+        assert_eq!(
+            bytes("a.reg"),
+            utf16("[Größe]\r\n\"🍵\"=2\r\n\"é\"=3\r\n", order)
+        );
+        assert_eq!(bytes("b.rc"), utf16("one\r\nzwölf\r\n", order));
+        assert_eq!(bytes("c.rc"), damaged);
+    }
 }

@@ -121,7 +121,7 @@ impl Agent<'_> {
         if plan.calls.is_empty()
             && matches!(
                 recover::from_text(&mut message.clone(), &self.tools),
-                Found::Calls | Found::Broken
+                Found::Calls | Found::Broken | Found::Unclear
             )
         {
             return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));

@@ -1,90 +1,102 @@
 //! Recovering calls that arrive as text or damaged. A recovered call enters the history as an ordinary one.
-//! `blocks` finds the markup, `markup` reads it, and `intent` decides whether the model meant a call, or only spoke of one.
+//! `blocks` finds the calls, `reader` reads them with the table in `markers`, and `intent` decides whether the model
+//! meant them. `repair` then puts every call right, also one that the server has parsed.
 
 mod blocks;
 mod intent;
-mod markup;
+mod markers;
+mod names;
+mod opening;
+mod reader;
+mod repair;
+mod tag;
 
-pub use markup::{LOOKAHEAD, OPENING_BYTES, opens_call};
+pub use opening::{LOOKAHEAD, OPENING_BYTES, opens_call};
+pub use repair::{check, prepare};
 
 use crate::message::{Call, Message};
-use crate::text::fingerprint;
-use crate::tools::{CheckedCall, ToolSet};
-use std::collections::BTreeSet;
+use crate::tools::ToolSet;
+use intent::Intent;
+use markers::Marker;
 
 #[derive(Debug, PartialEq)]
 pub enum Found {
     Nothing,
     Calls,
-    /// The model began a call, but it is cut short, cannot be read, or may not have been meant.
+    /// The model began a call, but it is cut short or cannot be read.
     Broken,
-    /// The reply shows a call without making it.
+    /// A call can be read, but its place leaves a doubt whether it was meant.
+    Unclear,
+    /// A call is set as a quotation.
     Quotation,
 }
 
-/// Moves calls out of the message's text and into its `calls`.
+/// Moves calls out of the message's text and into its `calls`. The text up to their end is kept in `as_written`.
 pub fn from_text(message: &mut Message, tools: &ToolSet) -> Found {
-    if let Some(answer) = markup::without_framing(&message.content) {
+    if let Some(answer) = markers::without_framing(&message.content) {
         message.content = answer.to_owned();
     }
-    // A call in the reasoning counts only if it ends the reasoning, and nothing else was said.
-    let is_thought = message.content.trim().is_empty() && message.calls.is_empty();
-    let text = if is_thought {
-        &mut message.reasoning.text
-    } else {
-        &mut message.content
-    };
-    let reading = intent::read(text, is_thought, tools);
-    if reading.is_unclear {
-        return Found::Broken;
-    } else if reading.calls.is_empty() {
-        return if reading.has_quotation && !is_thought {
-            Found::Quotation
-        } else {
-            Found::Nothing
-        };
-    }
-    *text = reading.prose;
     if !message.calls.is_empty() {
-        return Found::Nothing; // The server has parsed them, and left a copy in the text.
+        beside_parsed_calls(message, tools);
+        return Found::Nothing;
     }
-    message.calls = reading.calls;
+    match intent::of_reply(&message.content, tools) {
+        Intent::Meant(calls, place) => {
+            message.calls = calls;
+            message.as_written = Some(message.content[..place.end].to_owned());
+            keep_before(&mut message.content, place.start);
+            Found::Calls
+        }
+        Intent::Unclear(end) => {
+            message.content.truncate(end);
+            Found::Unclear
+        }
+        Intent::Quoted => Found::Quotation,
+        Intent::Broken => Found::Broken,
+        Intent::NoCall => from_reasoning(message, tools),
+    }
+}
+
+fn from_reasoning(message: &mut Message, tools: &ToolSet) -> Found {
+    let Intent::Meant(calls, place) = intent::of_reasoning(&message.reasoning.text, tools) else {
+        return Found::Nothing;
+    };
+    // The answer may take the call back, or report it as done.
+    if !message.content.trim().is_empty() {
+        return Found::Quotation;
+    }
+    message.calls = calls;
+    keep_before(&mut message.reasoning.text, place.start);
     Found::Calls
 }
 
-/// Repairs `call` in place, so that the history holds a clean name and valid JSON whatever was sent.
-pub fn check(call: &mut Call, tools: &ToolSet) -> CheckedCall {
-    let sent_name = call.name.clone();
-    if tools.named(&call.name).is_none() {
-        markup::repair_name(call, tools);
+/// A server that has parsed calls may leave a copy of them in the text, or one that it missed, or an invented result.
+fn beside_parsed_calls(message: &mut Message, tools: &ToolSet) {
+    if let Intent::Meant(in_text, place) = intent::of_reply(&message.content, tools) {
+        // Two parsers may differ over a newline in a value, so a copy is known by its tool and subject.
+        let identity = |call: &Call| {
+            let checked = check(&mut call.clone(), tools);
+            (checked.subject().to_owned(), checked.name)
+        };
+        let parsed: Vec<_> = message.calls.iter().map(identity).collect();
+        let missed = in_text
+            .into_iter()
+            .filter(|call| !parsed.contains(&identity(call)));
+        message.calls.extend(missed);
+        keep_before(&mut message.content, place.start);
     }
-    let is_allowed = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
-    call.name = match tools.named(&call.name) {
-        Some(tool) => tool.name.to_string(),
-        None => call.name.chars().filter(is_allowed).take(64).collect(),
-    };
-    if call.name.is_empty() {
-        call.name = "unnamed".to_owned();
+    let text = &message.content;
+    let starts_result =
+        |at: &usize| matches!(markers::marker(&text[*at..]), Some((Marker::Result, _)));
+    if let Some(start) = text
+        .match_indices(['<', '['])
+        .map(|(at, _)| at)
+        .find(starts_result)
+    {
+        keep_before(&mut message.content, start);
     }
-    let mut checked = tools.check(call);
-    checked.is_repaired |= checked.is_runnable() && call.name != sent_name;
-    checked
 }
 
-pub fn prepare(message: &mut Message, tools: &ToolSet, history: &[Message]) -> Vec<CheckedCall> {
-    let mut used: BTreeSet<String> = BTreeSet::new();
-    let mut prepared = Vec::new();
-    for call in &mut message.calls {
-        let is_taken =
-            |id: &str| used.contains(id) || history.iter().any(|earlier| earlier.call_id == id);
-        let mut seed =
-            fingerprint(call.name.as_bytes()) ^ (history.len() << 20 | prepared.len()) as u64;
-        while call.id.is_empty() || is_taken(&call.id) {
-            seed = fingerprint(&seed.to_le_bytes());
-            call.id = format!("c{:08x}", seed >> 32); // Mistral's template demands exactly nine letters and digits.
-        }
-        used.insert(call.id.clone());
-        prepared.push(check(call, tools));
-    }
-    prepared
+fn keep_before(text: &mut String, position: usize) {
+    text.truncate(text[..position].trim_end().len());
 }

@@ -2,13 +2,21 @@
 //! difference in words. The match must be unique, and no byte outside it changes.
 
 mod drift;
+mod miss;
+mod readings;
+
+pub use readings::split_number;
 
 use crate::error::Result;
+use crate::fail;
 use crate::os::{find, find_byte};
-use crate::text::{count_newlines, line_end, line_start, lines, numbered_line, without_bom};
-use crate::{fail, text};
+use crate::text::encoding::may_be_inside_character;
+use crate::text::{count_newlines, line_end, line_start, without_bom};
+use readings::{Reading, readings};
 use std::ops::Range;
 
+/// Of the places where an ambiguous edit matches.
+const MAX_REPORTED: usize = 8;
 /// Forgiving drift needs a second copy of the file.
 const MAX_DRIFT_BYTES: usize = 16 << 20;
 
@@ -23,6 +31,8 @@ pub struct Edited {
     pub replacements: usize,
     /// Where the first replacement lies in `bytes`.
     pub first: Range<usize>,
+    /// Where the text that it replaced ended in the old file.
+    pub first_replaced_until: usize,
 }
 
 pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edited> {
@@ -34,176 +44,125 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
     if old == new {
         fail!("old_string and new_string are the same, so nothing would change");
     }
-    if !(old.is_ascii() && new.is_ascii()) && std::str::from_utf8(file).is_err() {
+    let is_legacy = std::str::from_utf8(file).is_err();
+    if is_legacy && !(old.is_ascii() && new.is_ascii()) {
         fail!(
             "the file is not UTF-8 (perhaps Latin-1), so old_string and new_string must be plain ASCII"
         );
     }
     let body = without_bom(file);
     let bom = &file[..file.len() - body.len()];
-    let [old, new] = [old, new].map(|text| {
-        text.strip_prefix('\u{feff}')
-            .filter(|rest| !rest.is_empty())
-            .unwrap_or(text)
-    });
+    let (old, new) = (without_copied_bom(old), without_copied_bom(new));
     for reading in readings(old, new) {
-        let patches = reading.matches(body, replace_all)?;
-        if patches.len() > 1 && !replace_all {
-            let number =
-                |patch: &Patch| (count_newlines(&body[..patch.range.start]) + 1).to_string();
-            let places = patches
-                .iter()
-                .take(MAX_REPORTED)
-                .map(number)
-                .collect::<Vec<_>>()
-                .join(", ");
-            fail!(
-                "old_string matches more than once (lines {places}). Add neighbouring lines to it, or set replace_all"
-            );
+        let patches = patches_for(&reading, body, replace_all)?;
+        if patches.is_empty() {
+            continue;
         }
-        if !patches.is_empty() {
-            return splice(bom, body, &patches);
+        if !replace_all {
+            refuse_ambiguous(body, &patches)?;
         }
+        if is_legacy {
+            refuse_split_character(body, &patches)?;
+        }
+        return splice(bom, body, &patches);
     }
     if old.ends_with('\n') && !body.ends_with(b"\n") && body.len() <= MAX_DRIFT_BYTES {
-        // The model assumes a final newline that the file lacks. It is lent for the match, and taken off again.
-        let ending = ending_at(body, body.len()).as_bytes();
-        let mut edited = apply(&[file, ending].concat(), old, new, replace_all)?;
-        edited.bytes.truncate(
-            edited
-                .bytes
-                .strip_suffix(ending)
-                .map_or(edited.bytes.len(), <[u8]>::len),
+        return with_final_newline_lent(file, old, new, replace_all);
+    }
+    fail!("old_string is not in the file. {}", miss::advice(body, old))
+}
+
+fn without_copied_bom(text: &str) -> &str {
+    match text.strip_prefix('\u{feff}') {
+        Some("") | None => text,
+        Some(rest) => rest,
+    }
+}
+
+fn line_number(body: &[u8], patch: &Patch) -> String {
+    (count_newlines(&body[..patch.range.start]) + 1).to_string()
+}
+
+fn refuse_ambiguous(body: &[u8], patches: &[Patch]) -> Result<()> {
+    if patches.len() > 1 {
+        let reported = patches.iter().take(MAX_REPORTED);
+        let places: Vec<String> = reported.map(|patch| line_number(body, patch)).collect();
+        fail!(
+            "old_string matches more than once (lines {}). Add neighbouring lines to it, or set replace_all",
+            places.join(", ")
         );
-        edited.first =
-            edited.first.start.min(edited.bytes.len())..edited.first.end.min(edited.bytes.len());
-        return Ok(edited);
     }
-    fail!(
-        "old_string is not in the file. {}",
-        nearest_lines(body, old)
-    )
+    Ok(())
 }
 
-const MAX_REPORTED: usize = 8;
-
-/// One thing that the model may have meant.
-struct Reading {
-    old: String,
-    new: String,
-    /// With its numbers taken off, "9090:80" would match inside "8080:80". So such a reading must match whole lines.
-    whole_lines: bool,
+/// kodr does not know the encoding, so it refuses the edit: skipping the match could as well miss a real one.
+fn refuse_split_character(body: &[u8], patches: &[Patch]) -> Result<()> {
+    let is_doubtful = |patch: &&Patch| may_be_inside_character(body, patch.range.start);
+    if let Some(patch) = patches.iter().find(is_doubtful) {
+        fail!(
+            "the file is not UTF-8, and the match in line {} may be half of a character. Use a longer old_string",
+            line_number(body, patch)
+        );
+    }
+    Ok(())
 }
 
-/// Most literal first.
-fn readings(old: &str, new: &str) -> Vec<Reading> {
-    let reading = |old: String, new: String| Reading {
-        old,
-        new,
-        whole_lines: false,
-    };
-    let mut readings = vec![reading(old.to_owned(), new.to_owned())];
-    if old.lines().all(|line| without_number(line).is_some()) {
-        let strip = |text: &str| {
-            text.split_inclusive('\n')
-                .map(|line| without_number(line).unwrap_or(line))
-                .collect()
-        };
-        let first_number = |text: &'_ str| {
-            text.trim_start()
-                .split(|c: char| !c.is_ascii_digit())
-                .next()
-                .map(String::from)
-        };
-        let new = if first_number(old) == first_number(new) {
-            strip(new)
-        } else {
-            new.to_owned()
-        };
-        readings.push(Reading {
-            old: strip(old),
-            new,
-            whole_lines: true,
-        });
+/// The model assumes a final newline that the file lacks. It is lent for the match, and taken off again.
+fn with_final_newline_lent(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edited> {
+    let ending = ending_at(file, file.len()).as_bytes();
+    let mut edited = apply(&[file, ending].concat(), old, new, replace_all)?;
+    let length = edited
+        .bytes
+        .strip_suffix(ending)
+        .unwrap_or(&edited.bytes)
+        .len();
+    edited.bytes.truncate(length);
+    edited.first = edited.first.start.min(length)..edited.first.end.min(length);
+    edited.first_replaced_until = edited.first_replaced_until.min(file.len());
+    Ok(edited)
+}
+
+fn patches_for(reading: &Reading, body: &[u8], replace_all: bool) -> Result<Vec<Patch>> {
+    let Reading { old, new, .. } = reading;
+    let mut patches = exact(body, old.as_bytes(), new, replace_all);
+    if patches.is_empty() && old.contains('\n') {
+        let other_ending = if old.contains("\r\n") { "\n" } else { "\r\n" };
+        let (old, new) = (with_ending(old, other_ending), with_ending(new, "\n"));
+        patches = exact(body, old.as_bytes(), &new, replace_all);
     }
-    if old.contains('\\') {
-        // Real line breaks show that a text's line breaks were escaped only once.
-        let undo = |text: &str| {
-            if text.contains('\n') {
-                text.replace("\\\"", "\"")
-            } else {
-                unescape(text)
+    if body.len() <= MAX_DRIFT_BYTES {
+        match &patches[..] {
+            [] => patches = drift::matches(body, old, new, replace_all)?,
+            // A match that starts in the middle of an indentation is drift too: its other new lines need shifting.
+            [only]
+                if old.starts_with([' ', '\t'])
+                    && body[..only.range.start].last().is_some_and(is_blank) =>
+            {
+                if let Ok(drifted) = drift::matches(body, old, new, replace_all)
+                    && drifted.len() == 1
+                {
+                    patches = drifted;
+                }
             }
-        };
-        readings.push(reading(
-            undo(old),
-            if new.contains('\n') && !old.contains('\n') {
-                new.to_owned()
-            } else {
-                undo(new)
-            },
-        ));
-    }
-    readings.retain(|reading| !reading.old.is_empty());
-    readings
-}
-
-impl Reading {
-    fn matches(&self, body: &[u8], replace_all: bool) -> Result<Vec<Patch>> {
-        let Reading {
-            old,
-            new,
-            whole_lines,
-        } = self;
-        let mut patches = exact(body, old.as_bytes(), new, replace_all);
-        if patches.is_empty() && old.contains('\n') {
-            let other_ending = with_ending(old, if old.contains("\r\n") { "\n" } else { "\r\n" });
-            patches = exact(
-                body,
-                other_ending.as_bytes(),
-                &with_ending(new, "\n"),
-                replace_all,
-            );
+            _ => {}
         }
-        let is_blank = |byte: Option<&u8>| byte.is_some_and(|byte| b" \t".contains(byte));
-        // A match that starts in the middle of an indentation is drift too: its other new lines need shifting.
-        let splits_indent = matches!(&patches[..], [only] if is_blank(old.as_bytes().first()) && is_blank(body[..only.range.start].last()));
-        if (patches.is_empty() || splits_indent) && body.len() <= MAX_DRIFT_BYTES {
-            let drifted = drift::matches(body, old, new, replace_all);
-            if patches.is_empty() || drifted.as_ref().is_ok_and(|drifted| drifted.len() == 1) {
-                patches = drifted?;
-            }
-        }
-        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b"\r\n".contains(byte));
-        patches.retain(|Patch { range, .. }| {
-            let solid = |byte: &&u8| !is_blank(Some(byte));
-            !whole_lines
-                || (is_edge(body[..range.start].iter().rfind(solid))
-                    && (old.ends_with('\n') || is_edge(body[range.end..].iter().find(solid))))
-        });
-        Ok(patches)
     }
+    if reading.whole_lines {
+        patches.retain(|patch| covers_lines(body, &patch.range, old.ends_with('\n')));
+    }
+    Ok(patches)
 }
 
-/// The line without a copied "12: ", "12\t", "12| " or "12→".
-fn without_number(line: &str) -> Option<&str> {
-    let digits = line.trim_start_matches(' ');
-    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
-    let separators = [": ", ":", "\t", " | ", " |", "| ", "|", "→"];
-    separators
-        .iter()
-        .find_map(|separator| rest.strip_prefix(separator))
-        .filter(|_| rest.len() < digits.len())
+fn is_blank(byte: &u8) -> bool {
+    b" \t".contains(byte)
 }
 
-fn unescape(text: &str) -> String {
-    let once = |part: &str| {
-        part.replace("\\n", "\n")
-            .replace("\\r", "\r")
-            .replace("\\t", "\t")
-            .replace("\\\"", "\"")
-    };
-    text.split("\\\\").map(once).collect::<Vec<_>>().join("\\")
+/// Whether only space lies between `range` and the edges of its lines.
+fn covers_lines(body: &[u8], range: &Range<usize>, has_its_newline: bool) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b"\r\n".contains(byte));
+    let before = body[..range.start].iter().rfind(|byte| !is_blank(byte));
+    let after = body[range.end..].iter().find(|byte| !is_blank(byte));
+    is_edge(before) && (has_its_newline || is_edge(after))
 }
 
 fn exact(body: &[u8], old: &[u8], new: &str, replace_all: bool) -> Vec<Patch> {
@@ -284,47 +243,6 @@ fn splice(bom: &[u8], body: &[u8], patches: &[Patch]) -> Result<Edited> {
         bytes,
         replacements: patches.len(),
         first: start..start + patches[0].text.len(),
+        first_replaced_until: bom.len() + patches[0].range.end,
     })
-}
-
-/// The stretch of the file that shares most words with `old`. Similarity only ever chooses what to show.
-fn nearest_lines(body: &[u8], old: &str) -> String {
-    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && byte.is_ascii();
-    let wanted: std::collections::BTreeSet<&[u8]> = old
-        .as_bytes()
-        .split(is_separator)
-        .filter(|word| !word.is_empty())
-        .collect();
-    let weight = |line: &[u8]| -> usize {
-        let words = line[..line.len().min(400)].split(is_separator);
-        words
-            .filter(|word| wanted.contains(word))
-            .map(<[u8]>::len)
-            .sum()
-    };
-    let height = old.lines().count().clamp(1, 20);
-    let weights: Vec<usize> = lines(&body[..body.len().min(MAX_DRIFT_BYTES)])
-        .map(weight)
-        .collect();
-    let sums = weights
-        .windows(height.min(weights.len()).max(1))
-        .map(|window| window.iter().sum::<usize>());
-    match sums.enumerate().rev().max_by_key(|(_, sum)| *sum) {
-        Some((first, 1..)) => {
-            let shown = lines(body)
-                .enumerate()
-                .skip(first.saturating_sub(1))
-                .take(height + 2);
-            let shown: String = shown
-                .map(|(index, line)| numbered_line(index + 1, line))
-                .collect();
-            format!(
-                "The nearest lines are below; copy from them exactly, without the numbers.\n{shown}"
-            )
-        }
-        _ => format!(
-            "Nothing in it is like \"{}\"; read the file again.",
-            text::brief(old, 40)
-        ),
-    }
 }

@@ -1,0 +1,191 @@
+//! Small models abbreviate: they write "rest unchanged" where code was, in any language, or just stop early. Either
+//! shows in the shape of the change: many lines go, and only a comment or nothing takes their place.
+
+use super::stand_in::{can_stand_in, starts_with_dots};
+use super::{Doubt, Replacement};
+use crate::text::{counted, edit_distance};
+use std::collections::BTreeMap;
+
+/// Losing fewer lines than this is an ordinary edit, unless they are much of the file.
+const SEVERAL: usize = 4;
+/// Losing this many is much, however long the file is.
+const MANY: usize = 30;
+/// Longer lines are not compared for likeness, which takes quadratic time.
+const LONGEST_COMPARED: usize = 200;
+
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    text: &'a str,
+    /// The next line is blank, or less indented, or there is none. A real comment comes right before its code.
+    stands_alone: bool,
+}
+
+/// A stretch of the change between two lines that stay. A line that has only moved is in neither list.
+#[derive(Default)]
+struct Gap<'a> {
+    removed: Vec<&'a str>,
+    added: Vec<Line<'a>>,
+}
+
+/// How many lines would go, by what takes their place.
+#[derive(Default)]
+struct Loss {
+    to_dots: usize,
+    to_comment: usize,
+    to_nothing: usize,
+}
+
+pub fn doubt(change: &Replacement) -> Option<Doubt> {
+    let mut loss = Loss::default();
+    for gap in gaps(change.old, change.new) {
+        loss.add(&gap, change);
+    }
+    let total = change.lines_in_file;
+    let to_comment = loss.to_dots + loss.to_comment;
+    let is_abbreviated =
+        loss.to_dots > 0 || to_comment >= SEVERAL || (to_comment >= 2 && 3 * to_comment >= total);
+    let is_half = 2 * loss.to_nothing >= total;
+    let is_cut_short = match change.edited_line {
+        // In an edit the model spells out what goes, so it can hardly have overlooked it.
+        Some(_) => is_half && loss.to_nothing >= MANY,
+        None => (is_half && loss.to_nothing >= SEVERAL) || loss.to_nothing >= MANY,
+    };
+    let is_emptied = total > 0 && loss.to_nothing == total;
+    let place = if is_abbreviated {
+        "only a comment"
+    } else if is_cut_short || is_emptied {
+        "nothing"
+    } else {
+        return None;
+    };
+    let lost = counted(to_comment + loss.to_nothing, "line");
+    Some(Doubt {
+        problem: format!("{lost} would be lost, with {place} in their place"),
+        advice: "Write out every line that stays.",
+    })
+}
+
+impl Loss {
+    fn add(&mut self, gap: &Gap, change: &Replacement) {
+        let is_stand_in = |line: &Line| can_stand_in(change.path, line.text);
+        let (removed, added) = without_reworded(gap, &is_stand_in);
+        let comments: Vec<&Line> = added.iter().filter(|line| is_stand_in(line)).collect();
+        let code = added.len() - comments.len();
+        // Code that is commented out is not lost.
+        let lost = removed.saturating_sub(comments.len());
+        let ends_in_comment = added
+            .last()
+            .is_some_and(|last| last.stands_alone && is_stand_in(last));
+        // A whole file in which a long stretch shrinks this much has hardly been rewritten.
+        let has_collapsed = change.edited_line.is_none() && removed >= MANY && 5 * code <= removed;
+
+        if added.is_empty() {
+            self.to_nothing += removed;
+        } else if comments.iter().any(|line| starts_with_dots(line.text)) {
+            self.to_dots += lost;
+        } else if code == 0 || ends_in_comment {
+            self.to_comment += lost;
+        } else if comments
+            .iter()
+            .any(|line| line.stands_alone || has_collapsed)
+        {
+            self.to_comment += lost.saturating_sub(code);
+        }
+    }
+}
+
+/// The gap without the lines at its ends that were only reworded: how many lines are left to go, and what is added.
+fn without_reworded<'g, 'a>(
+    gap: &'g Gap<'a>,
+    is_stand_in: &dyn Fn(&Line) -> bool,
+) -> (usize, &'g [Line<'a>]) {
+    let is_reworded = |old: &str, new: &Line| {
+        let length = old.len().max(new.text.len());
+        length <= LONGEST_COMPARED
+            && !is_stand_in(new)
+            && 3 * edit_distance(old, new.text) <= length
+    };
+    let (mut removed, mut added) = (&gap.removed[..], &gap.added[..]);
+    while let ([old, other_old @ ..], [new, other_new @ ..]) = (removed, added)
+        && is_reworded(old, new)
+    {
+        (removed, added) = (other_old, other_new);
+    }
+    while let ([other_old @ .., old], [other_new @ .., new]) = (removed, added)
+        && is_reworded(old, new)
+    {
+        (removed, added) = (other_old, other_new);
+    }
+    (removed.len(), added)
+}
+
+/// Lines are compared without their indentation, so that wrapping code in a block removes nothing.
+fn gaps<'a>(old: &'a str, new: &'a str) -> Vec<Gap<'a>> {
+    #[derive(Default)]
+    struct Uses {
+        in_old: usize,
+        in_new: usize,
+        /// Of the last use in the old text.
+        position: usize,
+    }
+    let old: Vec<&str> = old
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    let new = filled_lines(new);
+    let mut uses: BTreeMap<&str, Uses> = BTreeMap::new();
+    for (position, line) in old.iter().enumerate() {
+        let uses = uses.entry(line).or_default();
+        (uses.in_old, uses.position) = (uses.in_old + 1, position);
+    }
+    for line in &new {
+        uses.entry(line.text).or_default().in_new += 1;
+    }
+
+    // A line that each text has just once shows which stretches belong together.
+    let mut gaps = vec![Gap::default()];
+    let mut gap_ends = Vec::new();
+    for line in new {
+        let Uses {
+            in_old,
+            in_new,
+            position,
+        } = uses[line.text];
+        if in_old == 0 {
+            gaps[gap_ends.len()].added.push(line);
+        } else if in_old == 1 && in_new == 1 && gap_ends.last().is_none_or(|end| *end < position) {
+            gap_ends.push(position);
+            gaps.push(Gap::default());
+        }
+    }
+    for (position, line) in old.into_iter().enumerate() {
+        let kept = &mut uses.entry(line).or_default().in_new;
+        if *kept > 0 {
+            *kept -= 1;
+        } else {
+            gaps[gap_ends.partition_point(|end| *end < position)]
+                .removed
+                .push(line);
+        }
+    }
+    gaps
+}
+
+fn filled_lines(text: &str) -> Vec<Line<'_>> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut filled = Vec::new();
+    let mut lines = text.lines().peekable();
+    while let Some(line) = lines.next() {
+        let is_followed = lines
+            .peek()
+            .is_some_and(|next| !next.trim().is_empty() && indent(next) >= indent(line));
+        if !line.trim().is_empty() {
+            filled.push(Line {
+                text: line.trim(),
+                stands_alone: !is_followed,
+            });
+        }
+    }
+    filled
+}
