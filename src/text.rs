@@ -55,7 +55,7 @@ pub fn line_end(bytes: &[u8], position: usize) -> usize {
 }
 
 pub fn count_newlines(bytes: &[u8]) -> usize {
-    // Eight bytes at a time: each newline becomes a zero byte, and each zero byte a single set bit.
+    // Eight bytes at a time: each newline becomes a zero byte, each zero byte a 1, and a multiplication adds them up.
     const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
     let (words, rest) = bytes.as_chunks::<8>();
     let in_word = |word: &[u8; 8]| {
@@ -140,10 +140,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The first few of `names`, and how many more there are.
 pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    const MOST_SHOWN: usize = 20;
     let mut names = names.into_iter();
     let shown = names
         .by_ref()
-        .take(20)
+        .take(MOST_SHOWN)
         .map(String::as_str)
         .collect::<Vec<_>>()
         .join(", ");
@@ -155,6 +156,7 @@ pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 
 /// How many single-byte edits turn one name into the other, ignoring case.
 pub fn edit_distance(first: &str, second: &str) -> usize {
+    // Levenshtein's table, a row at a time: `row[j]` is the distance to the first `j` bytes of `second`.
     let mut row: Vec<usize> = (0..=second.len()).collect();
     for (i, a) in first.bytes().enumerate() {
         let mut diagonal = std::mem::replace(&mut row[0], i + 1);

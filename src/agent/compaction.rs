@@ -1,4 +1,4 @@
-//! Making room in the window, cheapest way first: drop packed files and old results, then summarise the old turns,
+//! Freeing space in the window, cheapest way first: drop packed files and old results, then summarise the old turns,
 //! and only then cut the newest. The tasks, the latest turns and the list of changed files survive word for word.
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 

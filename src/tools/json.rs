@@ -8,6 +8,7 @@ const MAX_DEPTH: usize = 64;
 /// In one document. Each takes far more memory than its text.
 const MAX_VALUES: usize = 100_000;
 
+const WINDOWS_DRIVES: [&str; 3] = ["C:\\", "c:\\", "D:\\"];
 /// Opening and closing quotes. The last two are Gemma's.
 const QUOTES: [&str; 6] = ["\"\"\"", "'''", "\"", "'", "<|\"|>", "<escape>"];
 
@@ -192,26 +193,29 @@ fn string(rest: &mut &str, quote: &str) -> Option<String> {
         (text, *rest) = whole.split_once(quote)?;
         return Some(text.to_owned());
     }
-    let (bytes, mut end, mut has_stray_backslash) = (whole.as_bytes(), 0, false);
+    let (end, has_stray_backslash) = closing_quote(whole.as_bytes(), quote.as_bytes())?;
+    let inside = &whole[..end];
+    *rest = &whole[end + quote.len()..];
+    // In a Windows path, nobody can tell whether `\n` is a line break or the start of a name.
+    let is_ambiguous =
+        has_stray_backslash && WINDOWS_DRIVES.iter().any(|drive| inside.contains(drive));
+    (!is_ambiguous).then(|| unescape(inside, has_stray_backslash))
+}
+
+/// Its position, and whether a backslash before it starts no escape of JSON's.
+fn closing_quote(bytes: &[u8], quote: &[u8]) -> Option<(usize, bool)> {
+    let (mut at, mut has_stray_backslash) = (0, false);
     loop {
-        end += bytes
-            .get(end..)?
-            .iter()
-            .position(|&byte| byte == b'\\' || byte == quote.as_bytes()[0])?;
-        if bytes[end..].starts_with(quote.as_bytes()) {
-            *rest = &whole[end + quote.len()..];
-            // In a Windows path, nobody can tell whether `\n` is a line break or the start of a name.
-            let is_ambiguous = has_stray_backslash
-                && ["C:\\", "c:\\", "D:\\"]
-                    .iter()
-                    .any(|drive| whole[..end].contains(drive));
-            return (!is_ambiguous).then(|| unescape(&whole[..end], has_stray_backslash));
+        let is_special = |byte: &u8| *byte == b'\\' || *byte == quote[0];
+        at += bytes.get(at..)?.iter().position(is_special)?;
+        if bytes[at..].starts_with(quote) {
+            return Some((at, has_stray_backslash));
         }
-        if bytes[end] == b'\\' {
-            end += 1;
-            has_stray_backslash |= !b"\"'\\/bfnrtu".contains(bytes.get(end)?);
+        if bytes[at] == b'\\' {
+            at += 1;
+            has_stray_backslash |= !b"\"'\\/bfnrtu".contains(bytes.get(at)?);
         }
-        end += 1;
+        at += 1;
     }
 }
 

@@ -3,7 +3,9 @@
 
 mod drift;
 mod miss;
+mod quotes;
 mod readings;
+mod shift;
 
 pub use readings::split_number;
 
