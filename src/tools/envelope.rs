@@ -18,12 +18,14 @@ pub const ENVELOPE_KEYS: [&str; 5] = ["id", "type", "index", "call_id", "tool_ca
 /// The arguments in an envelope whose name has been taken out. An argument that has slipped out beside the others
 /// joins them, so that it is not dropped.
 pub fn contents(mut entries: Vec<(String, Json)>) -> Json {
-    entries.retain(|(key, _)| !ENVELOPE_KEYS.contains(&key.as_str()));
     let is_wrapper = |(key, _): &(String, Json)| ARGUMENT_KEYS.contains(&key.as_str());
     let Some(position) = entries.iter().position(is_wrapper) else {
+        // Where the arguments stand beside the name, an "id" or a "type" may be one of them.
+        entries.retain(|(key, value)| key != "type" || value.text() != Some("function"));
         return Json::Map(entries);
     };
     let (key, wrapped) = entries.remove(position);
+    entries.retain(|(key, _)| !ENVELOPE_KEYS.contains(&key.as_str()));
     match as_object(wrapped.clone()) {
         Some(mut arguments) => {
             arguments.append(&mut entries);

@@ -61,11 +61,15 @@ fn a_placeholder_never_replaces_real_code() {
         edit("a.py", &functions(2..4), "def f2():\n    # …\n"),
         "only a comment",
     );
+    let hollow: String = (0..9)
+        .map(|n| format!("def f{n}():\n    # samma\n\n"))
+        .collect();
+    assert_refused(&files, write("a.py", &hollow), "9 lines");
     let story: String = (0..12).map(|n| format!("Day {n} was dry.\n")).collect();
     assert_refused(
         &[("a.md", &story)],
         write("a.md", "Day 0 was wet.\n\n[Rest wie zuvor]\n"),
-        "10 lines",
+        "11 lines",
     );
 }
 
@@ -130,6 +134,14 @@ fn honest_changes_that_shrink_a_file_are_written() {
         );
     }
     assert_eq!(refusal(&[("a.py", &code)], edit("a.py", &steps, "")), None);
+    let notes = format!("# One.\n# Two.\n# Three.\n# Four.\n# Five.\n\n{code}");
+    assert_eq!(
+        refusal(
+            &[("a.py", &notes)],
+            write("a.py", &format!("# In short\n\n{code}"))
+        ),
+        None
+    );
     let spread = "const all = {\n  a: 1,\n  b: 2,\n  c: 3,\n  d: 4,\n};\n";
     assert_eq!(
         refusal(
@@ -202,6 +214,8 @@ fn content_that_was_escaped_twice_does_not_replace_a_file() {
     for change in [
         write("new.sh", "printf 'a\\nb\\n'\n"),
         write("new.js", "text.split(/\\n/)"),
+        write("new.js", "text.split(/\\r?\\n|\\r\\n/)"),
+        edit("a", "a = 1", "print(f'{a}\\nend')"),
         write("new.bat", "cd C:\\Users\\nina"),
         edit("a", "b", "b\\n\\\"c\\\"\\n"),
     ] {

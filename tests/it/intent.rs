@@ -214,3 +214,13 @@ fn a_reply_that_only_announces_a_step_is_asked_once_to_go_on() {
         assert_eq!(server.chats().len(), 2);
     }
 }
+
+#[test]
+fn a_bare_call_to_a_tool_that_does_not_exist_is_no_answer() {
+    let server = Server::script([
+        say(&JSON.replace("write_file", "append_file")),
+        say("Done."),
+    ]);
+    Project::new(&[]).run(&server, &["do it"]).ok();
+    assert_has(server.last_chat().last(), &["no tool append_file"]);
+}

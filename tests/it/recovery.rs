@@ -282,6 +282,9 @@ fn an_answer_that_only_looks_like_markup_is_shown_whole() {
         "```json\n{\"name\": \"teapot\"}\n```\nis the file.",
         "<search> is an HTML element.",
         "Qwen wraps calls in <tool_call> tags.",
+        "read_file(path) gives the text.",
+        "{\"name\": \"tea_pot\", \"args\": [1]}",
+        "Send it {\"name\": \"get_tea\", \"arguments\": {}}",
     ] {
         let output = Project::new(&[])
             .run(
@@ -369,6 +372,7 @@ fn a_false_ending_is_nudged_a_bounded_number_of_times() {
         say("Half an ans").finish("length"),
         say("<|im_end|>"),
         say(&CALL[..60]),
+        say("write_file(path='a', content='it"),
         say(&CALL.replace("hi", "say \"hi\" now")),
     ] {
         Project::new(&[])

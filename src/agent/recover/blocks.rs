@@ -94,6 +94,10 @@ fn next_candidate(text: &str, from: usize) -> (usize, bool) {
     (text.len(), false)
 }
 
+fn is_blank(text: &str) -> bool {
+    text.trim_start().is_empty()
+}
+
 fn broken(range: Range<usize>) -> Block {
     Block {
         range,
@@ -141,7 +145,7 @@ impl Scan<'_> {
             return (is_begun && !is_quoted).then(|| broken(range));
         };
         // A fence that goes on after the call holds other code too. The call is found again inside it.
-        if reader.is_in_fence && !is_marked && !reader.rest.trim().is_empty() {
+        if reader.is_in_fence && !is_marked && !is_blank(reader.rest) {
             return None;
         }
         let is_in_plain_fence = rest.starts_with(FENCE) && !rest.starts_with("```tool_");
@@ -152,9 +156,12 @@ impl Scan<'_> {
         } else {
             Setting::Plain
         };
-        // An example of a call to somebody else's tool is just text.
-        let is_ours = |call: &Call| self.tools.named(&call.name).is_some();
-        (setting == Setting::Marked || calls.iter().any(is_ours)).then_some(Block {
+        // An example of a call to somebody else's tool is just text. Alone, it is a call to a tool that kodr lacks.
+        let is_ours = calls
+            .iter()
+            .any(|call| self.tools.named(&call.name).is_some());
+        let is_alone = self.text[..start].trim_end().is_empty() && is_blank(reader.rest);
+        (setting == Setting::Marked || is_ours || is_alone).then_some(Block {
             range,
             calls: Some(calls),
             setting,
@@ -181,12 +188,16 @@ impl Scan<'_> {
     /// Whether unreadable text sets out to be a call, and does not just mention a marker.
     fn is_begun(&self, range: &Range<usize>, is_marked: bool, starts_line: bool) -> bool {
         let start = head(&self.text[range.start..], 2 * LOOKAHEAD);
+        let what_was_read = head(start, range.len());
         if is_marked {
-            let what_was_read = head(start, range.len());
             let is_only_words = what_was_read.ends_with(|c: char| c == '.' || c.is_alphanumeric())
                 && !what_was_read.contains('{');
-            let is_cut = self.text[range.end..].trim().is_empty() && !is_only_words;
+            let is_cut = is_blank(&self.text[range.end..]) && !is_only_words;
             return starts_line || is_cut || mentions_tool(what_was_read, self.tools);
+        }
+        if opens_bare_call(start, self.tools) {
+            // With a string in it, it is no mere mention such as `read_file(path)`.
+            return what_was_read.contains(['"', '\'']) && mentions_tool(what_was_read, self.tools);
         }
         let quoted: Vec<&str> = start.split('"').skip(1).step_by(2).take(3).collect();
         let [key, name, next_key] = quoted[..] else {

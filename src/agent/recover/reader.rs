@@ -46,11 +46,7 @@ impl<'a> Reader<'a> {
         self.skip_opening();
         let calls = self.calls()?;
         self.skip_closing();
-        // Without markup, only a tool's name tells a call from other data.
-        let are_known = calls
-            .iter()
-            .all(|call| self.tools.named(&call.name).is_some());
-        (self.is_marked || are_known).then_some(calls)
+        Some(calls)
     }
 
     pub fn skip_opening(&mut self) {
@@ -275,13 +271,19 @@ impl<'a> Reader<'a> {
         };
         let mut others = entries.clone();
         let (key, name) = others.remove(position);
-        // `{"name": "search", "version": 2}` is how much data starts.
-        if key == "name" && wrapped.is_none() && !self.is_marked && !name.text()?.contains('_') {
+        let name = without_control_tokens(name.text()?);
+        let name = local_name(name.trim(), self.tools);
+        // Without markup, a call must be told from data such as `{"name": "search", "version": 2}`.
+        let is_like_tool = name.contains('_');
+        let is_call = match self.tools.named(name) {
+            Some(_) => wrapped.is_some() || key != "name" || is_like_tool,
+            None => is_like_tool && matches!(wrapped, Some(Json::Map(_))),
+        };
+        if !is_call && !self.is_marked {
             return None;
         }
-        let name = without_control_tokens(name.text()?);
         let arguments = envelope::contents(others);
-        Some(call(local_name(name.trim(), self.tools), &arguments))
+        Some(call(name, &arguments))
     }
 
     /// The name has one of the usual keys, or else it is a tool's name under any key.

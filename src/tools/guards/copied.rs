@@ -147,23 +147,32 @@ fn is_escaped_twice(change: &Replacement) -> bool {
 
 /// Counts each `\n` that is outside any string, and stands where a line could end.
 fn unquoted_line_breaks(text: &str) -> usize {
-    let (mut count, mut quote, mut previous) = (0, None, b' ');
+    let can_end_line = |byte: u8| {
+        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b";:,.!{}])>\"'".contains(&byte)
+    };
+    let (mut count, mut quote) = (0, None);
+    // The two bytes before this one, without escapes.
+    let mut previous = [b' '; 2];
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => match bytes.next() {
-                Some(b'n') if quote.is_none() && !b"/[(|^ ".contains(&previous) => count += 1,
-                // Another backslash outside a string shows a Windows path, a regular expression or TeX.
-                Some(other) if quote.is_none() && !b"nrt\"'\\".contains(&other) => return 0,
-                _ => {}
-            },
-            _ if quote == Some(byte) => quote = None,
-            // After a letter, an apostrophe opens no string.
-            b'\'' if previous.is_ascii_alphanumeric() => {}
-            b'"' | b'\'' | b'`' if quote.is_none() => quote = Some(byte),
-            _ => {}
+        if byte == b'\\' {
+            match bytes.next() {
+                _ if quote.is_some() => {}
+                Some(b'n') => count += usize::from(can_end_line(previous[1])),
+                Some(b'r' | b't' | b'"' | b'\'' | b'\\') | None => {}
+                // Any other backslash shows a Windows path, a regular expression or TeX.
+                Some(_) => return 0,
+            }
+            continue;
         }
-        previous = byte;
+        // "it's" opens no string, but Python's f'…' does.
+        let is_apostrophe = byte == b'\'' && previous.iter().all(u8::is_ascii_alphanumeric);
+        if quote == Some(byte) {
+            quote = None;
+        } else if quote.is_none() && b"\"'`".contains(&byte) && !is_apostrophe {
+            quote = Some(byte);
+        }
+        previous = [previous[1], byte];
     }
     count
 }

@@ -4,7 +4,7 @@
 use super::stand_in::{can_stand_in, starts_with_dots};
 use super::{Doubt, Replacement};
 use crate::text::{counted, edit_distance};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Losing fewer lines than this is an ordinary edit, unless they are much of the file.
 const SEVERAL: usize = 4;
@@ -71,8 +71,16 @@ impl Loss {
         let (removed, added) = without_reworded(gap, &is_stand_in);
         let comments: Vec<&Line> = added.iter().filter(|line| is_stand_in(line)).collect();
         let code = added.len() - comments.len();
-        // Code that is commented out is not lost.
-        let lost = removed.saturating_sub(comments.len());
+        // No code is lost where a comment is rewritten, or where code is commented out.
+        let in_comments: BTreeSet<&str> = comments
+            .iter()
+            .map(|line| without_signs(line.text))
+            .collect();
+        let is_lost = |line: &&&str| {
+            !can_stand_in(change.path, line) && !in_comments.contains(without_signs(line))
+        };
+        let lost = removed.iter().filter(is_lost).count();
+        let removed = removed.len();
         let ends_in_comment = added
             .last()
             .is_some_and(|last| last.stands_alone && is_stand_in(last));
@@ -94,11 +102,15 @@ impl Loss {
     }
 }
 
-/// The gap without the lines at its ends that were only reworded: how many lines are left to go, and what is added.
+fn without_signs(line: &str) -> &str {
+    line.trim_matches(|c: char| !c.is_alphanumeric())
+}
+
+/// The removed and the added lines of the gap, without those at its ends that were only reworded.
 fn without_reworded<'g, 'a>(
     gap: &'g Gap<'a>,
     is_stand_in: &dyn Fn(&Line) -> bool,
-) -> (usize, &'g [Line<'a>]) {
+) -> (&'g [&'a str], &'g [Line<'a>]) {
     let is_reworded = |old: &str, new: &Line| {
         let length = old.len().max(new.text.len());
         length <= LONGEST_COMPARED
@@ -116,7 +128,7 @@ fn without_reworded<'g, 'a>(
     {
         (removed, added) = (other_old, other_new);
     }
-    (removed.len(), added)
+    (removed, added)
 }
 
 /// Lines are compared without their indentation, so that wrapping code in a block removes nothing.
