@@ -69,7 +69,10 @@ fn show_settings(choices: &[Choice], ui: &Ui) {
         };
         // People paste this output into bug reports.
         let value = match flag.takes {
-            Takes::Url(_) => without_password(&choice.value),
+            Takes::Url(_) => match choice.value.split_once('?') {
+                Some((address, _)) => without_password(address) + "?…",
+                None => without_password(&choice.value),
+            },
             _ => keys::redact(&choice.value).into_owned(),
         };
         rows.push(vec![format!("  {}", flag.name), brief(&value, 60), origin]);
@@ -108,15 +111,11 @@ fn check_model(settings: &ModelSettings, needs_tools: bool, ui: &'static Ui) -> 
     if needs_tools {
         model.require_tools()?;
     }
-    let tools = model
-        .has_tools
-        .map_or("the server does not say", |has_tools| {
-            if has_tools {
-                "supported"
-            } else {
-                "not supported"
-            }
-        });
+    let tools = match model.has_tools {
+        Some(true) => "supported",
+        Some(false) => "not supported",
+        None => "the server does not say",
+    };
     ui.print(&format!(
         "Model: {}\nWindow: {} tokens\nTools: {tools}\n",
         model.name, model.window

@@ -26,9 +26,13 @@ pub fn models(
                 provider.name
             )
         }
-        [verb @ ("load" | "unload"), name] => {
-            lmstudio::set_loaded(&server, name, *verb == "load", &settings.model, ui)?;
-            ui.print(&format!("{name} is {verb}ed\n"));
+        ["load", name] => {
+            lmstudio::ensure_loaded(&server, name, settings.model.context_window, ui)?;
+            ui.print(&format!("{name} is loaded\n"));
+        }
+        ["unload", name] => {
+            lmstudio::unload_named(&server, name, ui)?;
+            ui.print(&format!("{name} is unloaded\n"));
         }
         _ => misuse!("expected `kodr models`, `kodr models load ID` or `kodr models unload ID`"),
     }

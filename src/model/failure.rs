@@ -1,23 +1,44 @@
-//! What a server's complaint means: whether to try again, and what the user can do about it.
+//! A request that has failed: whether to try again, and what the user can do about it.
 
+use super::complaint::{Cause, Complaint};
 use crate::error::{Error, Kind};
-use crate::text::brief;
-use serde_json::Value;
 
 pub struct Failure {
     pub error: Error,
     pub is_transient: bool,
-    /// From a Retry-After header.
+    /// How long the server asks kodr to wait before it tries again.
     pub wait_seconds: Option<f64>,
+    /// What the server said, if it said anything.
+    pub complaint: Option<Box<Complaint>>,
 }
 
 impl Failure {
     pub fn transient(message: String) -> Failure {
         Failure {
-            error: Error::failed(message),
             is_transient: true,
-            wait_seconds: None,
+            ..Error::failed(message).into()
         }
+    }
+
+    /// `base_url` is the one to show.
+    pub fn from_complaint(complaint: Complaint, base_url: &str, key_variable: &str) -> Failure {
+        let kind = match (complaint.cause, complaint.status) {
+            (Some(Cause::Overflow), _) => Kind::Overflow,
+            (Some(Cause::NoEndpoints | Cause::NoCredit | Cause::WrongPath), _) => Kind::Failed,
+            (_, 400 | 422) => Kind::Rejected,
+            _ => Kind::Failed,
+        };
+        let advice = advice(&complaint, base_url, key_variable);
+        Failure {
+            error: Error::new(kind, format!("{}. {advice}", complaint.quote(base_url))),
+            is_transient: complaint.is_transient(),
+            wait_seconds: complaint.wait_seconds,
+            complaint: Some(Box::new(complaint)),
+        }
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        self.complaint.as_ref()?.cause
     }
 }
 
@@ -27,109 +48,45 @@ impl From<Error> for Failure {
             error,
             is_transient: false,
             wait_seconds: None,
+            complaint: None,
         }
     }
 }
 
-const OVERFLOW_PHRASES: [&str; 9] = [
-    "exceed_context_size",
-    "context_length_exceeded",
-    "maximum context length",
-    "exceeds the available context",
-    "exceeds the context",
-    "context size has been exceeded",
-    "trying to keep the first",
-    ">= n_ctx",
-    "prompt is too long",
-];
-const NO_TOOLS_PHRASES: [&str; 4] = [
-    "not support tools",
-    "support tool use",
-    "--enable-auto-tool-choice",
-    "--jinja",
-];
-
-/// `status` is 200 for an error inside a reply. `base_url` is the one to show.
-pub fn from_complaint(status: u16, body: &str, base_url: &str, key_variable: &str) -> Failure {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let error = [&json["error"], &json["choices"][0]["error"], &json]
-        .into_iter()
-        .find(|error| !error.is_null());
-    let said = error
-        .and_then(|error| error.as_str().or(error["message"].as_str()))
-        .unwrap_or(body);
-    let lower = crate::text::head(body, 8000).to_lowercase();
-    let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-    let is_wrong_path = mentions(&["unexpected endpoint"])
-        || (matches!(status, 404 | 405) && !mentions(&["model", "endpoints"]));
-
-    let mut is_transient = false;
-    let (kind, advice) = if mentions(&OVERFLOW_PHRASES) {
-        (
-            Kind::Overflow,
-            "Give the real window with --context-window, or raise it on the server".to_owned(),
-        )
-    } else if mentions(&NO_TOOLS_PHRASES) {
-        (
-            Kind::Failed,
-            "This server or model cannot call tools; use --no-tools, or choose another model"
-                .to_owned(),
-        )
-    } else if mentions(&[
-        "no endpoints",
-        "no_endpoints",
-        "privacy_restricted",
-        "no allowed providers",
-        "data policy",
-    ]) {
-        let advice = "kodr asks OpenRouter for zero data retention and no data collection. Choose another model, widen \
-            --openrouter-provider-only, or relax that with --openrouter-no-zdr or --openrouter-allow-data-collection";
-        (Kind::Failed, advice.to_owned())
-    } else if is_wrong_path {
-        (Kind::Failed, path_advice(base_url))
-    } else {
-        is_transient = matches!(status, 200 | 408 | 429 | 500..);
-        let kind = if matches!(status, 400 | 422) {
-            Kind::Rejected
-        } else {
-            Kind::Failed
-        };
-        let advice = match status {
-            300..=399 => {
-                "kodr follows no redirect; give the final address as --base-url".to_owned()
-            }
-            401 | 403 => format!("Check the key in {key_variable}"),
-            402 => "Add credit, or raise the key's limit".to_owned(),
-            _ if is_transient => {
-                "Look at the server's log, or try again with --continue".to_owned()
-            }
-            _ => "Check --model against `kodr models`, and the settings with `kodr doctor`"
-                .to_owned(),
-        };
-        (kind, advice)
+fn advice(complaint: &Complaint, base_url: &str, key_variable: &str) -> String {
+    let advice = match (complaint.cause, complaint.status) {
+        (Some(Cause::WrongPath), _) => return path_advice(base_url),
+        (Some(Cause::Overflow), _) => {
+            "Give the real window with --context-window, or raise it on the server"
+        }
+        (Some(Cause::NoImages), _) => "Leave the image out, or choose a model that can see",
+        (Some(Cause::NoCredit), _) => "Add credit, or raise the key's limit",
+        (Some(Cause::NoEndpoints), _) => {
+            "kodr asks OpenRouter for zero data retention and no data collection. Choose another model, widen \
+             --openrouter-provider-only, or relax that with --openrouter-no-zdr or --openrouter-allow-data-collection"
+        }
+        (_, 300..=399) => "kodr follows no redirect; give the final address as --base-url",
+        (_, 401 | 403) => return format!("Check the key in {key_variable}"),
+        _ if complaint.is_transient() => "Look at the server's log, or try again with --continue",
+        _ => "Check --model against `kodr models`, and the settings with `kodr doctor`",
     };
-    let verb = if status == 200 {
-        "reported an error".to_owned()
-    } else {
-        format!("answered {status}")
-    };
-    let message = format!("{base_url} {verb}: \"{}\". {advice}", brief(said, 600));
-    Failure {
-        error: Error::new(kind, message),
-        is_transient,
-        wait_seconds: None,
-    }
+    advice.to_owned()
 }
 
 pub fn path_advice(base_url: &str) -> String {
-    if base_url.ends_with("/v1") {
-        "Check --base-url and --provider with `kodr doctor`".to_owned()
-    } else {
-        format!(
-            "The base URL usually ends in /v1: try --base-url {}/v1",
-            base_url
-                .trim_end_matches("/chat/completions")
-                .trim_end_matches("/v1")
-        )
+    let root = base_url.trim_end_matches("/chat/completions");
+    match (is_api_root(root), root == base_url) {
+        (true, true) => "Check --base-url and --provider with `kodr doctor`".to_owned(),
+        (true, false) => {
+            format!("The base URL ends before /chat/completions: try --base-url {root}")
+        }
+        (false, _) => format!("The base URL usually ends in /v1: try --base-url {root}/v1"),
     }
+}
+
+/// Whether a base URL has a usual form: /v1 for most servers, or /openai for Gemini and Azure.
+pub fn is_api_root(base_url: &str) -> bool {
+    base_url.ends_with("/v1")
+        || base_url.ends_with("/openai")
+        || base_url.contains("/openai/deployments/")
 }

@@ -2,52 +2,63 @@
 
 use super::transport::Timeouts;
 use crate::error::Result;
-use crate::settings::variable;
 use crate::{misuse, os};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, NextTimeout};
-use ureq::{Agent, Proxy, ProxyProtocol};
+use ureq::{Agent, Proxy};
 
 /// Which addresses a client may connect to.
 pub type AddressRule = fn(IpAddr) -> bool;
 
 pub fn parse_url(url: &str) -> Result<Uri> {
-    let has_valid_port = |uri: &Uri| {
-        let after_host = uri
-            .authority()
-            .and_then(|authority| authority.as_str().rsplit(['@', ']']).next());
-        uri.port_u16().is_some() || after_host.is_some_and(|rest| !rest.contains(':'))
-    };
-    match url.parse::<Uri>() {
-        Ok(uri)
-            if matches!(uri.scheme_str(), Some("http" | "https"))
-                && !host(&uri).is_empty()
-                && has_valid_port(&uri) =>
-        {
-            Ok(uri)
-        }
-        _ => misuse!(
-            "{} is not an http:// or https:// URL",
-            without_password(url)
-        ),
+    if let Ok(uri) = url.parse::<Uri>()
+        && matches!(uri.scheme_str(), Some("http" | "https"))
+        && !host(&uri).is_empty()
+        && !has_invalid_port(&uri)
+    {
+        return Ok(uri);
     }
+    misuse!(
+        "{} is not an http:// or https:// URL",
+        without_password(url)
+    )
+}
+
+/// The parser takes ":99999" for no port at all, which would send the request to port 80.
+fn has_invalid_port(uri: &Uri) -> bool {
+    let authority = uri.authority().map_or("", |authority| authority.as_str());
+    // A password and an IPv6 address have colons of their own.
+    let end = authority.rsplit(['@', ']']).next().unwrap_or(authority);
+    end.contains(':') && uri.port_u16().is_none()
 }
 
 /// For showing a URL.
 pub fn without_password(url: &str) -> String {
-    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
     let authority = rest.split('/').next().unwrap_or(rest);
-    format!(
-        "{scheme}{}",
-        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
-    )
+    let host_start = authority.rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}{}", &rest[host_start..])
 }
 
+/// Makes any text fit to be a value in a query.
+pub fn percent_encode(text: &str) -> String {
+    let mut encoded = String::new();
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            encoded.push(char::from(byte));
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
+}
+
+/// Without the brackets of an IPv6 address. It is empty if there is none, which `parse_url` refuses.
 pub fn host(uri: &Uri) -> &str {
-    uri.host().unwrap_or_default().trim_matches(['[', ']'])
+    uri.host().unwrap_or("").trim_matches(['[', ']'])
 }
 
 pub fn port(uri: &Uri) -> u16 {
@@ -72,42 +83,14 @@ pub fn is_loopback(uri: &Uri) -> bool {
     is_localhost(host(uri)) || host(uri).parse().is_ok_and(is_local)
 }
 
-/// The proxy that the usual variables name for this URL. This machine is never reached through one.
-pub fn proxy_for(uri: &Uri) -> Result<Option<Proxy>> {
-    let scheme = uri.scheme_str().unwrap_or_default();
-    let names = [format!("{scheme}_proxy"), "all_proxy".to_owned()]
-        .into_iter()
-        .flat_map(|name| [name.clone(), name.to_uppercase()]);
-    let Some((name, value)) = names
-        .into_iter()
-        .find_map(|name| variable(&name).map(|value| (name, value)))
-    else {
-        return Ok(None);
-    };
-    if is_loopback(uri) || Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
-        return Ok(None);
-    }
-    match Proxy::new(&value) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
-            Ok(Some(proxy))
-        }
-        _ => misuse!(
-            "{name} is not an http or https proxy; unset it, or list {} in NO_PROXY",
-            host(uri)
-        ),
-    }
-}
-
 pub fn agent(
     uri: &Uri,
     proxy: Option<Proxy>,
     timeouts: Timeouts,
     rule: AddressRule,
 ) -> Result<Agent> {
-    let needs_tls = [Some(uri), proxy.as_ref().map(Proxy::uri)]
-        .into_iter()
-        .flatten()
-        .any(|uri| uri.scheme_str() == Some("https"));
+    let is_https = |uri: &Uri| uri.scheme_str() == Some("https");
+    let needs_tls = is_https(uri) || proxy.as_ref().is_some_and(|proxy| is_https(proxy.uri()));
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
@@ -132,7 +115,8 @@ pub fn agent(
     }
     #[cfg(not(feature = "tls"))]
     misuse!(
-        "this kodr was built without TLS, so it cannot use https; give an http URL, or build it with the default features"
+        "this kodr was built without TLS, so it cannot use https; give an http URL, or build it with the \
+         default features"
     )
 }
 
@@ -140,22 +124,17 @@ pub fn agent(
 #[cfg(feature = "tls")]
 fn tls_config() -> Result<ureq::tls::TlsConfig> {
     use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-    let Some(path) = variable("SSL_CERT_FILE") else {
+    let Some(path) = crate::settings::variable("SSL_CERT_FILE") else {
         return Ok(TlsConfig::default());
     };
     let pem = std::fs::read(&path)
         .or_else(|error| misuse!("cannot read SSL_CERT_FILE {path}: {error}"))?;
-    let certificate = |item: PemItem<'static>| {
-        if let PemItem::Certificate(found) = item {
-            Some(found)
-        } else {
-            None
+    let mut authorities = Vec::new();
+    for item in parse_pem(&pem).map_while(|item| item.ok()) {
+        if let PemItem::Certificate(certificate) = item {
+            authorities.push(certificate);
         }
-    };
-    let authorities: Vec<_> = parse_pem(&pem)
-        .map_while(|item| item.ok())
-        .filter_map(certificate)
-        .collect();
+    }
     if authorities.is_empty() {
         misuse!("SSL_CERT_FILE {path} holds no PEM certificate");
     }
@@ -193,10 +172,10 @@ impl Resolver for CheckedResolver {
             );
         }
         let mut addresses = self.empty();
-        found
-            .into_iter()
-            .take(16)
-            .for_each(|address| addresses.push(address));
+        // ureq has room for 16, and panics at more.
+        for address in found.into_iter().take(16) {
+            addresses.push(address);
+        }
         Ok(addresses)
     }
 }

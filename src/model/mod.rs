@@ -1,42 +1,56 @@
 //! The one model call. Build, heal, review, memory and compaction all come through `Model::call`, so budgets, retries
-//! and the bill are handled in one place, for failed attempts too. Nothing above this module asks which provider it has.
+//! and the bill are handled in one place, for failed attempts too. Nothing above this asks which provider it has.
+//!
+//! On the way out are `conversation`, `wire` and `request`. On the way back are `receive`, `sse`, `chunk` and `reply`.
+//! Where servers differ, that is a row of a table: in `finish`, `complaint`, `adapt` or `thinking`.
 
+mod adapt;
+mod chunk;
+mod complaint;
 pub mod conversation;
 mod failure;
 mod finish;
 pub mod http;
+mod json;
+mod limits;
 pub mod providers;
+mod proxy;
 mod receive;
 pub mod reply;
+mod request;
 pub mod server;
 pub mod sse;
 mod thinking;
 pub mod transport;
+mod wire;
 
 pub use finish::FinishReason;
 
 use crate::error::{Cannot, Error, Kind, Result};
 use crate::event::Event;
-use crate::os::{self, Ready};
+use crate::message::{Fields, Message};
+use crate::misuse;
 use crate::record::Record;
 use crate::settings::ModelSettings;
 use crate::text::thousands;
+use adapt::Adaptations;
 use conversation::{Conversation, Dialect, tokens_of};
 use failure::Failure;
-use receive::Receiver;
 use reply::Reply;
-use serde_json::{Map, Value, json};
+use request::Request;
 use server::Server;
-use std::time::{Duration, Instant};
+use std::cell::RefCell;
+use std::time::Instant;
 
-const LONGEST_WAIT_SECONDS: f64 = 120.0;
+/// In tokens: the most that is kept free for a reply, unless the user asks for more.
+const LONG_REPLY: usize = 8192;
 
 /// Sees the reply after each chunk, and returns whether to read on.
 pub type Watch<'a> = &'a mut dyn FnMut(&Reply) -> bool;
 
 /// A reply that has ended.
 pub struct Completion {
-    pub message: crate::message::Message,
+    pub message: Message,
     pub finish_reason: FinishReason,
 }
 
@@ -50,21 +64,21 @@ pub struct Model {
     server: Server,
     settings: ModelSettings,
     /// The provider's and the user's request fields.
-    fields: Map<String, Value>,
+    fields: Fields,
     /// Left alone, the server would let a reply push the prompt out of the window.
     caps_replies: bool,
+    /// In a cell, because all the agents of a session share the model, and each gains from what another has learnt.
+    adaptations: RefCell<Adaptations>,
 }
 
 impl Model {
     /// How many tokens a request may have, leaving room for the reply.
     pub fn prompt_limit(&self) -> usize {
-        let settings = &self.settings;
-        self.window
-            - settings
-                .max_output_tokens
-                .map_or((self.window / 5).min(8192), |wanted| {
-                    wanted.min(self.window / 2)
-                })
+        let for_reply = match self.settings.max_output_tokens {
+            Some(wanted) => wanted.min(self.window / 2),
+            None => LONG_REPLY.min(self.window / 5),
+        };
+        self.window - for_reply
     }
 
     /// Whether the server is on this machine.
@@ -74,7 +88,7 @@ impl Model {
 
     pub fn require_tools(&self) -> Result<()> {
         if self.has_tools == Some(false) {
-            crate::misuse!(
+            misuse!(
                 "{} cannot call tools on this server; use --no-tools, or choose another model",
                 self.name
             );
@@ -82,6 +96,7 @@ impl Model {
         Ok(())
     }
 
+    /// Asks for the next message. The error is a `Kind::BadCall` if the server will not take the conversation's tools.
     pub fn call(
         &self,
         conversation: &mut Conversation,
@@ -89,176 +104,116 @@ impl Model {
         watch: Watch,
         record: &mut Record,
     ) -> Result<Completion> {
-        let settings = &self.settings;
-        let (size, limit) = (conversation.tokens(), self.prompt_limit());
-        if size > limit {
-            let [size, limit, window] =
-                [size, limit, self.window].map(|tokens| thousands(tokens as u64));
-            let message = format!(
-                "the request needs about {size} tokens, and the window of {window} leaves {limit} for it. Nothing more \
-                 can be freed: shorten the task, or use a larger window"
-            );
-            return Err(Error::new(Kind::Overflow, message));
-        }
-        let head = self.request_head(conversation, max_tokens, settings);
+        self.check_fits(conversation)?;
         let mut reply = Reply::new(0);
+        let mut retries = 0;
         loop {
-            check_budget(settings, record)?;
+            limits::check_budget(&self.settings, record)?;
+            conversation.encode(&self.adaptations.borrow());
+            let request = self.request(conversation, max_tokens);
+
             let started = Instant::now();
-            let outcome = self.attempt(
-                &[head.as_bytes(), conversation.encoded(), b"]}"],
-                &mut reply,
-                watch,
-                record,
-            );
-            record.summary.model_seconds =
-                (record.summary.model_seconds * 1e3 + started.elapsed().as_millis() as f64).round()
-                    / 1e3;
-            record
-                .raw
-                .end_reply(
-                    outcome
-                        .as_ref()
-                        .err()
-                        .map(|failure| &*failure.error.message),
-                )
-                .cannot("write", "raw-response.json")?;
-            if outcome.is_ok() || reply.size > 0 || reply.usage.is_some() {
-                let spent = reply
-                    .usage
-                    .map_or((size + tokens_of(&reply.message)) as u64, |usage| {
-                        usage.total_tokens
+            let outcome = self.attempt(&request, &mut reply, watch, record);
+            self.account(conversation, &reply, &outcome, started, record)?;
+
+            match outcome {
+                Ok(finish_reason) => {
+                    let Some(reason) = self.adapt_to_default_cap(&request, &reply) else {
+                        conversation.calibrate(reply.usage);
+                        conversation.bind_signatures(&mut reply.message);
+                        return Ok(Completion {
+                            message: reply.message,
+                            finish_reason,
+                        });
+                    };
+                    let attempt = reply.attempt + 1;
+                    record.front().event(&Event::Retry {
+                        attempt,
+                        seconds: 0.0,
+                        reason: &reason,
                     });
-                record.tokens_spent = record.tokens_spent.saturating_add(spent);
-                record.charge(&self.name, reply.usage);
+                }
+                // A changed request is a new one, so it uses up no retry.
+                Err(failure) => match self.adapt_to_refusal(&request, &failure)? {
+                    Some(change) => record.front().notice(&change),
+                    None => {
+                        retries += 1;
+                        limits::wait_to_retry(failure, retries, &self.settings, record)?;
+                    }
+                },
             }
-            let Err(failure) = outcome else {
-                conversation.calibrate(reply.usage.map_or(0, |usage| usage.prompt_tokens));
-                let named = reply.finish_reason.as_deref().and_then(FinishReason::named);
-                return Ok(Completion {
-                    message: reply.message,
-                    finish_reason: named.unwrap_or(FinishReason::StoppedByWatcher),
-                });
-            };
             reply = Reply::new(reply.attempt + 1);
-            wait_to_retry(failure, reply.attempt, settings, record)?;
         }
     }
 
-    /// All of the request's JSON that comes before the first message.
-    fn request_head(
-        &self,
-        conversation: &Conversation,
-        max_tokens: Option<usize>,
-        settings: &ModelSettings,
-    ) -> String {
-        let mut fields = self.fields.clone();
-        fields.extend([
-            ("model".to_owned(), json!(self.name)),
-            ("stream".to_owned(), json!(settings.stream)),
-        ]);
-        if settings.stream {
-            fields.insert("stream_options".to_owned(), json!({"include_usage": true}));
+    /// Some servers cut an overlong prompt without a word, so none is sent.
+    fn check_fits(&self, conversation: &Conversation) -> Result<()> {
+        let (size, limit) = (conversation.tokens(), self.prompt_limit());
+        if size <= limit {
+            return Ok(());
         }
-        let asked = fields
-            .get("max_tokens")
-            .and_then(Value::as_u64)
-            .map(|tokens| tokens as usize);
-        let wanted = asked
-            .into_iter()
-            .chain(settings.max_output_tokens)
-            .chain(max_tokens)
-            .min();
-        if let Some(cap) = wanted.or(self.caps_replies.then_some(self.window)) {
-            fields.insert(
-                "max_tokens".to_owned(),
-                json!(cap.min(self.window - conversation.tokens())),
-            );
-        }
-        let mut head = Value::Object(fields).to_string();
-        head.pop(); // The closing brace.
-        if let Some(tools) = &conversation.tools {
-            head = head + ",\"tools\":" + tools;
-        }
-        head + ",\"messages\":["
+        let [size, limit, window] =
+            [size, limit, self.window].map(|tokens| thousands(tokens as u64));
+        let message = format!(
+            "the request needs about {size} tokens, and the window of {window} leaves {limit} for it. Nothing more \
+             can be freed: shorten the task, or use a larger window"
+        );
+        Err(Error::new(Kind::Overflow, message))
     }
 
+    /// Sends the request once. What arrives is left in `reply` even after a failure, since it has been paid for.
     fn attempt(
         &self,
-        body: &[&[u8]],
+        request: &Request,
         reply: &mut Reply,
         watch: Watch,
         record: &mut Record,
-    ) -> std::result::Result<(), Failure> {
-        let response = self
-            .server
-            .send(&self.server.api("/chat/completions"), Some(body));
-        record.raw.begin_reply(
-            response
-                .as_ref()
-                .ok()
-                .map(|response| response.status().as_u16()),
-        );
-        let receiver = Receiver {
-            server: &self.server,
-            raw: &mut record.raw,
-            reply,
-            watch,
-            complaint: None,
-            is_over: false,
-        };
-        let outcome = receiver.receive(response?);
+    ) -> std::result::Result<FinishReason, Failure> {
+        let url = self.server.api("/chat/completions");
+        let response = request.with_body(|body| self.server.send(&url, Some(body)));
+        let status = response
+            .as_ref()
+            .ok()
+            .map(|response| response.status().as_u16());
+        record.raw.begin_reply(status);
+        let outcome = receive::receive(response?, &self.server, &mut record.raw, reply, watch);
         self.server.timeouts.set_deadline(None);
         outcome
     }
-}
 
-fn check_budget(settings: &ModelSettings, record: &Record) -> Result<()> {
-    let cost = record.summary.usage.and_then(|usage| usage.cost);
-    let message = match (settings.max_tokens, settings.max_cost, cost) {
-        _ if os::interrupted() => return Err(Error::interrupted()),
-        (Some(limit), ..) if record.tokens_spent >= limit => {
-            let how = if record.summary.usage.is_none() { "by estimate, " } else { "" };
-            format!("stopped by --max-tokens {limit}: {how}{} are spent", thousands(record.tokens_spent))
-        }
-        (_, Some(limit), Some(cost)) if cost >= limit => format!("stopped by --max-cost {limit}: ${cost:.4} is spent"),
-        (_, Some(_), None) if record.summary.turns > 0 => {
-            "stopped, because the server reports no cost and so --max-cost cannot be kept; use --max-tokens".to_owned()
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::new(Kind::Budget, message))
-}
+    /// Puts an attempt's time and tokens on the record.
+    fn account(
+        &self,
+        conversation: &Conversation,
+        reply: &Reply,
+        outcome: &std::result::Result<FinishReason, Failure>,
+        started: Instant,
+        record: &mut Record,
+    ) -> Result<()> {
+        // Whole milliseconds, so that the sum prints as a short number.
+        let milliseconds =
+            record.summary.model_seconds * 1e3 + started.elapsed().as_millis() as f64;
+        record.summary.model_seconds = milliseconds.round() / 1e3;
 
-/// Returns the failure's error if there is to be no further attempt.
-fn wait_to_retry(
-    failure: Failure,
-    attempt: u32,
-    settings: &ModelSettings,
-    record: &mut Record,
-) -> Result<()> {
-    let seconds = failure
-        .wait_seconds
-        .unwrap_or(0.25 * f64::from(1u32 << attempt.min(7)));
-    if !failure.is_transient || attempt > settings.retries {
-        return Err(failure.error);
+        let error = outcome
+            .as_ref()
+            .err()
+            .map(|failure| failure.error.message.as_str());
+        record
+            .raw
+            .end_reply(error)
+            .cannot("write", "raw-response.json")?;
+
+        let model_has_worked = outcome.is_ok() || reply.size > 0 || reply.usage.is_some();
+        if model_has_worked {
+            let spent = match reply.usage {
+                Some(usage) => usage.total_tokens,
+                // Without an estimate, --max-tokens would never stop a server that does not count.
+                None => (conversation.tokens() + tokens_of(&reply.message)) as u64,
+            };
+            record.tokens_spent = record.tokens_spent.saturating_add(spent);
+            record.charge(&self.name, reply.usage);
+        }
+        Ok(())
     }
-    if seconds > LONGEST_WAIT_SECONDS {
-        crate::fail!(
-            "{}. It asks for a wait of {seconds} seconds, over the limit of {LONGEST_WAIT_SECONDS}",
-            failure.error
-        );
-    }
-    record.summary.retries += 1;
-    record.front().event(&Event::Retry {
-        attempt,
-        seconds,
-        reason: &failure.error.message,
-    });
-    let started = Instant::now();
-    while started.elapsed().as_secs_f64() < seconds && !os::interrupted() {
-        record.front().waiting(started.elapsed());
-        os::wait(-1, Ready::ToRead, Duration::from_millis(25));
-    }
-    Ok(())
 }

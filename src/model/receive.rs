@@ -1,87 +1,126 @@
-//! Reading one response into a reply. A reply is complete only if it has a finish reason and no error; anything else
-//! is a failure, however much text came with it.
+//! Reading one response into a reply. A reply is complete only if it has a finish reason that says so, and no error;
+//! anything else is a failure, however much text came with it.
 
+use super::chunk::Chunk;
+use super::complaint::{Cause, parse_seconds};
 use super::failure::{Failure, path_advice};
-use super::reply::{Chunk, MAX_REPLY_BYTES, Reply, refuse_wide_json};
+use super::reply::{Ending, MAX_REPLY_BYTES, Reply};
 use super::server::Server;
-use super::{Watch, sse};
+use super::{FinishReason, Watch, finish, json, sse};
 use crate::error::{Cannot, Error, Result};
 use crate::record::raw::RawLog;
 use crate::text::{brief, read_bounded};
 use crate::{fail, keys};
-use std::io::Read;
-use std::time::Instant;
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
 use ureq::http::Response;
-
-/// The finish reason of a reply that its watcher has cut off.
-pub const STOPPED_BY_WATCHER: &str = "stopped by kodr";
 
 /// Keep-alives show that the connection lives, not that the model does. They buy this many time-outs.
 const KEEP_ALIVE_TIMEOUTS: f64 = 5.0;
-const MAX_EVENT_VALUES: usize = 50_000;
 const MAX_IDLE_BYTES: usize = 16 << 20;
+const MAX_EVENT_VALUES: usize = 50_000;
+const MAX_ERROR_BYTES: u64 = 64 * 1024;
+/// Enough of a body to tell a web page by, and to quote it.
+const OPENING_BYTES: usize = 200;
+/// After the finish reason only the usage is still to come, which takes the model no time.
+const SECONDS_FOR_USAGE: f64 = 5.0;
 
-pub struct Receiver<'a> {
-    pub server: &'a Server,
-    pub raw: &'a mut RawLog,
-    pub reply: &'a mut Reply,
-    pub watch: Watch<'a>,
-    pub complaint: Option<Failure>,
+pub fn receive(
+    response: Response<ureq::Body>,
+    server: &Server,
+    raw: &mut RawLog,
+    reply: &mut Reply,
+    watch: Watch,
+) -> std::result::Result<FinishReason, Failure> {
+    let mut receiver = Receiver {
+        server,
+        raw,
+        reply,
+        watch,
+        failure: None,
+        is_over: false,
+    };
+    let mut broken_by = None;
+    if response.status() == 200 {
+        broken_by = receiver.read_body(&mut response.into_body().into_reader())?;
+        receiver.reply.finish();
+    } else {
+        receiver.read_refusal(response)?;
+    }
+    receiver.verdict(broken_by)
+}
+
+struct Receiver<'a> {
+    server: &'a Server,
+    raw: &'a mut RawLog,
+    reply: &'a mut Reply,
+    watch: Watch<'a>,
+    failure: Option<Failure>,
     /// Nothing more that arrives is a part of the reply.
-    pub is_over: bool,
+    is_over: bool,
 }
 
 impl Receiver<'_> {
-    pub fn receive(mut self, response: Response<ureq::Body>) -> std::result::Result<(), Failure> {
-        let status = response.status().as_u16();
-        if status != 200 {
-            let retry_after = response
-                .headers()
-                .get("retry-after")
-                .and_then(|value| value.to_str().ok()?.trim().parse().ok());
-            let body = Server::error_body(response);
-            self.save(
-                &body,
-                serde_json::from_str::<serde::de::IgnoredAny>(&body).is_ok(),
-            )?;
-            return Err(Failure {
-                wait_seconds: retry_after.filter(|wait| *wait >= 0.0),
-                ..self.server.complaint(status, &body)
-            });
-        }
-        let broken = self.read_body(response.into_body().into_reader())?;
-        self.reply.finish();
-        if let Some(complaint) = self.complaint {
-            return Err(complaint);
-        }
+    fn verdict(self, broken_by: Option<io::Error>) -> std::result::Result<FinishReason, Failure> {
         let url = &self.server.shown_url;
-        match (self.reply.finish_reason.as_deref(), broken) {
-            (None, Some(error)) => Err(self.server.connection_failure(error.into())),
-            (None, None) => Err(Failure::transient(format!(
-                "the reply from {url} was cut: it ended without a finish reason"
-            ))),
-            (Some(reason), _) if super::finish::is_filtered(reason) => Err(Error::failed(format!(
-                "{url} withheld its reply (content_filter); reword the task"
-            ))
-            .into()),
-            (Some(reason), _)
-                if reason == STOPPED_BY_WATCHER || super::FinishReason::named(reason).is_some() =>
-            {
-                Ok(())
+        let failure = match (self.failure, &self.reply.ending, broken_by) {
+            // The fault is the model's. Told of it, it does better than it would with the same request again.
+            (Some(failure), ..) if failure.cause() == Some(Cause::MalformedCall) => {
+                return Ok(FinishReason::MalformedCall);
             }
-            (Some(reason), _) => Err(Failure::transient(format!(
-                "{url} ended its reply with \"{reason}\""
-            ))),
-        }
+            (Some(failure), ..) => failure,
+            (None, Some(Ending::Known(reason)), _) => return Ok(*reason),
+            (None, Some(Ending::Failed(name)), _) if finish::is_filtered(name) => Error::failed(
+                format!("{url} withheld its reply ({name}); reword the task"),
+            )
+            .into(),
+            (None, Some(Ending::Failed(name)), _) => Failure::transient(format!(
+                "{url} ended its reply with \"{}\", which does not mean finished. Look at the server's log, or try \
+                 again with --continue",
+                brief(name, 80)
+            )),
+            (None, None, Some(error)) => self.server.connection_failure(error.into()),
+            (None, None, None) => Failure::transient(format!(
+                "the reply from {url} was cut: it ended without a finish reason"
+            )),
+        };
+        Err(failure)
+    }
+
+    fn read_refusal(&mut self, response: Response<ureq::Body>) -> Result<()> {
+        let status = response.status().as_u16();
+        let header = |name: &str| response.headers().get(name)?.to_str().ok();
+        let retry_after = header("retry-after").and_then(parse_seconds);
+        let mut body = match header("location") {
+            Some(location) => format!("moved to {location} ").into_bytes(),
+            None => Vec::new(),
+        };
+        // The status is the news. If the body breaks off, what came of it will do.
+        let _ = response
+            .into_body()
+            .into_reader()
+            .take(MAX_ERROR_BYTES)
+            .read_to_end(&mut body);
+        let body = as_text(&body);
+        self.save(&body, serde_json::from_str::<&RawValue>(&body).is_ok())?;
+
+        let mut failure = self.server.refusal(status, &body);
+        failure.wait_seconds = retry_after.or(failure.wait_seconds);
+        self.failure = Some(failure);
+        Ok(())
     }
 
     /// Returns the error that ended the body early, if one did.
-    fn read_body(&mut self, mut body: impl Read) -> Result<Option<std::io::Error>> {
-        let (mut parser, mut buffer) = (sse::Parser::default(), [0; 16 * 1024]);
-        let (mut opening, mut has_events) = (Vec::new(), false);
-        let (mut size, mut idle_bytes, mut idle_since) = (0, 0, Instant::now());
-        while self.complaint.is_none()
-            && self.reply.finish_reason.as_deref() != Some(STOPPED_BY_WATCHER)
+    fn read_body(&mut self, body: &mut dyn Read) -> Result<Option<io::Error>> {
+        let mut parser = sse::Parser::default();
+        let mut buffer = [0; 16 * 1024];
+        let mut opening = Vec::new();
+        let mut has_events = false;
+        let mut idle = None;
+        while self.failure.is_none()
+            && self.reply.finish_reason() != Some(FinishReason::StoppedByWatcher)
         {
             let bytes = match body.read(&mut buffer) {
                 Ok(0) => break,
@@ -89,40 +128,27 @@ impl Receiver<'_> {
                 Err(error) => return Ok(Some(error)),
             };
             // The body's first character says what it is. Its Content-Type is not always right.
-            if opening.is_empty() && bytes.trim_ascii_start().starts_with(b"{") {
-                return match read_bounded(bytes.chain(body), sse::MAX_EVENT_BYTES) {
-                    Ok(Some(whole)) => self.take(&whole, false).map(|()| None),
-                    Ok(None) => Err(too_large()),
-                    Err(error) => Ok(Some(error)),
-                };
+            if opening.is_empty() && matches!(bytes.trim_ascii_start().first(), Some(b'{' | b'[')) {
+                return self.read_whole(&mut bytes.chain(body));
             }
-            if opening.len() < 200 {
-                opening.extend(bytes.trim_ascii_start().iter().take(200));
+            if opening.len() < OPENING_BYTES {
+                opening.extend(bytes.trim_ascii_start().iter().take(OPENING_BYTES));
             }
+            let size_before = self.reply.size;
             parser.feed(bytes, &mut |data, is_error| {
                 has_events = true;
                 self.take(data, is_error)
             })?;
-            idle_bytes += bytes.len();
-            if self.reply.size > size {
-                (size, idle_bytes) = (self.reply.size, 0);
-            } else if idle_bytes == bytes.len() {
-                idle_since = Instant::now();
-            } else if idle_bytes > MAX_IDLE_BYTES
-                || idle_since.elapsed().as_secs_f64() > KEEP_ALIVE_TIMEOUTS * self.server.timeout
-            {
-                fail!(
-                    "{} keeps sending, but nothing from the model, past the limit of {} MiB or {KEEP_ALIVE_TIMEOUTS} times --timeout",
-                    self.server.shown_url,
-                    MAX_IDLE_BYTES >> 20
-                );
+            if self.reply.size > size_before {
+                idle = None;
+            } else {
+                let (since, idle_bytes) = idle.get_or_insert_with(|| (Instant::now(), 0));
+                *idle_bytes += bytes.len();
+                self.check_idle(*since, *idle_bytes)?;
             }
         }
         if !has_events && opening.starts_with(b"<") {
-            let (url, page) = (
-                &self.server.shown_url,
-                keys::redact(String::from_utf8_lossy(&opening)),
-            );
+            let (url, page) = (&self.server.shown_url, as_text(&opening));
             self.save(&page, false)?;
             fail!(
                 "{url} answered with a web page, not a chat reply: \"{}\". {}",
@@ -133,11 +159,31 @@ impl Receiver<'_> {
         Ok(None)
     }
 
+    fn read_whole(&mut self, body: &mut dyn Read) -> Result<Option<io::Error>> {
+        match read_bounded(body, sse::MAX_EVENT_BYTES) {
+            Ok(Some(whole)) => self.take(&whole, false).map(|()| None),
+            Ok(None) => Err(too_large()),
+            Err(error) => Ok(Some(error)),
+        }
+    }
+
+    fn check_idle(&self, since: Instant, bytes: usize) -> Result<()> {
+        if bytes > MAX_IDLE_BYTES
+            || since.elapsed().as_secs_f64() > KEEP_ALIVE_TIMEOUTS * self.server.timeout
+        {
+            fail!(
+                "{} keeps sending, but nothing from the model, past the limit of {} MiB or {KEEP_ALIVE_TIMEOUTS} \
+                 times --timeout",
+                self.server.shown_url,
+                MAX_IDLE_BYTES >> 20
+            );
+        }
+        Ok(())
+    }
+
     /// One event, or a whole response.
     fn take(&mut self, data: &[u8], is_error: bool) -> Result<()> {
-        let data = keys::redact(
-            std::str::from_utf8(data).map_or_else(|_| String::from_utf8_lossy(data), Into::into),
-        );
+        let data = as_text(data);
         if self.is_over || data.trim_ascii().is_empty() {
             return Ok(());
         }
@@ -145,37 +191,50 @@ impl Receiver<'_> {
             // Reading on to the end lets the connection be used again, but is not worth a real wait.
             self.server
                 .timeouts
-                .set_deadline(Some(std::time::Duration::from_millis(50)));
+                .set_deadline(Some(Duration::from_millis(50)));
             self.is_over = true;
             return self.save(&data, false);
         }
-        refuse_wide_json(data.as_bytes(), MAX_EVENT_VALUES)?;
-        let chunk = serde_json::from_str::<Chunk>(&data);
-        self.save(&data, chunk.is_ok())?;
-        if is_error || chunk.as_ref().is_ok_and(Chunk::reports_error) {
-            self.complaint = Some(self.server.complaint(200, &data));
-        }
-        match chunk {
-            Ok(chunk) => self.reply.add(chunk),
-            Err(error) => drop(self.complaint.get_or_insert_with(|| {
-                Failure::transient(format!(
-                    "{} sent \"{}\", which is no chat reply: {error}",
-                    self.server.shown_url,
-                    brief(&data, 80)
-                ))
-            })),
-        }
+        self.take_chunk(&data, is_error)?;
         if self.reply.size > MAX_REPLY_BYTES {
             return Err(too_large());
         }
-        if self.reply.finish_reason.is_some() {
+        if self.failure.is_some() {
+            self.is_over = true;
+            return Ok(());
+        }
+        let reads_on = (self.watch)(self.reply);
+        if self.reply.ending.is_some() {
             self.server
                 .timeouts
-                .allow_silence(self.server.timeout.min(5.0)); // Only the usage is still to come.
+                .allow_silence(self.server.timeout.min(SECONDS_FOR_USAGE));
+        } else if !reads_on {
+            self.reply.ending = Some(Ending::Known(FinishReason::StoppedByWatcher));
+            self.is_over = true;
         }
-        self.is_over = self.complaint.is_some();
-        if !self.is_over && !(self.watch)(self.reply) && self.reply.finish_reason.is_none() {
-            (self.reply.finish_reason, self.is_over) = (Some(STOPPED_BY_WATCHER.to_owned()), true);
+        Ok(())
+    }
+
+    fn take_chunk(&mut self, data: &str, is_error: bool) -> Result<()> {
+        json::refuse_wide(data, MAX_EVENT_VALUES)?;
+        let chunk = serde_json::from_str::<Chunk>(data);
+        self.save(data, chunk.is_ok())?;
+        let reports_error = match &chunk {
+            Ok(chunk) => chunk.reports_error(),
+            Err(_) => data.starts_with('['), // Gemini wraps its errors in a list.
+        };
+        if is_error || reports_error {
+            self.failure = Some(self.server.refusal(200, data));
+        }
+        match chunk {
+            // Also after an error, since the chunk may have the usage.
+            Ok(chunk) => self.reply.add(chunk),
+            Err(error) if self.failure.is_none() => {
+                let (url, start) = (&self.server.shown_url, brief(data, 80));
+                let message = format!("{url} sent \"{start}\", which is no chat reply: {error}");
+                self.failure = Some(Failure::transient(message));
+            }
+            Err(_) => {}
         }
         Ok(())
     }
@@ -184,6 +243,15 @@ impl Receiver<'_> {
         self.raw
             .add(data, is_json)
             .cannot("write", "raw-response.json")
+    }
+}
+
+/// A server may quote the key that it was sent, so that is blanked before anything else sees the text.
+pub fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is much the faster, and nearly always passes.
+    match std::str::from_utf8(bytes) {
+        Ok(text) => keys::redact(text),
+        Err(_) => keys::redact(String::from_utf8_lossy(bytes)),
     }
 }
 

@@ -1,80 +1,35 @@
 //! Assembling one reply. A whole response is treated as a stream of one chunk, so both give the same result.
-//! Any field may be null or absent.
 
+use super::FinishReason;
+use super::chunk::{CallFragment, Chunk, Content, Delta, ReportedUsage};
+use super::json;
 use super::thinking::Splitter;
-use crate::message::{Call, Message, ReasoningBlock, ReasoningForm, Usage};
-use serde::Deserialize;
+use crate::keys;
+use crate::message::{Call, Fields, Message, ReasoningBlock, ReasoningForm, Usage};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub const MAX_REPLY_BYTES: usize = 10 << 20;
-/// What each call and reasoning block adds to the reply's size, beyond its text.
+/// What each call and each object adds to the reply's size, beyond its text.
 const BYTES_PER_ITEM: usize = 1024;
 
-#[derive(Deserialize)]
-pub struct Chunk<'a> {
-    #[serde(borrow)]
-    choices: Option<Vec<Choice<'a>>>,
-    usage: Option<Value>,
-    error: Option<Box<RawValue>>,
-    /// Old vLLM puts an error's fields at the top.
-    message: Option<Box<RawValue>>,
-}
-
-#[derive(Deserialize)]
-struct Choice<'a> {
-    #[serde(borrow)]
-    delta: Option<Delta<'a>>,
-    /// Boxed, so that the many chunks of a stream, which have none, stay small.
-    #[serde(borrow)]
-    message: Option<Box<Delta<'a>>>,
-    finish_reason: Option<String>,
-    error: Option<Box<RawValue>>,
-}
-
-#[derive(Deserialize)]
-struct Delta<'a> {
-    content: Option<String>,
-    reasoning: Option<String>,
-    reasoning_content: Option<String>,
-    reasoning_details: Option<Vec<ReasoningBlock>>,
-    #[serde(borrow)]
-    tool_calls: Option<Vec<Fragment<'a>>>,
-}
-
-#[derive(Deserialize)]
-struct Fragment<'a> {
-    index: Option<i64>,
-    id: Option<String>,
-    #[serde(borrow)]
-    function: Option<Function<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-struct Function<'a> {
-    name: Option<String>,
-    /// A string of JSON, or from some servers the JSON itself.
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-}
-
-impl Chunk<'_> {
-    pub fn reports_error(&self) -> bool {
-        let in_choice = |choice: &Choice| choice.error.is_some();
-        self.error.is_some()
-            || self
-                .choices
-                .as_ref()
-                .map_or(self.message.is_some(), |choices| {
-                    choices.iter().any(in_choice)
-                })
-    }
-}
+/// Fields that only describe a reply or a call. Every other that kodr does not know is kept, and goes back.
+const NOT_SENT_BACK: [&str; 9] = [
+    "role",
+    "type",
+    "index",
+    "tool_call_id",
+    "annotations", // OpenAI and OpenRouter.
+    "audio",
+    "channel",  // Groq, which refuses it in a request.
+    "token_id", // Together.
+    "logprobs",
+];
 
 #[derive(Default)]
 pub struct Reply {
     pub message: Message,
-    pub finish_reason: Option<String>,
+    pub(super) ending: Option<Ending>,
     pub usage: Option<Usage>,
     /// Grows whenever the model has produced something.
     pub size: usize,
@@ -85,102 +40,161 @@ pub struct Reply {
     splitter: Splitter,
 }
 
+pub(super) enum Ending {
+    Known(FinishReason),
+    /// The server's own word for it.
+    Failed(String),
+}
+
 impl Reply {
-    pub fn new(attempt: u32) -> Reply {
+    pub(super) fn new(attempt: u32) -> Reply {
         Reply {
             attempt,
             ..Reply::default()
         }
     }
 
-    pub fn add(&mut self, chunk: Chunk) {
-        self.usage = chunk.usage.as_ref().and_then(read_usage).or(self.usage);
+    pub(super) fn finish_reason(&self) -> Option<FinishReason> {
+        match self.ending {
+            Some(Ending::Known(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
+    pub(super) fn add(&mut self, chunk: Chunk) {
+        if let Some(usage) = chunk.usage.0.and_then(ReportedUsage::counted) {
+            self.usage = Some(usage);
+        }
         let Some(choice) = chunk.choices.and_then(|choices| choices.into_iter().next()) else {
             return;
         };
-        if choice
-            .finish_reason
-            .as_ref()
-            .is_some_and(|reason| !reason.is_empty())
-        {
-            self.finish_reason = choice.finish_reason;
+        if let Some(name) = choice.finish_reason.filter(|name| !name.is_empty()) {
+            self.note_ending(name);
         }
-        let is_whole = choice.delta.is_none();
-        let Some(delta) = choice.delta.or(choice.message.map(|whole| *whole)) else {
-            return;
-        };
-        let thoughts = [
-            (delta.reasoning_content, ReasoningForm::ReasoningContent),
-            (delta.reasoning, ReasoningForm::Reasoning),
-        ];
-        // A server that fills both fields puts the same text in them.
-        if let Some((Some(text), form)) = thoughts
-            .into_iter()
-            .find(|(text, _)| text.as_ref().is_some_and(|text| !text.is_empty()))
-        {
-            self.size += text.len();
-            self.message.reasoning.text.push_str(&text);
-            self.message.reasoning.form = Some(form);
-        }
-        if let Some(details) = delta.reasoning_details {
-            self.add_details(details);
-        }
-        if let Some(text) = delta.content {
-            self.size += text.len();
-            self.splitter.push(&text, &mut self.message);
-        }
-        for fragment in delta.tool_calls.unwrap_or_default() {
-            self.add_fragment(fragment, is_whole);
+        match (choice.delta, choice.message) {
+            (Some(delta), _) => self.add_delta(*delta, false),
+            (None, Some(whole)) => self.add_delta(*whole, true),
+            (None, None) => {}
         }
     }
 
-    pub fn finish(&mut self) {
+    /// After the last chunk.
+    pub(super) fn finish(&mut self) {
         std::mem::take(&mut self.splitter).finish(&mut self.message);
         // Each chunk was redacted as it came, but a key could have been split between two.
         for text in [&mut self.message.content, &mut self.message.reasoning.text] {
-            *text = crate::keys::redact(std::mem::take(text)).into_owned();
+            *text = keys::redact(std::mem::take(text)).into_owned();
         }
     }
 
-    fn add_fragment(&mut self, fragment: Fragment, is_whole: bool) {
-        let (id, function) = (
-            fragment.id.unwrap_or_default(),
-            fragment.function.unwrap_or_default(),
-        );
-        let name = function.name.unwrap_or_default();
-        let as_text = |raw: &RawValue| {
-            serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned())
+    fn note_ending(&mut self, name: String) {
+        // A gateway's own closing "stop" does not make good a reply that was cut.
+        if self.ending.is_none() || self.finish_reason() == Some(FinishReason::Complete) {
+            self.ending = Some(match FinishReason::named(&name) {
+                Some(reason) => Ending::Known(reason),
+                None => Ending::Failed(name),
+            });
+        }
+    }
+
+    fn add_delta(&mut self, delta: Delta, is_whole: bool) {
+        // A server that fills both fields puts the same text in them.
+        match (delta.reasoning_content, delta.reasoning) {
+            (Some(text), _) if !text.is_empty() => {
+                self.add_thought(&text, ReasoningForm::ReasoningContent)
+            }
+            (_, Some(text)) if !text.is_empty() => {
+                self.add_thought(&text, ReasoningForm::Reasoning)
+            }
+            (Some(_), _) if self.message.reasoning.text.is_empty() => {
+                self.message
+                    .reasoning
+                    .form
+                    .get_or_insert(ReasoningForm::ReasoningContent);
+            }
+            _ => {}
+        }
+        if let Some(blocks) = delta.reasoning_details {
+            self.add_details(blocks);
+        }
+        if let Some(content) = delta.content {
+            self.add_content(content, false);
+        }
+        if let Some(text) = delta.refusal {
+            self.add_content(Content::Text(text), false);
+        }
+        for fragment in delta.tool_calls.into_iter().flatten() {
+            self.add_fragment(fragment, is_whole);
+        }
+        self.size += keep_unknown(&mut self.message.extra, delta.extra);
+    }
+
+    fn add_thought(&mut self, text: &str, form: ReasoningForm) {
+        self.size += text.len();
+        self.message.reasoning.text.push_str(text);
+        self.message.reasoning.form = Some(form);
+    }
+
+    fn add_content(&mut self, content: Content, is_thought: bool) {
+        match content {
+            Content::Text(text) if is_thought => {
+                self.add_thought(&text, ReasoningForm::ThinkingParts)
+            }
+            Content::Text(text) => {
+                self.size += text.len();
+                self.splitter.push(&text, &mut self.message);
+            }
+            Content::Parts(parts) => {
+                for part in parts {
+                    if let Some(thinking) = part.thinking {
+                        self.add_content(thinking, true);
+                    }
+                    if let Some(text) = part.text {
+                        self.add_content(Content::Text(text), is_thought);
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_fragment(&mut self, fragment: CallFragment, is_whole: bool) {
+        // Only the first fragment of a call has an id and a name, and that one may have no arguments.
+        let function = fragment.function.unwrap_or_default();
+        let piece = Call {
+            id: fragment.id.unwrap_or_default(),
+            name: function.name.unwrap_or_default(),
+            arguments: function.arguments.map_or(String::new(), arguments_text),
+            extra: fragment.extra,
         };
-        let arguments: String = function.arguments.map(as_text).unwrap_or_default();
-        self.size += name.len() + arguments.len();
+        self.size += piece.name.len() + piece.arguments.len();
 
         let calls = &mut self.message.calls;
-        // Some servers give every call index 0, or none. So a new id starts a new call, as does a second whole one.
-        let continues = |call: &Call| {
-            let is_second =
-                !name.is_empty() && arguments.starts_with('{') && is_complete(&call.arguments);
-            (id.is_empty() || call.id.is_empty() || id == call.id) && !is_second && !is_whole
-        };
-        let open = self
-            .indexes
-            .iter()
-            .rposition(|index| fragment.index.is_none() || *index == fragment.index);
-        let position = open
-            .filter(|&position| continues(&calls[position]))
-            .unwrap_or_else(|| {
-                self.size += BYTES_PER_ITEM + id.len();
+        let has_same_index =
+            |index: &Option<i64>| fragment.index.is_none() || *index == fragment.index;
+        let position = match self.indexes.iter().rposition(has_same_index) {
+            Some(position) if !is_whole && continues(&calls[position], &piece) => position,
+            _ => {
+                self.size += BYTES_PER_ITEM + piece.id.len();
                 self.indexes.push(fragment.index);
                 calls.push(Call::default());
                 calls.len() - 1
-            });
+            }
+        };
+
         let call = &mut calls[position];
         if call.id.is_empty() {
-            call.id = id;
+            call.id = piece.id;
         }
-        if call.name != name {
-            call.name.push_str(&name); // Names come in pieces, or whole with every fragment.
+        // Names come in pieces, or whole with every fragment.
+        if call.name != piece.name {
+            call.name.push_str(&piece.name);
         }
-        call.arguments.push_str(&arguments);
+        call.arguments.push_str(&piece.arguments);
+        let mut unknown = piece.extra;
+        if !function.extra.is_empty() {
+            unknown.insert("function".to_owned(), Value::Object(function.extra));
+        }
+        self.size += keep_unknown(&mut call.extra, unknown);
     }
 
     /// OpenRouter's rule: a text block joins a text block just before it; the others stay as they come.
@@ -190,7 +204,7 @@ impl Reply {
             match details.last_mut() {
                 Some(last) if last.is_text() && block.is_text() => self.size += last.join(&block),
                 _ => {
-                    self.size += BYTES_PER_ITEM + crate::text::to_json(&block).len();
+                    self.size += size_of_fields(&block.0);
                     details.push(block);
                 }
             }
@@ -198,45 +212,74 @@ impl Reply {
     }
 }
 
+fn arguments_text(raw: &RawValue) -> String {
+    json::parse(raw).unwrap_or_else(|| raw.get().to_owned())
+}
+
+/// Some servers give every call index 0, or none. So a new id starts a new call, as does a second whole one.
+fn continues(call: &Call, piece: &Call) -> bool {
+    let has_new_id = !piece.id.is_empty() && !call.id.is_empty() && piece.id != call.id;
+    let starts_afresh = !piece.name.is_empty() && piece.arguments.starts_with('{');
+    let is_second = starts_afresh && is_complete(&call.arguments);
+    !has_new_id && !is_second
+}
+
 fn is_complete(arguments: &str) -> bool {
     arguments.ends_with('}') && serde_json::from_str::<&RawValue>(arguments).is_ok()
 }
 
-/// All zeros is how some servers say that they did not count.
-fn read_usage(usage: &Value) -> Option<Usage> {
-    let [prompt_tokens, completion_tokens, total] =
-        ["prompt_tokens", "completion_tokens", "total_tokens"]
-            .map(|field| usage[field].as_u64().unwrap_or(0));
-    let total_tokens = if total > 0 {
-        total
-    } else {
-        prompt_tokens.saturating_add(completion_tokens)
-    };
-    let cost = usage["cost"].as_f64().filter(|cost| *cost >= 0.0);
-    let cached_tokens = usage["prompt_tokens_details"]["cached_tokens"].as_u64();
-    (total_tokens > 0 || cost > Some(0.0)).then_some(Usage {
-        prompt_tokens,
-        completion_tokens,
-        total_tokens,
-        cached_tokens,
-        cost,
-    })
+/// Returns by how much `kept` has grown.
+fn keep_unknown(kept: &mut Fields, mut unknown: Fields) -> usize {
+    if unknown.is_empty() {
+        return 0;
+    }
+    // Many servers send every field of their schema in every chunk, mostly as null.
+    unknown.retain(|name, value| !value.is_null() && !NOT_SENT_BACK.contains(&name.as_str()));
+    join_fields(kept, unknown)
 }
 
-/// Parsed JSON takes up to a hundred times the memory of its text, so the values are counted first.
-pub fn refuse_wide_json(json: &[u8], limit: usize) -> crate::error::Result<()> {
-    let (mut values, mut in_string, mut is_escaped) = (0, false, false);
-    for byte in if json.len() > limit { json } else { &[] } {
-        match byte {
-            _ if std::mem::take(&mut is_escaped) => {}
-            b'\\' => is_escaped = true,
-            b'"' => in_string = !in_string,
-            b',' => values += usize::from(!in_string),
-            _ => {}
-        }
+/// Joins the pieces of fields whose meaning kodr does not know, in the way that all streamed fields are joined.
+fn join_fields(kept: &mut Fields, pieces: Fields) -> usize {
+    let mut growth = 0;
+    for (name, piece) in pieces {
+        let size = size_of(&piece);
+        growth += match (kept.get_mut(&name), piece) {
+            (None, piece) => {
+                let size = size + name.len();
+                kept.insert(name, piece);
+                size
+            }
+            // A field that is repeated whole is no new piece.
+            (Some(known), piece) if *known == piece || piece.is_null() => 0,
+            (Some(Value::Object(known)), Value::Object(more)) => join_fields(known, more),
+            (Some(Value::String(known)), Value::String(more)) => {
+                known.push_str(&more);
+                more.len()
+            }
+            (Some(Value::Array(known)), Value::Array(more)) => {
+                known.extend(more);
+                size - size_of(&Value::Null)
+            }
+            (Some(known), piece) => size.saturating_sub(size_of(&std::mem::replace(known, piece))),
+        };
     }
-    if values > limit {
-        crate::fail!("the server sent JSON with more than the limit of {limit} values");
-    }
-    Ok(())
+    growth
+}
+
+/// Roughly the memory that a value takes, which for many small ones is far more than their text.
+fn size_of(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size_of).sum(),
+        Value::Object(fields) => size_of_fields(fields),
+        _ => 0,
+    };
+    std::mem::size_of::<Value>() + inside
+}
+
+fn size_of_fields(fields: &Fields) -> usize {
+    let sizes = fields
+        .iter()
+        .map(|(name, value)| name.len() + size_of(value));
+    BYTES_PER_ITEM + sizes.sum::<usize>()
 }

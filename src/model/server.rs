@@ -1,28 +1,35 @@
 //! One model server: its address, its key, and requests to it. The key goes to this address and nowhere else.
 
-use super::failure::{self, Failure};
-use super::http;
+use super::complaint::Complaint;
+use super::failure::{Failure, is_api_root};
+use super::receive::as_text;
 use super::transport::Timeouts;
+use super::{http, json, proxy};
 use crate::error::{Error, Result};
 use crate::event::Front;
-use crate::text::read_bounded;
-use crate::{keys, misuse, os};
-use serde_json::Value;
+use crate::text::{brief, read_bounded};
+use crate::{fail, keys, misuse, os};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use std::io::{ErrorKind, Read};
 use std::time::Duration;
-use ureq::http::{Response, Uri};
+use ureq::SendBody;
+use ureq::http::{Request, Response, Uri};
 
-const MAX_PROBE_BYTES: usize = 16 << 20;
-const MAX_PROBE_VALUES: usize = 300_000;
-const MAX_ERROR_BYTES: u64 = 64 * 1024;
+const MAX_ANSWER_BYTES: usize = 16 << 20;
+const MAX_ANSWER_VALUES: usize = 300_000;
+const PROBE_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Server {
     pub uri: Uri,
-    /// Without any password, for messages.
+    /// For messages. It has no password and no query, since either may be a secret.
     pub shown_url: String,
     pub(super) timeouts: Timeouts,
     pub(super) timeout: f64,
+    /// The base URL in two parts, because paths go between them. Azure needs `?api-version=` on every request.
     base_url: String,
+    query: Option<String>,
+    is_azure: bool,
     key: Option<String>,
     key_variable: &'static str,
     agent: ureq::Agent,
@@ -30,28 +37,39 @@ pub struct Server {
 
 impl Server {
     pub fn new(
-        base_url: &str,
+        url: &str,
         key_variable: &'static str,
         timeout: f64,
         front: Front,
     ) -> Result<Server> {
-        let base_url = base_url.trim_end_matches('/').to_owned();
-        let uri = http::parse_url(&base_url)?;
+        let uri = http::parse_url(url)?;
+        let query = uri
+            .query()
+            .filter(|query| !query.is_empty())
+            .map(String::from);
+        let mut base_url = url[..url.find(['?', '#']).unwrap_or(url.len())].trim_end_matches('/');
+        let is_azure = is_azure(&uri);
+        if is_azure {
+            // Its portal shows the whole address of a deployment, and people paste that.
+            base_url = base_url.trim_end_matches("/chat/completions");
+        }
+
         let key = keys::key(key_variable);
-        if key
-            .as_ref()
-            .is_some_and(|key| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
-        {
+        // A line break in it would add a header.
+        let is_printable = |key: &String| key.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        if !key.iter().all(is_printable) {
             misuse!("{key_variable} has a character that no key has; copy the key again");
         }
         let timeouts = Timeouts::new(front);
-        let agent = http::agent(&uri, http::proxy_for(&uri)?, timeouts.clone(), |_| true)?;
+        let agent = http::agent(&uri, proxy::proxy_for(&uri)?, timeouts.clone(), |_| true)?;
         Ok(Server {
             uri,
-            shown_url: http::without_password(&base_url),
+            shown_url: http::without_password(base_url),
             timeouts,
             timeout,
-            base_url,
+            base_url: base_url.to_owned(),
+            query,
+            is_azure,
             key,
             key_variable,
             agent,
@@ -59,13 +77,21 @@ impl Server {
     }
 
     /// A path under the base URL, such as "/models".
-    pub fn api(&self, path: &str) -> String {
-        format!("{}{path}", self.base_url)
+    pub(super) fn api(&self, path: &str) -> String {
+        self.url(&self.base_url, path)
     }
 
     /// A path beside /v1, where servers keep their own endpoints.
-    pub fn native(&self, path: &str) -> String {
-        format!("{}{path}", self.base_url.trim_end_matches("/v1"))
+    pub(super) fn native(&self, path: &str) -> String {
+        self.url(self.base_url.trim_end_matches("/v1"), path)
+    }
+
+    fn url(&self, root: &str, path: &str) -> String {
+        match &self.query {
+            Some(query) if path.contains('?') => format!("{root}{path}&{query}"),
+            Some(query) => format!("{root}{path}?{query}"),
+            None => format!("{root}{path}"),
+        }
     }
 
     /// A POST if there is a body, otherwise a GET.
@@ -75,124 +101,171 @@ impl Server {
         body: Option<&[&[u8]]>,
     ) -> std::result::Result<Response<ureq::Body>, Failure> {
         self.timeouts.allow_silence(self.timeout);
-        let mut request = ureq::http::Request::builder()
-            .uri(url)
-            .method(if body.is_some() { "POST" } else { "GET" });
-        if let Some(key) = &self.key {
-            request = request.header("Authorization", format!("Bearer {key}"));
+        let connections_before = self.timeouts.connections_opened();
+        let mut sent = self.send_once(url, body);
+        // A server may close a kept connection just as it is used again; llama-server does after a stream. That is
+        // no fault, and the failed connection is gone now, so the second try opens a new one.
+        let was_kept = self.timeouts.connections_opened() == connections_before;
+        if was_kept && sent.as_ref().is_err_and(is_cut) {
+            sent = self.send_once(url, body);
         }
-        let sent = match body {
-            // The pieces are sent one after another, which spares a copy of the whole conversation.
-            Some(pieces) => {
-                let length: usize = pieces.iter().map(|piece| piece.len()).sum();
-                let empty: Box<dyn Read> = Box::new(std::io::empty());
-                let mut reader = pieces
-                    .iter()
-                    .fold(empty, |reader, piece| Box::new(reader.chain(*piece)));
-                let request = request
-                    .header("Content-Type", "application/json")
-                    .header("Content-Length", length);
-                request
-                    .body(ureq::SendBody::from_reader(&mut reader))
-                    .map(|request| self.agent.run(request))
-            }
-            None => request
-                .body(ureq::SendBody::none())
-                .map(|request| self.agent.run(request)),
-        };
-        sent.unwrap_or_else(|error| Err(error.into()))
-            .map_err(|error| self.connection_failure(error))
+        sent.map_err(|error| self.connection_failure(error))
     }
 
-    /// Asks one of the server's own endpoints. An error inside a 200 is an error: LM Studio answers unknown paths so.
-    pub fn ask(&self, url: &str, body: Option<Value>) -> Result<Value> {
-        let body = body.map(|body| body.to_string());
-        let pieces = body.as_ref().map(|body| [body.as_bytes()]);
-        let response = self
-            .send(url, pieces.as_ref().map(|pieces| &pieces[..]))
-            .map_err(|failure| failure.error)?;
-        let status = response.status().as_u16();
-        let bytes = read_bounded(response.into_body().into_reader(), MAX_PROBE_BYTES);
-        let bytes = bytes
-            .map_err(|error| self.connection_failure(error.into()).error)?
-            .unwrap_or_default();
-        super::reply::refuse_wide_json(&bytes, MAX_PROBE_VALUES)?;
-        match serde_json::from_slice::<Value>(&bytes) {
-            Ok(json) if status == 200 && json["error"].is_null() => Ok(json),
-            _ => Err(self
-                .complaint(status, &keys::redact(String::from_utf8_lossy(&bytes)))
-                .error),
+    fn send_once(
+        &self,
+        url: &str,
+        body: Option<&[&[u8]]>,
+    ) -> std::result::Result<Response<ureq::Body>, ureq::Error> {
+        let mut request = Request::builder().uri(url);
+        if let Some(key) = &self.key {
+            request = request.header("Authorization", format!("Bearer {key}"));
+            // Azure reads an API key only from here, and a sign-in token only from the other.
+            if self.is_azure {
+                request = request.header("api-key", key);
+            }
         }
+        let Some(pieces) = body else {
+            return self.agent.run(request.body(SendBody::none())?);
+        };
+        let mut reader: Box<dyn Read> = Box::new(std::io::empty());
+        for piece in pieces {
+            reader = Box::new(reader.chain(*piece));
+        }
+        let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+        let request = request
+            .method("POST")
+            .header("Content-Type", "application/json")
+            .header("Content-Length", length);
+        self.agent
+            .run(request.body(SendBody::from_reader(&mut reader))?)
+    }
+
+    /// Asks one of the server's own endpoints for work that may take as long as a reply, such as loading a model.
+    pub(super) fn ask<T: DeserializeOwned>(&self, url: &str, body: Option<&str>) -> Result<T> {
+        let answer = self.answer_text(url, body)?;
+        serde_json::from_str(&answer).map_err(|error| self.unreadable(&answer, &error))
     }
 
     /// Like `ask`, for an answer that takes no work: a server that hangs on it must not hold up the run for long.
-    pub fn probe(&self, url: &str, body: Option<Value>) -> Result<Value> {
-        self.timeouts.set_deadline(Some(Duration::from_secs(10)));
+    pub(super) fn probe<T: DeserializeOwned>(&self, url: &str, body: Option<&str>) -> Result<T> {
+        self.timeouts.set_deadline(Some(PROBE_LIMIT));
         let answer = self.ask(url, body);
         self.timeouts.set_deadline(None);
         answer
     }
 
+    fn answer_text(&self, url: &str, body: Option<&str>) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Envelope {
+            error: Option<IgnoredAny>,
+        }
+        let sent = match body {
+            Some(body) => self.send(url, Some(&[body.as_bytes()])),
+            None => self.send(url, None),
+        };
+        let response = sent.map_err(|failure| failure.error)?;
+        let status = response.status().as_u16();
+        let read = read_bounded(response.into_body().into_reader(), MAX_ANSWER_BYTES);
+        let Some(bytes) = read.map_err(|error| self.connection_failure(error.into()).error)? else {
+            fail!(
+                "{} sent an answer over the limit of {} MiB",
+                self.shown_url,
+                MAX_ANSWER_BYTES >> 20
+            );
+        };
+        let answer = as_text(&bytes).into_owned();
+        json::refuse_wide(&answer, MAX_ANSWER_VALUES)?;
+        // LM Studio answers a path that it does not know with an error inside a 200.
+        let holds_error = answer.trim_start().starts_with('{')
+            && serde_json::from_str(&answer)
+                .is_ok_and(|envelope: Envelope| envelope.error.is_some());
+        if status != 200 || holds_error {
+            return Err(self.refusal(status, &answer).error);
+        }
+        Ok(answer)
+    }
+
+    fn unreadable(&self, answer: &str, error: &serde_json::Error) -> Error {
+        Error::failed(format!(
+            "{} sent \"{}\", which kodr cannot read: {error}. Check --base-url and --provider",
+            self.shown_url,
+            brief(answer, 80)
+        ))
+    }
+
     /// Whether anything answers there, short of refusing the key. A GET starts no chat.
     pub fn has_chat_endpoint(&self) -> bool {
-        self.send(&self.api("/chat/completions"), None)
-            .is_ok_and(|response| !matches!(response.status().as_u16(), 401 | 403))
-            && self.base_url.ends_with("/v1")
+        let answer = self.send(&self.api("/chat/completions"), None);
+        let is_let_in =
+            answer.is_ok_and(|response| !matches!(response.status().as_u16(), 401 | 403));
+        is_let_in && is_api_root(&self.base_url)
     }
 
-    pub(super) fn error_body(response: Response<ureq::Body>) -> String {
-        let mut bytes = Vec::new();
-        if let Some(location) = response.headers().get("location") {
-            bytes.extend([b"moved to ", location.as_bytes(), b" "].concat());
-        }
-        let _ = response
-            .into_body()
-            .into_reader()
-            .take(MAX_ERROR_BYTES)
-            .read_to_end(&mut bytes);
-        keys::redact(String::from_utf8_lossy(&bytes)).into_owned()
-    }
-
-    pub(super) fn complaint(&self, status: u16, body: &str) -> Failure {
-        failure::from_complaint(status, body, &self.shown_url, self.key_variable)
+    pub(super) fn refusal(&self, status: u16, body: &str) -> Failure {
+        Failure::from_complaint(
+            Complaint::read(status, body),
+            &self.shown_url,
+            self.key_variable,
+        )
     }
 
     pub(super) fn connection_failure(&self, error: ureq::Error) -> Failure {
-        use ErrorKind::*;
+        if os::interrupted() {
+            return Error::interrupted().into();
+        }
         let url = &self.shown_url;
-        let kind = if let ureq::Error::Io(cause) = &error {
-            Some(cause.kind())
-        } else {
-            None
-        };
-        let is_unknown_host = matches!(error, ureq::Error::HostNotFound);
-        let is_garbled = matches!(error, ureq::Error::Protocol(_));
-        let cause = error.into_io().to_string();
-        let message = match kind {
-            _ if os::interrupted() => return Error::interrupted().into(),
-            Some(ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof) => {
-                return Failure::transient(format!("the connection to {url} was cut ({cause})"));
+        let message = match error {
+            error if is_cut(&error) => {
+                return Failure::transient(format!(
+                    "the connection to {url} was cut ({})",
+                    error.into_io()
+                ));
             }
-            _ if is_garbled => {
+            ureq::Error::Protocol(cause) => {
                 return Failure::transient(format!("{url} sent broken HTTP ({cause})"));
             }
-            Some(TimedOut) => format!(
+            ureq::Error::Io(cause) if cause.kind() == ErrorKind::TimedOut => format!(
                 "{url} was silent for too long; if it is only slow, raise --timeout from {} seconds",
                 self.timeout
             ),
-            _ if cause.contains("certificate") => {
-                format!(
-                    "cannot trust {url}: {cause}. For a private authority, set SSL_CERT_FILE to its PEM file"
-                )
-            }
-            _ if is_unknown_host => {
+            ureq::Error::HostNotFound => {
                 format!("cannot find the host of {url}; check --base-url and the network")
             }
-            _ => format!(
-                "cannot reach {url}: {cause}. Start the server, or name another with --provider or --base-url; \
-                 `kodr doctor` shows which local servers answer"
-            ),
+            error => unreachable_message(url, &error.into_io().to_string()),
         };
         Error::failed(message).into()
     }
+}
+
+fn unreachable_message(url: &str, cause: &str) -> String {
+    if cause.contains("certificate") {
+        return format!(
+            "cannot trust {url}: {cause}. For a private authority, set SSL_CERT_FILE to its PEM file"
+        );
+    }
+    format!(
+        "cannot reach {url}: {cause}. Start the server, or name another with --provider or --base-url; \
+         `kodr doctor` shows which local servers answer"
+    )
+}
+
+fn is_cut(error: &ureq::Error) -> bool {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    let ureq::Error::Io(cause) = error else {
+        return false;
+    };
+    matches!(
+        cause.kind(),
+        ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof
+    )
+}
+
+/// The host is not enough to go by, since firms put a gateway of their own before it.
+fn is_azure(uri: &Uri) -> bool {
+    uri.path().contains("/openai/deployments/")
+        || uri
+            .query()
+            .is_some_and(|query| query.contains("api-version="))
+        || http::host(uri).ends_with(".azure.com")
 }

@@ -27,6 +27,7 @@ pub struct Timeouts {
 struct Limits {
     silence: Duration,
     deadline: Option<Instant>,
+    connections_opened: u64,
 }
 
 impl Timeouts {
@@ -36,6 +37,7 @@ impl Timeouts {
             limits: Arc::new(Mutex::new(Limits {
                 silence: Duration::MAX,
                 deadline: None,
+                connections_opened: 0,
             })),
         }
     }
@@ -51,6 +53,11 @@ impl Timeouts {
     /// Ends a request after this long, however steadily its bytes trickle in.
     pub fn set_deadline(&self, from_now: Option<Duration>) {
         self.limits().deadline = from_now.and_then(|from_now| Instant::now().checked_add(from_now));
+    }
+
+    /// If a request leaves this as it was, it went over a connection that had been kept from an earlier one.
+    pub fn connections_opened(&self) -> u64 {
+        self.limits().connections_opened
     }
 
     fn check(&self) -> io::Result<()> {
@@ -80,6 +87,19 @@ impl Timeouts {
         Err(ErrorKind::TimedOut.into())
     }
 
+    fn connect_to_any(&self, addresses: &[SocketAddr]) -> io::Result<TcpStream> {
+        let mut failure = io::Error::from(ErrorKind::HostUnreachable);
+        for address in addresses {
+            match self.connect_to(*address) {
+                Ok(stream) => return Ok(stream),
+                // "Refused" says more than the "unavailable" of a second address on a machine without IPv6.
+                Err(_) if failure.kind() == ErrorKind::ConnectionRefused => {}
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
+    }
+
     fn connect_to(&self, address: SocketAddr) -> io::Result<TcpStream> {
         let stream = os::start_connecting(address)?;
         self.wait(&stream, Ready::ToWrite, CONNECT_LIMIT)
@@ -91,7 +111,7 @@ impl Timeouts {
 
 impl fmt::Debug for Timeouts {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("Patience")
+        formatter.write_str("Timeouts")
     }
 }
 
@@ -106,22 +126,10 @@ impl<In: Transport> Connector<In> for Timeouts {
         if let Some(tunnel) = tunnel {
             return Ok(Some(Either::A(tunnel))); // Through a proxy, whose own connection was made here.
         }
-        let mut attempt = Err(ErrorKind::HostUnreachable.into());
-        for address in &details.addrs {
-            // "Refused" says more than the "unavailable" of a second address on a machine without IPv6.
-            attempt = attempt.or_else(|earlier: io::Error| {
-                self.connect_to(*address).map_err(|later| {
-                    if earlier.kind() == ErrorKind::ConnectionRefused {
-                        earlier
-                    } else {
-                        later
-                    }
-                })
-            });
-        }
+        self.limits().connections_opened += 1;
         let buffers = LazyBuffers::new(BUFFER_BYTES, BUFFER_BYTES);
         Ok(Some(Either::B(PollingTcp {
-            stream: attempt?,
+            stream: self.connect_to_any(&details.addrs)?,
             buffers,
             timeouts: self.clone(),
         })))

@@ -15,12 +15,15 @@ mod fuzz;
 mod guards;
 mod history;
 mod intent;
+mod lmstudio;
 mod long_work;
 mod plain_code;
 mod providers;
 mod recovery;
+mod refusals;
 #[cfg(target_os = "linux")]
 mod rehearsal;
+mod returned;
 mod run;
 mod storage;
 mod support;

@@ -11,7 +11,8 @@ const KEYS: [(&str, &str); 4] = [
     ("generic", "KODR_API_KEY"),
 ];
 
-fn lmstudio_models(loaded: &[&str]) -> Reply {
+/// As LM Studio lists them before version 0.4.
+pub fn lmstudio_models(loaded: &[&str]) -> Reply {
     let model = |(id, kind): (&str, &str)| {
         let state = if loaded.contains(&id) {
             "loaded"
@@ -59,14 +60,14 @@ fn server(provider: &str, replies: impl IntoIterator<Item = Reply>) -> Server {
     Server::with_routes(routes, replies)
 }
 
-fn keyed_project() -> Project {
+pub fn keyed_project() -> Project {
     KEYS.iter()
         .fold(Project::new(&[]), |project, (provider, name)| {
             project.with_env(name, &format!("{KEY}-{provider}"))
         })
 }
 
-fn kodr(project: &Project, provider: &str, server: &Server, arguments: &[&str]) -> Output {
+pub fn kodr(project: &Project, provider: &str, server: &Server, arguments: &[&str]) -> Output {
     project.kodr(
         &[
             &["--provider", provider, "--base-url", &server.url],
@@ -145,16 +146,175 @@ fn without_a_name_the_loaded_chat_model_is_used() {
 }
 
 #[test]
+fn every_shape_of_list_gives_the_model_and_its_window() {
+    let other = json!({"id": "other", "context_length": 999, "capabilities": ["odd"]});
+    for (list, name) in [
+        (
+            json!({"data": [{"id": "x", "max_model_len": 40000, "meta": null}, other]}),
+            "x",
+        ),
+        (
+            json!({"data": [{"id": "x", "context_window": 40000, "max_model_len": null}, other]}),
+            "x",
+        ),
+        (
+            json!({"data": [{"id": "x", "meta": {"n_ctx": 40000, "n_ctx_train": 90000}}, 7, other]}),
+            "x",
+        ),
+        (
+            json!({"data": [{"id": "models/x", "context_length": 40000}]}),
+            "x",
+        ),
+        (
+            json!([{"id": "paint", "type": "image"}, {"id": "o/x", "type": "chat", "context_length": 40000}]),
+            "o/x",
+        ),
+        (
+            json!({"data": [
+                {"id": "ocr", "max_context_length": 5, "capabilities": {"completion_chat": false}},
+                {"id": "x-2501", "aliases": ["x-latest"], "max_context_length": 40000},
+            ]}),
+            "x-latest",
+        ),
+    ] {
+        let server = Server::with_routes(
+            vec![("/v1/models", http(200, &list))],
+            [say("Hi"), say("Hi")],
+        );
+        for naming in [&["--model", name][..], &[]] {
+            let arguments = [&["say hi", "--json"], naming].concat();
+            let summary = kodr(&Project::new(&[]), "generic", &server, &arguments)
+                .ok()
+                .json();
+            assert_eq!(summary["window"], 40000, "{list} with {naming:?}");
+        }
+    }
+}
+
+#[test]
+fn a_router_is_asked_about_one_model_and_loads_no_other() {
+    let properties = |window: u32, has_tools: bool, has_calls: bool| {
+        let template = json!({"supports_tools": has_tools, "supports_tool_calls": has_calls});
+        http(
+            200,
+            json!({"default_generation_settings": {"n_ctx": window}, "chat_template_caps": template}),
+        )
+    };
+    let list = json!({"data": [
+        {"id": "org/idle:Q4", "status": {"value": "unloaded"}},
+        {"id": "ready", "status": {"value": "loaded"}, "meta": {"n_ctx": 20000}},
+    ]});
+    let routes = vec![
+        (
+            "/props",
+            http(
+                200,
+                json!({"role": "router", "default_generation_settings": {"n_ctx": 0}}),
+            ),
+        ),
+        ("/v1/models", http(200, list)),
+        (
+            "/props?model=ready&autoload=false",
+            properties(20000, true, false),
+        ),
+        (
+            "/props?model=org%2Fidle%3AQ4",
+            properties(30000, false, false),
+        ),
+    ];
+    let (project, server) = (
+        Project::new(&[]),
+        Server::with_routes(routes, [say("Hi"), say("Hi")]),
+    );
+
+    let found = kodr(&project, "generic", &server, &["say hi", "--json"])
+        .ok()
+        .says(&["drops its tool calls"])
+        .json();
+    assert_eq!(
+        json!([found["model"], found["window"]]),
+        json!(["ready", 20000])
+    );
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| !request.path.contains("idle"))
+    );
+
+    let arguments = ["say hi", "--json", "--model", "org/idle:Q4"];
+    let named = kodr(&project, "generic", &server, &arguments)
+        .ok()
+        .says(&["cannot call tools"])
+        .json();
+    assert_eq!(named["window"], 30000);
+}
+
+#[test]
+fn azure_gets_its_query_after_the_path_and_its_key_in_its_own_header() {
+    let server = Server::new(|request| {
+        if request.raw.is_empty() {
+            http(404, "")
+        } else {
+            say("Hi")
+        }
+    });
+    let deployment = server.url.replace("/v1", "/openai/deployments/mine");
+    for end in ["", "/", "/chat/completions"] {
+        let url = format!("{deployment}{end}?api-version=2025-01-01&sig=hush");
+        let output = keyed_project()
+            .run(&server, &["say hi", "--base-url", &url])
+            .ok();
+        let request = server.requests().pop().unwrap();
+        assert_eq!(
+            request.path,
+            "/openai/deployments/mine/chat/completions?api-version=2025-01-01&sig=hush"
+        );
+        assert_has(&request.headers, &[&format!("api-key: {KEY}-generic")]);
+        let doctor = keyed_project()
+            .run(&server, &["doctor", "--base-url", &url])
+            .ok();
+        assert_lacks(&(output.stderr + &doctor.stdout), &["hush", "api-version"]);
+    }
+    keyed_project().run(&server, &["say hi"]).ok();
+    assert_lacks(&server.last_chat().headers, &["api-key"]);
+}
+
+#[test]
+fn a_providers_name_may_be_in_any_case() {
+    let project = Project::new(&[(
+        "../home/.config/kodr/config.json",
+        r#"{"provider": "GENERIC", "model": "kept"}"#,
+    )]);
+    let server = server("generic", [say("Hi")]);
+    kodr(&project, "Generic", &server, &["say hi"]).ok();
+    assert_eq!(server.last_chat().body["model"], "kept");
+}
+
+#[test]
+fn a_cost_paid_with_the_users_own_key_is_counted_once() {
+    for (is_byok, code, cost) in [(true, 1, 0.75), (false, 0, 0.25)] {
+        let details = json!({"upstream_inference_cost": 0.5});
+        let usage =
+            json!({"total_tokens": 9, "cost": 0.25, "is_byok": is_byok, "cost_details": details});
+        let server = server(
+            "openrouter",
+            [call("list_files", json!({})).usage(usage), say("Done.")],
+        );
+        let arguments = ["do it", "--model", "smol", "--max-cost", "0.6", "--json"];
+        let summary = kodr(&keyed_project(), "openrouter", &server, &arguments)
+            .exits(code)
+            .json();
+        assert_eq!(summary["usage"]["cost"], cost);
+    }
+}
+
+#[test]
 fn what_a_provider_lacks_is_an_error_before_any_chat_request() {
     for (provider, arguments, message) in [
         (
-            "lmstudio",
-            &["say hi", "--reasoning"][..],
-            "no switch for reasoning",
-        ),
-        (
             "generic",
-            &["say hi", "--no-reasoning"],
+            &["say hi", "--no-reasoning"][..],
             "no switch for reasoning",
         ),
         ("ollama", &["say hi", "--reasoning"], "cannot think"),
@@ -166,7 +326,7 @@ fn what_a_provider_lacks_is_an_error_before_any_chat_request() {
         (
             "lmstudio",
             &["say hi", "--context-window", "9000"],
-            "--context-length",
+            "kodr models load",
         ),
         (
             "lmstudio",
@@ -230,84 +390,6 @@ fn a_failed_probe_never_ends_a_run_that_names_its_model() {
         .ok()
         .says(&[&format!("assuming {window} tokens")]);
     }
-}
-
-/// An LM Studio whose loaded models are the files that a stand-in for `lms` makes and removes.
-fn lmstudio_with_lms(loaded: &str, mut replies: Vec<Reply>) -> (Project, Server) {
-    let lms = "#!/bin/sh\necho \"$@\" >> ~/lms.log\ncase $1 in load) touch ~/$2;; unload) rm ~/$2;; esac\n";
-    let project = Project::new(&[("../bin/lms", lms), (&format!("../home/{loaded}"), "")]);
-    project.shell("chmod +x ../bin/lms").ok();
-    let (home, path) = (
-        project.home.clone(),
-        format!(
-            "{}/bin:{}",
-            project.outside.display(),
-            std::env::var("PATH").unwrap()
-        ),
-    );
-    let server = Server::new(move |request| match request.body["model"].as_str() {
-        Some(model) if home.join(model).exists() => replies.remove(0),
-        Some(_) => http(400, "not loaded"),
-        None => lmstudio_models(
-            &["big", "smol"]
-                .into_iter()
-                .filter(|id| home.join(id).exists())
-                .collect::<Vec<_>>(),
-        ),
-    });
-    (project.with_env("PATH", &path), server)
-}
-
-#[test]
-fn lmstudio_loads_a_named_model_and_unloads_no_other() {
-    let (project, server) = lmstudio_with_lms("big", vec![say("Hi")]);
-    kodr(
-        &project,
-        "lmstudio",
-        &server,
-        &["say hi", "--model", "smol", "--context-window", "4096"],
-    )
-    .ok()
-    .says(&["131,072"]);
-    kodr(
-        &project,
-        "lmstudio",
-        &server,
-        &["models", "load", "big", "--context-window", "9000"],
-    )
-    .exits(1)
-    .says(&["another window"]);
-    kodr(&project, "lmstudio", &server, &["models", "load", "big"]).ok();
-    kodr(&project, "lmstudio", &server, &["models", "unload", "smol"]).ok();
-    assert_eq!(
-        project.read("../home/lms.log"),
-        "load smol -y --context-length 4096\nunload smol\n"
-    );
-}
-
-#[test]
-fn lmstudio_restores_the_users_model_even_after_a_failed_review() {
-    let (project, server) = lmstudio_with_lms(
-        "smol",
-        vec![write("a.txt", "a\n"), say("Done."), http(403, "no")],
-    );
-    kodr(
-        &project,
-        "lmstudio",
-        &server,
-        &["do it", "--review-model", "big"],
-    )
-    .ok()
-    .prints(&["+++ a.txt"])
-    .says(&["the review step did not finish"]);
-    assert_has(
-        &project.summary()["unfinished"].to_string(),
-        &["review", "403"],
-    );
-    assert_eq!(
-        project.read("../home/lms.log"),
-        "unload smol\nload big -y\nunload big\nload smol -y --context-length 4096\n"
-    );
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn captured_failures_are_never_answers_and_run_no_tool() {
         let output = Project::new(&[])
             .run(
                 &Server::new(move |_| http(status, capture(name))),
-                &["do it", "--retries", "0"],
+                &["do it", "--retries", "0", "--tools"],
             )
             .exits(1)
             .says(&[message]);
@@ -218,13 +218,6 @@ fn lasting_failures_are_not_retried_and_name_the_next_step() {
             "KODR_API_KEY",
         ),
         (
-            http(
-                400,
-                json!({"object": "error", "message": "needs --enable-auto-tool-choice"}),
-            ),
-            "--no-tools",
-        ),
-        (
             http(307, "").header(&format!("Location: {}/chat/completions", elsewhere.url)),
             "no redirect",
         ),
@@ -242,6 +235,45 @@ fn lasting_failures_are_not_retried_and_name_the_next_step() {
         assert_eq!(server.requests().len(), 1);
     }
     assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn a_kept_connection_that_the_server_has_closed_is_reopened_in_silence() {
+    use std::io::{self, Read, Write};
+    /// Answers once, and hangs up when the next request has begun: too late for any check beforehand to see.
+    struct OneAnswer(std::net::TcpStream, bool);
+    impl Read for OneAnswer {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let count = self.0.read(buffer)?;
+            Ok(if self.1 { 0 } else { count })
+        }
+    }
+    impl Write for OneAnswer {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.1 = true;
+            self.0.write(bytes)
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut script = [write("a", "a"), write("b", "b"), say("Done.")].into_iter();
+    let server = Server::wrapped(
+        "http",
+        |socket| OneAnswer(socket, false),
+        move |_| script.next().unwrap(),
+    );
+    let project = Project::new(&[]);
+    let output = project.run(&server, &["do it", "--retries", "0"]).ok();
+    assert_lacks(&output.stderr, &["retry", "cut"]);
+    assert_eq!(server.chats().len(), 3);
+
+    // A new connection that is closed is a real failure.
+    let rude = Server::wrapped("http", |socket| OneAnswer(socket, true), |_| say("Unsent."));
+    project
+        .run(&rude, &["do it", "--retries", "0"])
+        .exits(1)
+        .says(&["was cut"]);
 }
 
 #[test]
@@ -304,7 +336,12 @@ fn endless_and_deep_input_is_refused() {
         json!({"tool_calls": [{"index": 0, "function": {"arguments": "x".repeat(60_000)}}]}),
         None,
     );
-    let deep = format!("data: {{\"usage\":{}\n\n", "[".repeat(100_000));
+    let [small_values, more_values] =
+        [1, 2].map(|n| event(json!({"odd": vec![json!({"a": n}); 1000]}), None));
+    let deep = format!(
+        "data: {{\"choices\":[{{\"delta\":{{\"odd\":{}\n\n",
+        "[".repeat(40_000)
+    );
     for (reply, message) in [
         (
             stream(&["data: ", &"x".repeat(60_000)], End::Repeat(0)),
@@ -315,6 +352,10 @@ fn endless_and_deep_input_is_refused() {
             "limit of 10 MiB",
         ),
         (stream(&[&arguments], End::Repeat(0)), "limit of 10 MiB"),
+        (
+            stream(&[&small_values, &more_values], End::Repeat(0)),
+            "limit of 10 MiB",
+        ),
         (stream(&[&deep], End::Clean), "recursion limit"),
         (
             http(

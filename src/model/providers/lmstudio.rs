@@ -1,13 +1,14 @@
-//! LM Studio. Models are loaded and unloaded through its `lms` program, and only the ones that were asked for.
+//! LM Studio. Models are listed, loaded and unloaded through its REST API, and only the ones that were asked for.
+//! Before version 0.4 that API can only list, and the rest is left to `lms`.
 
-use super::{Listed, Model, Provider, Server, items, optional, window_in};
+use super::{Listed, Model, Provider, Server, Window, lms, optional};
 use crate::error::Result;
 use crate::event::Front;
-use crate::model::http;
 use crate::settings::ModelSettings;
-use crate::text::{brief, some_of, tail, thousands};
-use crate::{fail, misuse, os, process};
-use serde_json::Value;
+use crate::text::{some_of, thousands, to_json};
+use crate::{fail, misuse, os};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 pub const PROVIDER: Provider = Provider {
     name: "lmstudio",
@@ -16,183 +17,356 @@ pub const PROVIDER: Provider = Provider {
     model_lifecycle: true,
     context_probing: true,
     auto_detect_model: true,
-    reasoning: false,
-    raising_the_window: "To raise it, run `kodr models unload MODEL`, then `lms load MODEL --context-length 32768`",
+    reasoning: true,
+    raising_the_window: "To raise it, run `kodr models unload MODEL`, then `kodr models load MODEL \
+        --context-window 32768`",
     assumed_window: 4096,
     list,
     prepare,
 };
 
-fn list(server: &Server) -> Result<Vec<Listed>> {
-    let describe = |model: &Value| {
-        Some(Listed {
-            id: model["id"].as_str()?.to_owned(),
-            loaded: Some(model["state"] == "loaded"),
-            window: window_in(&model["loaded_context_length"]),
-            max_window: window_in(&model["max_context_length"]),
-            kind: (model["type"] == "embeddings").then_some("embedding"),
-        })
+/// The answer of /api/v1/models.
+#[derive(Deserialize)]
+struct Library {
+    models: Vec<Downloaded>,
+}
+
+#[derive(Default, Deserialize)]
+struct Downloaded {
+    key: String,
+    r#type: Option<String>,
+    max_context_length: Window,
+    /// A model can be loaded more than once. Each copy has an id, which need not be the key.
+    #[serde(default)]
+    loaded_instances: Vec<Instance>,
+    /// Its quantizations, as "KEY@q4_k_m".
+    variants: Option<Vec<String>>,
+    capabilities: Option<Capabilities>,
+    /// The server is too old to load it.
+    #[serde(skip)]
+    needs_lms: bool,
+}
+
+#[derive(Deserialize)]
+struct Instance {
+    id: String,
+    config: Option<Config>,
+}
+
+#[derive(Deserialize)]
+struct Config {
+    context_length: Window,
+}
+
+#[derive(Deserialize)]
+struct Capabilities {
+    reasoning: Option<ReasoningOptions>,
+}
+
+#[derive(Deserialize)]
+struct ReasoningOptions {
+    #[serde(default)]
+    allowed_options: Vec<String>,
+}
+
+/// The answer of /api/v0/models, which has an entry for each copy.
+#[derive(Deserialize)]
+struct OldLibrary {
+    data: Vec<OldEntry>,
+}
+
+#[derive(Deserialize)]
+struct OldEntry {
+    id: String,
+    r#type: Option<String>,
+    state: Option<String>,
+    max_context_length: Window,
+    loaded_context_length: Window,
+}
+
+impl From<OldEntry> for Downloaded {
+    fn from(old: OldEntry) -> Downloaded {
+        let mut loaded_instances = Vec::new();
+        if old.state.as_deref() == Some("loaded") {
+            let config = Some(Config {
+                context_length: old.loaded_context_length,
+            });
+            loaded_instances.push(Instance {
+                id: old.id.clone(),
+                config,
+            });
+        }
+        Downloaded {
+            key: old.id,
+            r#type: old.r#type,
+            max_context_length: old.max_context_length,
+            loaded_instances,
+            needs_lms: true,
+            ..Downloaded::default()
+        }
+    }
+}
+
+impl Instance {
+    fn window(&self) -> Option<usize> {
+        self.config.as_ref()?.context_length.tokens()
+    }
+}
+
+impl Downloaded {
+    /// The server's own spelling of `name`, if that is the key or a variant. Only those can be loaded.
+    fn loadable_name(&self, name: &str) -> Option<&String> {
+        let mut names = self.variants.iter().flatten().chain([&self.key]);
+        names.find(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    fn instance_with_id(&self, name: &str) -> Option<&Instance> {
+        self.loaded_instances
+            .iter()
+            .find(|instance| instance.id.eq_ignore_ascii_case(name))
+    }
+
+    /// The copy that a request for `name` reaches.
+    fn instance(&self, name: &str) -> Option<&Instance> {
+        self.instance_with_id(name)
+            .or(self.loaded_instances.first())
+    }
+}
+
+fn library(server: &Server) -> Result<Vec<Downloaded>> {
+    let error = match server.probe::<Library>(&server.native("/api/v1/models"), None) {
+        Ok(library) => return Ok(library.models),
+        Err(error) => error,
     };
-    Ok(
-        items(&server.probe(&server.native("/api/v0/models"), None)?["data"])
-            .filter_map(describe)
-            .collect(),
-    )
+    match optional(server.probe::<OldLibrary>(&server.native("/api/v0/models"), None))? {
+        Some(old) => Ok(old.data.into_iter().map(Downloaded::from).collect()),
+        None => Err(error),
+    }
+}
+
+fn list(server: &Server) -> Result<Vec<Listed>> {
+    let mut rows = Vec::new();
+    for model in library(server)? {
+        let is_embedding = matches!(model.r#type.as_deref(), Some("embedding" | "embeddings"));
+        let row = |id: &str, instance: Option<&Instance>| Listed {
+            id: id.to_owned(),
+            loaded: Some(instance.is_some()),
+            window: instance.and_then(Instance::window),
+            max_window: model.max_context_length.tokens(),
+            kind: is_embedding.then_some("embedding"),
+        };
+        if model.loaded_instances.is_empty() {
+            rows.push(row(&model.key, None));
+        }
+        for instance in &model.loaded_instances {
+            rows.push(row(&instance.id, Some(instance)));
+        }
+    }
+    Ok(rows)
+}
+
+/// Given a wrong name, LM Studio would answer with whichever model is loaded, and `lms` would load the nearest.
+fn pick(mut models: Vec<Downloaded>, name: &str, server: &Server) -> Result<Downloaded> {
+    let by_id = models
+        .iter()
+        .position(|model| model.instance_with_id(name).is_some());
+    let by_key = models
+        .iter()
+        .position(|model| model.loadable_name(name).is_some());
+    match by_id.or(by_key) {
+        Some(position) => Ok(models.swap_remove(position)),
+        None if models.is_empty() => misuse!(
+            "{} has no models; download one in LM Studio",
+            server.shown_url
+        ),
+        None => {
+            let choices = some_of(models.iter().map(|model| &model.key));
+            misuse!("{} has no model {name}; it has {choices}", server.shown_url)
+        }
+    }
 }
 
 /// `None` if the server will not say.
-fn find(server: &Server, name: &str) -> Result<Option<Listed>> {
-    let models = optional(list(server))?.unwrap_or_default();
-    let choices = some_of(models.iter().map(|model| &model.id));
-    match models
-        .into_iter()
-        .find(|model| model.id.eq_ignore_ascii_case(name))
-    {
-        // LM Studio would answer with whichever model is loaded, and `lms` would load the nearest name.
-        None if !choices.is_empty() => {
-            misuse!("{} has no model {name}; it has {choices}", server.shown_url)
-        }
-        found => Ok(found),
+fn find(server: &Server, name: &str) -> Result<Option<Downloaded>> {
+    match optional(library(server))? {
+        Some(models) if !models.is_empty() => pick(models, name, server).map(Some),
+        _ => Ok(None),
     }
 }
 
 fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<Option<usize>> {
+    model.set_reasoning_effort(settings.reasoning);
     let (server, name) = (&model.server, model.name.as_str());
     let mut found = find(server, name)?;
-    if found
-        .as_ref()
-        .is_some_and(|found| found.loaded == Some(false))
-    {
-        if let Err(error) = lms(
-            server,
-            "load",
-            name,
-            settings.context_window,
-            settings,
-            front,
-        ) {
-            front.notice(&format!("{error}; leaving it to LM Studio to load {name}"));
+    if let Some(downloaded) = &found {
+        check_reasoning_switch(downloaded, settings.reasoning)?;
+        if downloaded.loaded_instances.is_empty() {
+            if let Err(error) = load(server, downloaded, name, settings.context_window, front) {
+                front.notice(&format!("{error}; leaving it to LM Studio to load {name}"));
+            }
+            found = find(server, name)?;
         }
-        found = find(server, name)?;
     }
-    let Some(Listed {
-        window: Some(window),
-        max_window,
-        ..
-    }) = found
-    else {
+    let Some(found) = found else { return Ok(None) };
+    let Some(window) = found.instance(name).and_then(Instance::window) else {
         return Ok(None);
     };
-    if let Some(largest) = max_window.filter(|largest| *largest >= 4 * window) {
+    if let Some(largest) = found
+        .max_context_length
+        .tokens()
+        .filter(|largest| largest / 4 >= window)
+    {
         let [window, largest] = [window, largest].map(|tokens| thousands(tokens as u64));
         front.notice(&format!(
-            "{name} is loaded with {window} tokens, and could have up to {largest} (`lms load --context-length`)"
+            "{name} is loaded with {window} tokens, and could have up to {largest} (`kodr models load \
+             --context-window`)"
         ));
     }
     Ok(Some(window))
 }
 
-/// For `kodr models load` and `unload`.
-pub fn set_loaded(
-    server: &Server,
-    name: &str,
-    loaded: bool,
-    settings: &ModelSettings,
-    front: Front,
-) -> Result<()> {
-    // `lms` would load a second copy.
-    if loaded
-        && let Some(Listed {
-            loaded: Some(true),
-            window,
-            ..
-        }) = find(server, name)?
+/// LM Studio passes over a setting that the model does not have.
+fn check_reasoning_switch(model: &Downloaded, wanted: Option<bool>) -> Result<()> {
+    let reasoning = model
+        .capabilities
+        .as_ref()
+        .and_then(|can| can.reasoning.as_ref());
+    let (Some(wanted), Some(ReasoningOptions { allowed_options })) = (wanted, reasoning) else {
+        return Ok(());
+    };
+    if allowed_options.is_empty()
+        || allowed_options
+            .iter()
+            .any(|option| (option != "off") == wanted)
     {
-        if settings
-            .context_window
-            .is_some_and(|wanted| Some(wanted) != window)
-        {
-            fail!(
-                "{name} is already loaded with another window; first run `kodr models unload {name}`"
-            );
-        }
         return Ok(());
     }
-    lms(
-        server,
-        if loaded { "load" } else { "unload" },
-        name,
-        settings.context_window.filter(|_| loaded),
-        settings,
-        front,
+    let (verb, flag) = if wanted {
+        ("think", "--reasoning")
+    } else {
+        ("stop thinking", "--no-reasoning")
+    };
+    misuse!(
+        "{} cannot {verb}; leave out {flag}, or choose another model",
+        model.key
     )
 }
 
-/// Runs `work` with `guest` loaded in the place of the user's model, which comes back with its window whatever happens.
-pub fn with_guest<T>(
-    own: &Model,
-    guest: &str,
-    settings: &ModelSettings,
-    front: Front,
-    work: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    let server = &own.server;
-    if find(server, guest)?.is_none_or(|found| found.loaded == Some(true)) {
-        return work();
-    }
-    let own_window = find(server, &own.name)?.and_then(|found| found.window);
-    lms(server, "unload", &own.name, None, settings, front)?;
-    let result = lms(server, "load", guest, None, settings, front).and_then(|()| work());
-    os::despite_interrupt(|| {
-        for (verb, name, window) in [("unload", guest, None), ("load", &own.name, own_window)] {
-            if let Err(error) = lms(server, verb, name, window, settings, front) {
-                front.notice(&error.message);
-            }
-        }
-    });
-    result
-}
-
-fn lms(
+/// For `kodr models load`.
+pub fn ensure_loaded(
     server: &Server,
-    verb: &str,
     name: &str,
     window: Option<usize>,
-    settings: &ModelSettings,
     front: Front,
 ) -> Result<()> {
-    if name.starts_with('-') {
-        misuse!("{name} is not a model's id; `kodr models` lists them");
+    let model = pick(library(server)?, name, server)?;
+    match model.instance(name) {
+        None => load(server, &model, name, window, front),
+        // Loading it again would make a second copy.
+        Some(instance) if window.is_none() || window == instance.window() => Ok(()),
+        Some(_) => fail!(
+            "{name} is already loaded with another window; first run `kodr models unload {name}`"
+        ),
     }
-    let mut command = process::trusted("lms");
-    command
-        .args([verb, name])
-        .args((verb == "load").then_some("-y"));
-    command.args(
-        window
-            .into_iter()
-            .flat_map(|window| ["--context-length".to_owned(), window.to_string()]),
-    );
-    if !http::is_loopback(&server.uri) {
-        command.args([
-            "--host",
-            http::host(&server.uri),
-            "--port",
-            &http::port(&server.uri).to_string(),
-        ]);
+}
+
+/// For `kodr models unload`. An id names one copy, and a key that is no id names them all.
+pub fn unload_named(server: &Server, name: &str, front: Front) -> Result<()> {
+    let model = pick(library(server)?, name, server)?;
+    if let Some(instance) = model.instance_with_id(name) {
+        return unload(server, &model, instance, front);
     }
-    front.notice(&format!("lms {verb} {name}"));
-    let finished = process::run(command, process::Limits::lasting(settings.timeout), front)
-        .map_err(|mut error| {
-            error.message += " (`lms` comes with LM Studio, and must be on the PATH)";
-            error
-        })?;
-    if !finished.succeeded() {
+    if model.loaded_instances.is_empty() {
+        fail!("{name} is not loaded; `kodr models` shows what is");
+    }
+    for instance in &model.loaded_instances {
+        unload(server, &model, instance, front)?;
+    }
+    Ok(())
+}
+
+fn load(
+    server: &Server,
+    model: &Downloaded,
+    name: &str,
+    window: Option<usize>,
+    front: Front,
+) -> Result<()> {
+    #[derive(Serialize)]
+    struct Load<'a> {
+        model: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        context_length: Option<usize>,
+    }
+    let key = model.loadable_name(name).unwrap_or(&model.key);
+    front.notice(&format!("loading {key}"));
+    if model.needs_lms {
+        return lms::load(server, key, window, front);
+    }
+    let body = to_json(&Load {
+        model: key,
+        context_length: window,
+    });
+    server.ask::<IgnoredAny>(&server.native("/api/v1/models/load"), Some(&body))?;
+    Ok(())
+}
+
+fn unload(server: &Server, model: &Downloaded, instance: &Instance, front: Front) -> Result<()> {
+    #[derive(Serialize)]
+    struct Unload<'a> {
+        instance_id: &'a str,
+    }
+    let id = &instance.id;
+    front.notice(&format!("unloading {id}"));
+    if model.needs_lms {
+        lms::unload(server, id, front)?;
+    } else {
+        let body = to_json(&Unload { instance_id: id });
+        server.ask::<IgnoredAny>(&server.native("/api/v1/models/unload"), Some(&body))?;
+    }
+    // `lms` reports a miss as a success, and the API documents no error for one. So only the list is believed.
+    if library(server)?
+        .iter()
+        .any(|model| model.instance_with_id(id).is_some())
+    {
         fail!(
-            "`lms {verb} {name}` failed with {}: {}",
-            finished.verdict(),
-            brief(tail(&finished.output, 400), 400)
+            "{id} is still loaded at {}; unload it in LM Studio",
+            server.shown_url
         );
     }
     Ok(())
+}
+
+/// Runs `work` with `guest` loaded in the place of the user's model, which comes back with its window whatever happens.
+pub fn with_guest(
+    own: &Model,
+    guest: &str,
+    front: Front,
+    work: &mut dyn FnMut() -> Result<String>,
+) -> Result<String> {
+    let server = &own.server;
+    let Some(guest_model) = find(server, guest)?.filter(|model| model.loaded_instances.is_empty())
+    else {
+        return work();
+    };
+    let own_model = pick(library(server)?, &own.name, server)?;
+    // A copy that goes by an id of its own would come back under another, and be lost to the session. So it stays.
+    let displaced = own_model
+        .instance(&own.name)
+        .filter(|_| own_model.loadable_name(&own.name).is_some());
+    if let Some(instance) = displaced {
+        unload(server, &own_model, instance, front)?;
+    }
+    let result = load(server, &guest_model, guest, None, front).and_then(|()| work());
+    os::despite_interrupt(|| {
+        if let Err(error) = unload_named(server, guest, front) {
+            front.notice(&error.message);
+        }
+        if let Some(instance) = displaced
+            && let Err(error) = load(server, &own_model, &own.name, instance.window(), front)
+        {
+            front.notice(&error.message);
+        }
+    });
+    result
 }

@@ -1,20 +1,24 @@
 //! Providers are data. Whatever a provider lacks is an error here, at start-up, before any chat request.
 
 mod generic;
+mod lms;
 pub mod lmstudio;
 mod ollama;
 mod openrouter;
 
 use super::Model;
 use super::conversation::Dialect;
+use super::json::Loose;
 use super::server::Server;
 use crate::error::{Kind, Result};
 use crate::event::Front;
+use crate::message::Fields;
 use crate::settings::ModelSettings;
 use crate::text::{some_of, thousands};
 use crate::{fail, keys, misuse};
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::cell::RefCell;
 
 pub struct Provider {
     pub name: &'static str,
@@ -50,11 +54,28 @@ pub struct Listed {
     /// The window in force, and the largest that the model could have.
     pub window: Option<usize>,
     pub max_window: Option<usize>,
-    /// Why kodr would never choose it unasked: "embedding" or "cloud".
+    /// Why kodr would never choose it unasked, such as "embedding" or "cloud".
     pub kind: Option<&'static str>,
 }
 
+/// A window as a server states it. Servers write null or zero for one that they do not know.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(transparent)]
+struct Window(Loose<u64>);
+
+impl Window {
+    fn tokens(self) -> Option<usize> {
+        let Window(Loose(Some(tokens @ 1..))) = self else {
+            return None;
+        };
+        Some(tokens.min(LARGEST_WINDOW) as usize)
+    }
+}
+
+/// Any window under this gets a notice.
 const SMALL_WINDOW: usize = 8192;
+/// Keeps sums of tokens from overflowing, whatever a server claims.
+const LARGEST_WINDOW: u64 = 1 << 30;
 
 pub fn named(name: &str) -> Result<&'static Provider> {
     match PROVIDERS.into_iter().find(|provider| provider.name == name) {
@@ -77,6 +98,13 @@ pub fn list(settings: &ModelSettings, front: Front) -> Result<Vec<Listed>> {
 }
 
 impl Model {
+    /// The switch for reasoning that Ollama and LM Studio have.
+    fn set_reasoning_effort(&mut self, is_on: Option<bool>) {
+        if let Some(is_on) = is_on {
+            self.set_field("reasoning_effort", if is_on { "medium" } else { "none" });
+        }
+    }
+
     /// Lends `work` another model of the same server. Where only one can be loaded, this one is put back afterwards.
     pub fn with_other(
         &self,
@@ -92,7 +120,7 @@ impl Model {
         }
         let mut connect_and_work = || work(&connect(Some(name), &theirs, front)?);
         if provider.model_lifecycle {
-            lmstudio::with_guest(self, name, &self.settings, front, connect_and_work)
+            lmstudio::with_guest(self, name, front, &mut connect_and_work)
         } else {
             connect_and_work()
         }
@@ -105,7 +133,8 @@ pub fn check(settings: &ModelSettings, front: Front) -> Result<()> {
     let name = provider.name;
     if settings.reasoning.is_some() && !provider.reasoning {
         misuse!(
-            "{name} has no switch for reasoning; leave out --reasoning and --no-reasoning (KODR_REASONING), or use ollama or openrouter"
+            "{name} has no switch for reasoning; leave out --reasoning and --no-reasoning (KODR_REASONING), or set \
+             the server's own with --extra-body"
         );
     }
     if name == openrouter::PROVIDER.name && keys::key(provider.key_variable).is_none() {
@@ -132,8 +161,9 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         has_tools: None,
         server,
         settings: settings.clone(),
-        fields: Map::new(),
+        fields: Fields::new(),
         caps_replies: false,
+        adaptations: RefCell::default(),
     };
     let probed = (provider.prepare)(&mut model, settings, front)?.or(listed_window);
     model.window = settle_window(
@@ -143,11 +173,10 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         settings.context_window,
         front,
     )?;
-    model.fields.extend(
-        settings
-            .temperature
-            .map(|temperature| ("temperature".to_owned(), json!(temperature))),
-    );
+    // The user's fields come after the provider's, and so outrank them.
+    if let Some(temperature) = settings.temperature {
+        model.set_field("temperature", temperature);
+    }
     merge(&mut model.fields, &settings.extra_body);
     Ok(model)
 }
@@ -190,36 +219,41 @@ fn settle_window(
 ) -> Result<usize> {
     let how = provider.raising_the_window;
     let tokens = |window: usize| thousands(window as u64);
-    if let (true, Some(in_force)) = (provider.context_probing, probed) {
-        if let Some(given) = given.filter(|given| *given > in_force) {
-            misuse!(
-                "--context-window {given} is more than the {in_force} in force for {model}, and kodr cannot raise that. {how}"
-            );
+    match (probed, given) {
+        (Some(in_force), Some(given)) if provider.context_probing && given > in_force => misuse!(
+            "--context-window {given} is more than the {in_force} in force for {model}, and kodr cannot raise that. \
+             {how}"
+        ),
+        (Some(in_force), _) => {
+            if provider.context_probing && in_force < SMALL_WINDOW {
+                front.notice(&format!(
+                    "{model} has a small window, {} tokens. {how}",
+                    tokens(in_force)
+                ));
+            }
+            Ok(given.unwrap_or(in_force))
         }
-        if in_force < SMALL_WINDOW {
+        (None, Some(given)) => {
+            if provider.context_probing {
+                front.notice(&format!(
+                    "the server gave no window for {model}; if it is under {}, it may cut the prompt unnoticed",
+                    tokens(given)
+                ));
+            }
+            Ok(given)
+        }
+        (None, None) => {
             front.notice(&format!(
-                "{model} has a small window, {} tokens. {how}",
-                tokens(in_force)
+                "the server gave no window for {model}; assuming {} tokens. --context-window sets it",
+                tokens(provider.assumed_window)
             ));
+            Ok(provider.assumed_window)
         }
     }
-    if let (true, None, Some(given)) = (provider.context_probing, probed, given) {
-        front.notice(&format!(
-            "the server gave no window for {model}; if it is under {}, it may cut the prompt unnoticed",
-            tokens(given)
-        ));
-    }
-    Ok(given.or(probed).unwrap_or_else(|| {
-        let assumed = provider.assumed_window;
-        front.notice(&format!(
-            "the server gave no window for {model}; assuming {} tokens. --context-window sets it",
-            tokens(assumed)
-        ));
-        assumed
-    }))
 }
 
-fn merge(fields: &mut Map<String, Value>, extra: &Map<String, Value>) {
+/// Objects are merged and not replaced, so that a user's `provider` field keeps the privacy settings beside it.
+fn merge(fields: &mut Fields, extra: &Fields) {
     for (name, value) in extra {
         match (fields.get_mut(name), value) {
             (Some(Value::Object(inner)), Value::Object(more)) => merge(inner, more),
@@ -236,19 +270,7 @@ fn optional<T>(answer: Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 /// Whether a list has this entry, if there is a list.
-fn lists(list: &Value, entry: &str) -> Option<bool> {
-    list.as_array()
-        .map(|list| list.iter().any(|item| item == entry))
-}
-
-fn window_in(value: &Value) -> Option<usize> {
-    value
-        .as_u64()
-        .filter(|window| *window > 0)
-        .map(|window| window.min(1 << 30) as usize)
+fn lists(list: &Option<Vec<String>>, entry: &str) -> Option<bool> {
+    Some(list.as_ref()?.iter().any(|item| item == entry))
 }

@@ -1,13 +1,16 @@
 //! Ollama. It drops the oldest messages of an overlong prompt without a word, the task first. So kodr learns the
 //! window that is really in force, and caps each reply at the room left.
 
-use super::{Listed, Model, Provider, Server, items, lists, optional, window_in};
+use super::{Listed, Model, Provider, Server, Window, lists, optional};
 use crate::error::Result;
 use crate::event::Front;
 use crate::model::http;
 use crate::settings::{ModelSettings, variable};
+use crate::text::to_json;
 use crate::{fail, misuse};
-use serde_json::{Value, json};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 pub const PROVIDER: Provider = Provider {
     name: "ollama",
@@ -17,11 +20,60 @@ pub const PROVIDER: Provider = Provider {
     context_probing: true,
     auto_detect_model: true,
     reasoning: true,
-    raising_the_window: "To raise it, start the server with OLLAMA_CONTEXT_LENGTH=32768, or set num_ctx in a Modelfile",
+    raising_the_window: "To raise it, start the server with OLLAMA_CONTEXT_LENGTH=32768, or set num_ctx in a \
+        Modelfile",
     assumed_window: 4096,
     list,
     prepare,
 };
+
+/// The body of /api/show, and of an /api/generate that only loads.
+#[derive(Serialize)]
+struct Named<'a> {
+    model: &'a str,
+}
+
+/// The answer of /api/tags, which has the downloaded models, and of /api/ps, which has the loaded ones.
+#[derive(Deserialize)]
+struct Models {
+    models: Option<Vec<Entry>>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    name: String,
+    remote_host: Option<String>,
+    details: Option<Details>,
+    context_length: Window,
+}
+
+#[derive(Deserialize)]
+struct Details {
+    family: Option<String>,
+}
+
+/// The answer of /api/show. The default is a model of which nothing is known.
+#[derive(Default, Deserialize)]
+struct Description {
+    capabilities: Option<Vec<String>>,
+    /// Lines of a name and a value.
+    parameters: Option<String>,
+    remote_host: Option<String>,
+    /// Only the window is wanted, but its key starts with the name of the model's architecture.
+    model_info: Option<BTreeMap<String, Window>>,
+}
+
+impl Description {
+    fn can(&self, capability: &str) -> Option<bool> {
+        lists(&self.capabilities, capability)
+    }
+
+    fn trained_window(&self) -> Option<usize> {
+        let mut facts = self.model_info.iter().flatten();
+        let (_, window) = facts.find(|(key, _)| key.ends_with(".context_length"))?;
+        window.tokens()
+    }
+}
 
 /// OLLAMA_HOST is also the server's bind address, so it may lack any part, or be 0.0.0.0.
 fn url_from_host(value: &str) -> String {
@@ -52,128 +104,122 @@ fn url_from_host(value: &str) -> String {
     )
 }
 
+/// A tag such as these makes a local server forward the prompt to ollama.com.
 fn is_cloud(name: &str) -> bool {
-    name.to_lowercase()
-        .rsplit_once(':')
-        .is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
+    match name.to_lowercase().rsplit_once(':') {
+        Some((_, tag)) => tag == "cloud" || tag.ends_with("-cloud"),
+        None => false,
+    }
 }
 
-/// The entry of /api/ps for a model. Names there always carry a tag.
-fn running<'a>(processes: &'a Value, name: &str) -> Option<&'a Value> {
+fn models_at(server: &Server, path: &str) -> Result<Vec<Entry>> {
+    let answer: Models = server.probe(&server.native(path), None)?;
+    Ok(answer.models.unwrap_or_default()) // Go writes an empty list as null.
+}
+
+/// None at all if the server will not say.
+fn loaded_models(server: &Server) -> Result<Vec<Entry>> {
+    Ok(optional(models_at(server, "/api/ps"))?.unwrap_or_default())
+}
+
+/// The server's names always carry a tag, and the user's need not.
+fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
     let plain = |name: &str| name.to_lowercase().trim_end_matches(":latest").to_owned();
-    items(&processes["models"]).find(|entry| {
-        entry["name"]
-            .as_str()
-            .is_some_and(|other| plain(other) == plain(name))
-    })
+    entries
+        .iter()
+        .find(|entry| plain(&entry.name) == plain(name))
 }
 
-fn show(server: &Server, name: &str) -> Result<Value> {
-    server.probe(&server.native("/api/show"), Some(json!({"model": name})))
+fn describe(server: &Server, model: &str) -> Result<Description> {
+    server.probe(
+        &server.native("/api/show"),
+        Some(&to_json(&Named { model })),
+    )
 }
 
 fn list(server: &Server) -> Result<Vec<Listed>> {
-    let tags = server.probe(&server.native("/api/tags"), None)?;
-    let processes = optional(server.probe(&server.native("/api/ps"), None))?.unwrap_or_default();
+    let downloaded = models_at(server, "/api/tags")?;
+    let loaded = loaded_models(server)?;
     let mut models = Vec::new();
-    for entry in items(&tags["models"]) {
-        let Some(id) = entry["name"].as_str() else {
-            continue;
+    for entry in downloaded {
+        let running = find(&loaded, &entry.name);
+        let mut listed = Listed {
+            id: entry.name,
+            loaded: Some(running.is_some()),
+            window: running.and_then(|running| running.context_length.tokens()),
+            ..Listed::default()
         };
-        let process = running(&processes, id);
-        let is_remote = is_cloud(id) || entry["remote_host"].is_string();
-        let shown = if is_remote {
-            None
+        if is_cloud(&listed.id) || entry.remote_host.is_some() {
+            listed.kind = Some("cloud");
         } else {
-            optional(show(server, id))?
+            let description = optional(describe(server, &listed.id))?.unwrap_or_default();
+            // Old servers list no capabilities, so the name and the family count too.
+            let family = entry.details.and_then(|details| details.family);
+            let is_embedding = description.can("embedding") == Some(true)
+                || listed.id.contains("embed")
+                || family.is_some_and(|family| family.ends_with("bert"));
+            listed.kind = is_embedding.then_some("embedding");
+            listed.max_window = description.trained_window();
         }
-        .unwrap_or_default();
-        let is_embedding = lists(&shown["capabilities"], "embedding") == Some(true)
-            || id.contains("embed")
-            || entry["details"]["family"]
-                .as_str()
-                .is_some_and(|family| family.ends_with("bert"));
-        models.push(Listed {
-            id: id.to_owned(),
-            loaded: Some(process.is_some()),
-            window: process.and_then(|process| window_in(&process["context_length"])),
-            max_window: trained_window(&shown),
-            kind: if is_remote {
-                Some("cloud")
-            } else {
-                is_embedding.then_some("embedding")
-            },
-        });
+        models.push(listed);
     }
     Ok(models)
 }
 
-fn trained_window(shown: &Value) -> Option<usize> {
-    shown["model_info"]
-        .as_object()?
-        .iter()
-        .find(|(key, _)| key.ends_with(".context_length"))
-        .and_then(|(_, value)| window_in(value))
-}
-
 fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<Option<usize>> {
-    let (server, name) = (&model.server, model.name.as_str());
-    let shown = show(server, name);
-    if shown
-        .as_ref()
-        .is_err_and(|error| error.message.contains(&format!("'{name}' not found")))
-    {
-        fail!(
+    let name = model.name.clone();
+    let description = match describe(&model.server, &name) {
+        Err(error) if error.message.contains(&format!("'{name}' not found")) => fail!(
             "{} has no model {name}; get it with `ollama pull {name}`, or see `kodr models`",
-            server.shown_url
-        );
-    }
-    let shown = optional(shown)?.unwrap_or_default();
-    if settings.reasoning == Some(true) && lists(&shown["capabilities"], "thinking") == Some(false)
-    {
+            model.server.shown_url
+        ),
+        answer => optional(answer)?.unwrap_or_default(),
+    };
+    if settings.reasoning == Some(true) && description.can("thinking") == Some(false) {
         misuse!("{name} cannot think; leave out --reasoning, or choose another model");
     }
-    model.has_tools = lists(&shown["capabilities"], "tools");
-    model.caps_replies = true;
-    model.dialect.reasoning_field = Some("reasoning");
-    let effort = settings
-        .reasoning
-        .map(|enabled| if enabled { "medium" } else { "none" });
-    model
-        .fields
-        .extend(effort.map(|effort| ("reasoning_effort".to_owned(), json!(effort))));
-    // /v1 replaces the model's own sampling settings with 1.0 unless the request repeats them.
-    for line in shown["parameters"].as_str().unwrap_or_default().lines() {
-        if let Some((field @ ("temperature" | "top_p"), value)) =
-            line.split_once(char::is_whitespace)
-        {
-            model.fields.extend(
-                value
-                    .trim()
-                    .parse::<f64>()
-                    .ok()
-                    .map(|value| (field.to_owned(), json!(value))),
-            );
-        }
+    model.has_tools = description.can("tools");
+    model.dialect.has_only_reasoning_field = true;
+    model.set_reasoning_effort(settings.reasoning);
+    if let Some(parameters) = &description.parameters {
+        repeat_sampling(model, parameters);
     }
 
-    if is_cloud(name) || shown["remote_host"].is_string() || http::host(&server.uri) == "ollama.com"
-    {
+    let is_hosted = http::host(&model.server.uri) == "ollama.com";
+    if is_cloud(&name) || description.remote_host.is_some() || is_hosted {
         front.notice(&format!(
             "{name} is a cloud model: the prompt, with your files, leaves this machine for ollama.com"
         ));
-        // Its window is far larger than the longest reply that it accepts a cap for.
-        model.caps_replies = false;
-        return Ok(trained_window(&shown));
+        // Its replies get no cap: its window is far larger than the longest cap that it accepts.
+        return Ok(description.trained_window());
     }
-    // Load first: until then /api/ps shows no window, or the one that another client asked for.
-    let loaded = server.ask(
+    model.caps_replies = true;
+    window_in_force(&model.server, &name)
+}
+
+/// /v1 replaces the model's own sampling settings with 1.0 unless the request repeats them.
+fn repeat_sampling(model: &mut Model, parameters: &str) {
+    for line in parameters.lines() {
+        if let Some((field @ ("temperature" | "top_p"), value)) =
+            line.split_once(char::is_whitespace)
+            && let Ok(value) = value.trim().parse::<f64>()
+        {
+            model.set_field(field, value);
+        }
+    }
+}
+
+/// Loads the model first: until then /api/ps shows no window, or the one that another client asked for.
+fn window_in_force(server: &Server, model: &str) -> Result<Option<usize>> {
+    let load = server.ask::<IgnoredAny>(
         &server.native("/api/generate"),
-        Some(json!({"model": name})),
+        Some(&to_json(&Named { model })),
     );
-    let processes = optional(loaded.and_then(|_| server.probe(&server.native("/api/ps"), None)))?
-        .unwrap_or_default();
-    Ok(running(&processes, name).and_then(|process| window_in(&process["context_length"])))
+    if optional(load)?.is_none() {
+        return Ok(None);
+    }
+    let loaded = loaded_models(server)?;
+    Ok(find(&loaded, model).and_then(|running| running.context_length.tokens()))
 }
 
 #[cfg(test)]

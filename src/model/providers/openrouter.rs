@@ -1,10 +1,11 @@
 //! OpenRouter. The privacy settings are request fields of the model, so every request of every phase carries them.
 
-use super::{Model, Provider, generic, lists, optional, window_in};
+use super::{Model, Provider, Window, generic, lists, optional};
 use crate::error::Result;
 use crate::event::Front;
+use crate::model::wire::CacheControl;
 use crate::settings::ModelSettings;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 pub const PROVIDER: Provider = Provider {
     name: "openrouter",
@@ -20,59 +21,89 @@ pub const PROVIDER: Provider = Provider {
     prepare,
 };
 
+/// Which of its providers may see the prompt.
+#[derive(Serialize)]
+struct Routing<'a> {
+    /// Zero data retention.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zdr: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data_collection: Option<&'static str>,
+    #[serde(flatten)]
+    chosen: Option<Chosen<'a>>,
+}
+
+/// `order` alone is only a preference.
+#[derive(Serialize)]
+struct Chosen<'a> {
+    order: &'a [String],
+    only: &'a [String],
+    allow_fallbacks: bool,
+}
+
+#[derive(Serialize)]
+struct Plugin {
+    id: &'static str,
+    enabled: bool,
+}
+
+#[derive(Serialize)]
+struct Reasoning {
+    enabled: bool,
+}
+
+/// The answer of /model/NAME, which may be wrapped in `data`. The limits of its `top_provider` have this shape too.
+#[derive(Deserialize)]
+struct Description {
+    data: Option<Box<Description>>,
+    context_length: Window,
+    top_provider: Option<Box<Description>>,
+    supported_parameters: Option<Vec<String>>,
+}
+
 fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Option<usize>> {
-    let mut routing = json!({});
-    if !settings.openrouter_no_zdr {
-        routing["zdr"] = json!(true);
-    }
-    if !settings.openrouter_allow_data_collection {
-        routing["data_collection"] = json!("deny");
-    }
-    let only = &settings.openrouter_provider_only;
-    if !only.is_empty() {
-        // `order` alone is only a preference.
-        (
-            routing["order"],
-            routing["only"],
-            routing["allow_fallbacks"],
-        ) = (json!(only), json!(only), json!(false));
-    }
-    model.fields.insert("provider".to_owned(), routing);
+    let only = &settings.openrouter_provider_only[..];
+    let routing = Routing {
+        zdr: (!settings.openrouter_no_zdr).then_some(true),
+        data_collection: (!settings.openrouter_allow_data_collection).then_some("deny"),
+        chosen: (!only.is_empty()).then_some(Chosen {
+            order: only,
+            only,
+            allow_fallbacks: false,
+        }),
+    };
+    model.set_field("provider", routing);
     // Small endpoints would otherwise cut the middle out of a long prompt.
-    model.fields.insert(
-        "plugins".to_owned(),
-        json!([{"id": "context-compression", "enabled": false}]),
+    model.set_field(
+        "plugins",
+        [Plugin {
+            id: "context-compression",
+            enabled: false,
+        }],
     );
-    model.fields.extend(
-        settings
-            .reasoning
-            .map(|enabled| ("reasoning".to_owned(), json!({"enabled": enabled}))),
-    );
+    if let Some(enabled) = settings.reasoning {
+        model.set_field("reasoning", Reasoning { enabled });
+    }
     // Most models cache unasked; these two makers' do not.
     if model.name.trim_start_matches('~').starts_with("anthropic/") {
-        model
-            .fields
-            .insert("cache_control".to_owned(), json!({"type": "ephemeral"}));
+        model.set_field("cache_control", CacheControl::Ephemeral);
     }
     model.dialect.marks_cached_parts = model.name.starts_with("qwen/");
-    model.dialect.reasoning_field = Some("reasoning");
+    model.dialect.has_only_reasoning_field = true;
 
     if settings.context_window.is_some() {
         return Ok(None);
     }
-    let answer = optional(
-        model
-            .server
-            .probe(&model.server.api(&format!("/model/{}", model.name)), None),
-    )?
-    .unwrap_or_default();
-    let entry = answer.get("data").unwrap_or(&answer);
-    model.has_tools = lists(&entry["supported_parameters"], "tools");
-    Ok([
-        &entry["context_length"],
-        &entry["top_provider"]["context_length"],
-    ]
-    .into_iter()
-    .filter_map(window_in)
-    .min())
+    let url = model.server.api(&format!("/model/{}", model.name));
+    let Some(answer) = optional(model.server.probe::<Description>(&url, None))? else {
+        return generic::window_from_list(model);
+    };
+    let description = answer.data.as_deref().unwrap_or(&answer);
+    model.has_tools = lists(&description.supported_parameters, "tools");
+    let of_model = description.context_length.tokens();
+    let of_provider = description
+        .top_provider
+        .as_ref()
+        .and_then(|top| top.context_length.tokens());
+    Ok(of_model.into_iter().chain(of_provider).min())
 }

@@ -1,0 +1,502 @@
+//! How replies end and what servers refuse: a row for each row of the tables in `model/`.
+
+use crate::support::*;
+
+fn refusal(status: u16, message: &str) -> Reply {
+    http(status, json!({"error": {"message": message}}))
+}
+
+fn coded(status: u16, field: &str, label: &str) -> Reply {
+    http(status, json!({"error": {"message": "No.", field: label}}))
+}
+
+fn list() -> Reply {
+    call("list_files", json!({}))
+}
+
+#[test]
+fn a_reply_is_finished_only_if_its_reason_says_so() {
+    let finished = [
+        "stop",
+        "STOP",
+        "tool_calls",
+        "function_call",
+        "eos",
+        "eos_token",
+        "stop_sequence",
+        "end_turn",
+        "tool_use",
+    ];
+    for reason in finished {
+        let server = Server::script([say("Whole.").finish(reason)]);
+        assert_eq!(
+            Project::new(&[]).run(&server, &["say hi"]).ok().stdout,
+            "Whole.\n"
+        );
+    }
+    for (reasons, message) in [
+        (
+            &[
+                "length",
+                "MAX_TOKENS",
+                "max_output_tokens",
+                "model_length",
+                "model_context_window_exceeded",
+            ][..],
+            "length limit",
+        ),
+        (
+            &[
+                "MALFORMED_FUNCTION_CALL",
+                "function_call_filter: MALFORMED_FUNCTION_CALL",
+            ],
+            "broken tool call",
+        ),
+        (
+            &[
+                "content_filter",
+                "SAFETY",
+                "RECITATION",
+                "PROHIBITED_CONTENT",
+                "refusal",
+            ],
+            "withheld",
+        ),
+        (
+            &[
+                "error",
+                "abort",
+                "insufficient_system_resource",
+                "newly_invented",
+                "stopped by kodr",
+            ],
+            "does not mean finished",
+        ),
+    ] {
+        for &reason in reasons {
+            let (project, server) = (
+                Project::new(&[]),
+                Server::new(move |_| write("a", "a").finish(reason)),
+            );
+            project
+                .run(&server, &["do it", "--yes", "--tools", "--retries", "0"])
+                .exits(1)
+                .says(&[message]);
+            assert!(!project.has("a"), "{reason}");
+        }
+    }
+    let (cut, closing) = (
+        event(json!({"content": "Hal"}), Some("length")),
+        event(json!({}), Some("stop")),
+    );
+    let server = Server::script([stream(&[&cut, &closing], End::Clean), say("Whole.")]);
+    assert_eq!(
+        Project::new(&[]).run(&server, &["say hi"]).ok().stdout,
+        "Whole.\n"
+    );
+}
+
+#[test]
+fn every_overflow_message_leads_to_a_smaller_request() {
+    let messages = [
+        "request (9000 tokens) exceeds the available context size (8192 tokens)",
+        "Your input exceeds the context window of this model.",
+        "This model's maximum context length is 4096 tokens. Lower 'max_tokens'.",
+        "the prompt is longer than the context length",
+        "Context size has been exceeded.",
+        "Trying to keep the first 9000 tokens when context the overflows.",
+        "n_keep (9000) >= n_ctx (4096)",
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+        "prompt is too long: 9000 tokens > 8000 maximum",
+    ];
+    let gemini = json!([{"error": {"message": "The input token count exceeds the maximum number of tokens allowed"}}]);
+    let upstream = json!({"error": {"message": "Provider returned error", "metadata": {"error_type": "context_length_exceeded"}}});
+    let others = [
+        coded(400, "type", "exceed_context_size_error"),
+        http(400, upstream),
+        http(400, &gemini),
+        http(200, &gemini),
+        stream(
+            &[
+                &event(json!({"content": "So"}), None),
+                "data: {\"error\":\"Reached context length of 9 tokens\"}\n\n",
+            ],
+            End::Clean,
+        ),
+    ];
+    for overflow in messages
+        .map(|message| refusal(400, message))
+        .into_iter()
+        .chain(others)
+    {
+        let project = Project::new(&[("big.txt", &"some words on a line\n".repeat(1000))]);
+        let server = Server::script([overflow, say("Done.")]);
+        project
+            .run(&server, &["do it", "--file", "big.txt", "--retries", "0"])
+            .ok();
+        assert!(server.chats()[1].raw.len() < server.chats()[0].raw.len() / 2);
+    }
+}
+
+#[test]
+fn a_refusal_of_tools_leads_to_plain_code_unless_the_user_wants_tools() {
+    for refused in [
+        refusal(400, "library/x:latest does not support tools"),
+        refusal(404, "No endpoints found that support tool use."),
+        http(
+            400,
+            json!({"object": "error", "message": "\"auto\" tool choice requires --enable-auto-tool-choice"}),
+        ),
+        refusal(500, "tools param requires --jinja flag"),
+        refusal(400, "x does not support Function Calling"),
+        refusal(400, "Function calling is not enabled for models/x"),
+        refusal(400, "`tool calling` is not supported with this model"),
+        refusal(400, "Unrecognized request argument supplied: tools"),
+    ] {
+        let server = Server::new(move |request| match request.body["tools"] {
+            Value::Null => say("a.py\n```python\nx = 1\n```\n"),
+            _ => refused.clone(),
+        });
+        let project = Project::new(&[]);
+        project
+            .run(&server, &["make a.py", "--tools"])
+            .exits(1)
+            .says(&["Use --no-tools"]);
+        assert_eq!(server.chats().len(), 1);
+        project
+            .run(&server, &["make a.py", "--yes", "--test", "test -e a.py"])
+            .ok()
+            .says(&["plain code"]);
+        assert_eq!(
+            (server.chats().len(), project.read("a.py")),
+            (3, "x = 1\n".into())
+        );
+    }
+}
+
+#[test]
+fn a_refused_field_is_changed_once_with_a_notice() {
+    let pydantic = |path: Value| {
+        let detail =
+            json!({"type": "extra_forbidden", "loc": path, "input": "maximum context length"});
+        http(
+            422,
+            json!({"object": "error", "message": {"detail": [detail]}}),
+        )
+    };
+    let openai = json!({"error": {"message": "Use 'max_completion_tokens'.", "param": "max_tokens", "code": "unsupported_parameter"}});
+    for (field, refused) in [
+        ("max_tokens", http(400, openai)),
+        (
+            "stream_options",
+            pydantic(json!(["body", "stream_options", "include_usage"])),
+        ),
+        (
+            "stream_options",
+            refusal(
+                400,
+                "Unrecognized request argument supplied: stream_options",
+            ),
+        ),
+        (
+            "stream_options",
+            http(
+                400,
+                json!([{"error": {"message": "Unknown name \"stream_options\""}}]),
+            ),
+        ),
+        (
+            "temperature",
+            refusal(400, "'temperature' does not support 0.5 with this model"),
+        ),
+        ("top_p", refusal(400, "unexpected keyword argument 'top_p'")),
+        (
+            "reasoning_content",
+            pydantic(json!([
+                "body",
+                "messages",
+                2,
+                "assistant",
+                "reasoning_content"
+            ])),
+        ),
+        (
+            "mood",
+            refusal(400, "messages.2: property 'mood' is not allowed"),
+        ),
+        (
+            "seal",
+            http(
+                422,
+                json!({"detail": "seal: Extra inputs are not permitted"}),
+            ),
+        ),
+    ] {
+        let sealed = json!([{"id": "a", "function": {"name": "list_files", "arguments": "{}"}, "seal": "S"}]);
+        let first = deltas(vec![
+            json!({"reasoning_content": "Hm", "mood": "calm", "tool_calls": sealed}),
+        ]);
+        let mut script = [first, write("a", "a"), say("Done."), say("Fine.")].into_iter();
+        let has_field = move |request: &Request| request.raw.contains(&format!("\"{field}\":"));
+        let server = Server::new(move |request| {
+            if has_field(request) {
+                refused.clone()
+            } else {
+                script.next().unwrap()
+            }
+        });
+        let tuning = [
+            "--max-output-tokens",
+            "700",
+            "--temperature",
+            "0.5",
+            "--extra-body",
+            "{\"top_p\":0.9}",
+        ];
+        let output = Project::new(&[])
+            .run(
+                &server,
+                &[&["do it", "--review", "--retries", "0"], &tuning[..]].concat(),
+            )
+            .ok();
+        assert_eq!(
+            output
+                .stderr
+                .matches(&format!("does not take {field}"))
+                .count(),
+            1,
+            "{}",
+            output.stderr
+        );
+        assert_eq!(server.chats().len(), 5, "{field}");
+        let cap = if field == "max_tokens" {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        };
+        assert_eq!(server.last_chat().body[cap], 700);
+    }
+}
+
+#[test]
+fn a_server_that_will_not_stream_is_asked_for_whole_replies() {
+    let unverified = json!({"error": {"message": "Verify your organization.", "param": "stream", "code": "unsupported_value"}});
+    let server = Server::script([http(400, unverified), say("Hi")]);
+    Project::new(&[])
+        .run(&server, &["say hi"])
+        .ok()
+        .says(&["asked for whole"]);
+    let body = server.last_chat().body;
+    assert_eq!(
+        json!([body["stream"], body["stream_options"]]),
+        json!([false, null])
+    );
+}
+
+#[test]
+fn adapting_comes_to_an_end_and_spares_the_users_own_fields() {
+    let run = |message: &'static str, arguments: &[&str]| {
+        let server = Server::new(move |_| refusal(400, message));
+        Project::new(&[])
+            .run(&server, &[&["do it"], arguments].concat())
+            .exits(1)
+            .says(&[message]);
+        server.chats().len()
+    };
+    assert_eq!(run("unsupported: stream_options", &[]), 2);
+    assert_eq!(
+        run(
+            "unsupported: max_tokens, max_completion_tokens",
+            &["--max-output-tokens", "99"]
+        ),
+        2
+    );
+    assert_eq!(
+        run("unsupported: store", &["--extra-body", "{\"store\":false}"]),
+        1
+    );
+    assert_eq!(
+        run("temperature must be under 2", &["--temperature", "1"]),
+        1
+    );
+}
+
+#[test]
+fn a_missing_reasoning_field_is_supplied() {
+    for message in [
+        "The `reasoning_content` must be passed back",
+        "Missing `reasoning_content` field",
+    ] {
+        let server = Server::script([list(), refusal(400, message), say("Done.")]);
+        Project::new(&[])
+            .run(&server, &["do it"])
+            .ok()
+            .says(&["wants reasoning_content"]);
+        assert_eq!(server.last_chat().messages()[2]["reasoning_content"], "");
+    }
+}
+
+#[test]
+fn a_small_default_cap_is_raised_but_no_other() {
+    let cut = |tokens: u32| {
+        say("Hal")
+            .finish("length")
+            .usage(json!({"prompt_tokens": 600, "completion_tokens": tokens}))
+    };
+    let caps = |server: &Server| -> Value {
+        server
+            .chats()
+            .iter()
+            .map(|chat| chat.body["max_tokens"].clone())
+            .collect()
+    };
+    for tokens in [128, 256, 512, 1024, 2048, 4096] {
+        let server = Server::script([cut(tokens), list(), say("Done.")]);
+        Project::new(&[])
+            .run(&server, &["do it", "--retries", "0"])
+            .ok()
+            .says(&[&format!("at {tokens} tokens")]);
+        assert_eq!(caps(&server), json!([null, 8192, 8192]));
+        assert_eq!(server.chats()[0].messages(), server.chats()[1].messages());
+    }
+    for (script, arguments, expected) in [
+        (vec![cut(700)], &[][..], json!([null, null])),
+        (
+            vec![cut(512)],
+            &["--max-output-tokens", "512"],
+            json!([512, 512]),
+        ),
+        (
+            vec![cut(512), refusal(400, "max_tokens is over 512"), cut(512)],
+            &[],
+            json!([null, 8192, null, null]),
+        ),
+    ] {
+        let server = Server::script(script.into_iter().chain([say("Done.")]));
+        Project::new(&[])
+            .run(&server, &[&["do it"], arguments].concat())
+            .ok()
+            .says(&["length limit"]);
+        assert_eq!(caps(&server), expected);
+    }
+}
+
+#[test]
+fn a_call_that_the_server_could_not_read_is_asked_for_again() {
+    let groq = json!({"error": {"message": "Failed.", "code": "tool_use_failed", "failed_generation": "--jinja"}});
+    for garbled in [
+        http(400, &groq),
+        stream(&[&format!("data: {groq}\n\n")], End::Clean),
+        refusal(500, "error parsing tool call: raw='{'"),
+    ] {
+        let server = Server::script([garbled.clone(), say("Done.")]);
+        Project::new(&[])
+            .run(&server, &["do it", "--retries", "0"])
+            .ok();
+        assert_has(server.last_chat().last(), &["malformed"]);
+        let endless = Server::new(move |_| garbled.clone());
+        Project::new(&[])
+            .run(&endless, &["do it", "--tools"])
+            .exits(1)
+            .says(&["broken tool call"]);
+    }
+}
+
+#[test]
+fn a_wait_in_the_body_is_kept() {
+    let quota = |delay: &str| {
+        http(
+            429,
+            json!([{"error": {"message": "quota", "details": [{}, {"retryDelay": delay}]}}]),
+        )
+    };
+    let server = Server::script([quota("0.01s"), quota("4000s")]);
+    Project::new(&[])
+        .run(&server, &["do it"])
+        .exits(1)
+        .says(&["retry 1 in 0.01 s", "4000 seconds"]);
+}
+
+#[test]
+fn an_error_shows_its_cause_and_advice_that_fits() {
+    let upstream = |raw: Value| {
+        let metadata = json!({"provider_name": "Acme", "raw": raw});
+        http(
+            400,
+            json!({"error": {"message": "Provider returned error", "metadata": metadata}}),
+        )
+    };
+    let (wrong_url, privacy, no_image) = (
+        "Check --base-url",
+        "--openrouter-no-zdr",
+        "Leave the image out",
+    );
+    for (failure, expected) in [
+        (
+            upstream(json!("{\"error\":{\"message\":\"Bad schema\"}}")),
+            "error: Acme: Bad schema\"",
+        ),
+        (upstream(json!("Bad schema")), "error: Acme: Bad schema\""),
+        (
+            upstream(json!({"message": "Bad schema"})),
+            "error: Acme: Bad schema\"",
+        ),
+        (
+            http(404, json!({"error": "Roles must alternate"})),
+            "Roles must alternate",
+        ),
+        (
+            http(404, json!({"error": "Unknown filter in the template"})),
+            "Unknown filter",
+        ),
+        (http(404, "Not Found"), wrong_url),
+        (http(404, "<html>Nothing here</html>"), wrong_url),
+        (http(404, json!({"detail": "Not Found"})), wrong_url),
+        (refusal(404, "File Not Found"), wrong_url),
+        (refusal(404, "Resource not found"), wrong_url),
+        (refusal(404, "404 page not found"), wrong_url),
+        (refusal(404, "Invalid URL (POST /x)"), wrong_url),
+        (refusal(404, "Unknown request URL: POST /x"), wrong_url),
+        (
+            refusal(404, "no Route matched with those values"),
+            wrong_url,
+        ),
+        (refusal(405, "Method Not Allowed"), wrong_url),
+        (refusal(404, "No endpoints found"), privacy),
+        (refusal(404, "No allowed providers are available"), privacy),
+        (refusal(404, "Nothing meets your data policy"), privacy),
+        (coded(503, "code", "no_endpoints"), privacy),
+        (
+            http(
+                404,
+                json!({"error": {"availability": {"code": "privacy_restricted"}}}),
+            ),
+            privacy,
+        ),
+        (
+            refusal(404, "No endpoints found that support image input"),
+            no_image,
+        ),
+        (refusal(500, "image input is not supported"), no_image),
+        (
+            refusal(400, "x does not support multimodal requests"),
+            no_image,
+        ),
+        (refusal(400, "x does not support images"), no_image),
+        (coded(429, "code", "insufficient_quota"), "Add credit"),
+        (refusal(402, "Unknown balance"), "Add credit"),
+    ] {
+        let server = Server::script([failure]);
+        let output = Project::new(&[])
+            .run(&server, &["do it"])
+            .exits(1)
+            .says(&[expected]);
+        assert_eq!(
+            output.stderr.contains("--base-url"),
+            expected == wrong_url,
+            "{}",
+            output.stderr
+        );
+        assert_eq!(server.chats().len(), 1, "{expected}");
+    }
+}
