@@ -90,6 +90,8 @@ fn both_servers_make_a_real_tool_call() {
                 summary["turns"] == 2 && summary["usage"]["total_tokens"].as_u64() > Some(0),
                 "{summary}"
             );
+            // llama-server closes its connection after a stream, without a word.
+            assert_eq!(summary["retries"], 0);
         }
     }
 }
@@ -98,12 +100,19 @@ fn both_servers_make_a_real_tool_call() {
 #[ignore = "needs a real server"]
 fn llama_server_takes_no_tools_and_caches_a_continued_run() {
     let (live, project) = (Live::start("llama", "4096"), Project::new(&[]));
-    live.kodr(
-        &project,
-        "generic",
-        &["Write hello.txt containing hello", "--no-tools"],
-    )
-    .says(&["> write_file"]);
+    // So small a model rarely writes a usable file, so only the request's being answered is asserted.
+    let arguments = [
+        "Write hello.txt containing hello",
+        "--no-tools",
+        "--max-turns",
+        "1",
+        "--json",
+    ];
+    let plain = live.kodr(&project, "generic", &arguments).json();
+    assert!(
+        plain["tools"] == false && plain["usage"]["completion_tokens"].as_u64() > Some(0),
+        "{plain}"
+    );
     live.kodr(&project, "generic", &["Read README.md", "--max-turns", "1"]);
     let sent_before = project.summary()["usage"]["prompt_tokens"].as_u64();
     let continued = live
@@ -116,6 +125,46 @@ fn llama_server_takes_no_tools_and_caches_a_continued_run() {
     assert!(
         continued["usage"]["cached_tokens"].as_u64() >= sent_before,
         "{continued}"
+    );
+}
+
+#[test]
+#[ignore = "needs a real server"]
+fn the_router_gives_a_models_window_and_loads_no_other() {
+    let (live, project) = (
+        Live::start("router", "3072"),
+        Project::new(&[("README.md", "# Kettle\n")]),
+    );
+    let url = format!("{}/v1", live.root);
+    let unnamed = |words: &[&str]| {
+        project.kodr(&[words, &["--provider", "generic", "--base-url", &url]].concat())
+    };
+    unnamed(&["say hi"])
+        .exits(2)
+        .says(&["no chat model is loaded", "idle, smol"]);
+    live.kodr(&project, "generic", &["doctor"])
+        .ok()
+        .prints(&["Window: 3072", "Tools: supported"]);
+
+    let task = [
+        "Read README.md",
+        "--temperature",
+        "0",
+        "--max-output-tokens",
+        "200",
+        "--max-turns",
+        "2",
+        "--json",
+    ];
+    let summary = unnamed(&task).says(&["> read_file"]).json();
+    assert_eq!(
+        json!([summary["model"], summary["window"], summary["retries"]]),
+        json!(["smol", 3072, 0])
+    );
+    let listed = unnamed(&["models", "--json"]).ok().json();
+    assert_eq!(
+        json!([listed[0]["id"], listed[0]["loaded"]]),
+        json!(["idle", false])
     );
 }
 
