@@ -3,6 +3,7 @@
 pub mod encoding;
 
 use crate::os::find_byte;
+use crate::redact;
 use encoding::{Utf16, from_utf16};
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -84,13 +85,15 @@ pub fn brief(text: &str, limit: usize) -> String {
     } else {
         ""
     };
+    let kept = redact::part(text.trim().as_bytes(), 0..kept.len());
     kept.split_whitespace().collect::<Vec<_>>().join(" ") + mark
 }
 
 /// A line of a file as the model sees it beside its number.
 pub fn numbered_line(number: usize, line: &[u8]) -> String {
     const LONGEST: usize = 400;
-    let shown = decode(&line[..line.len().min(LONGEST)]);
+    let line = without_bom(line);
+    let shown = redact::part(line, 0..line.len().min(LONGEST));
     format!(
         "{number}: {}{}\n",
         shown.trim_end_matches(['\r', '\n']),

@@ -3,12 +3,14 @@
 
 use super::progress::Progress;
 use super::{Agent, Environment};
+use crate::context::instructions;
 use crate::error::Result;
 use crate::message::{Message, Role};
 use crate::model::conversation::Conversation;
 use crate::prompt;
 use crate::record::Record;
 use crate::record::journal::Entry;
+use crate::redact;
 use crate::text::brief;
 use crate::tokens::Budget;
 use crate::tools::ToolSet;
@@ -93,10 +95,31 @@ impl<'a> Agent<'a> {
         }
     }
 
-    pub fn add(&mut self, message: Message) -> Result<()> {
+    pub fn add(&mut self, mut message: Message) -> Result<()> {
+        // A result was blanked by the dispatch. kodr's own messages may quote a file or a test too.
+        if message.role == Role::User {
+            message.content = redact::text(message.content).into_owned();
+        }
         self.env.record.add_message(&message)?;
         self.conversation.push(message);
         save_seen(self.env.record, &mut self.env.context.workspace.seen)
+    }
+
+    /// What goes with the result of a call about `path`: the instructions for its folders that the model lacks.
+    pub(super) fn instructions_for(&mut self, path: Option<&str>) -> String {
+        let context = &mut *self.env.context;
+        let path = path.filter(|_| context.sends_instructions);
+        let Some(Ok(path)) = path.map(|path| context.workspace.resolve(path)) else {
+            return String::new();
+        };
+        let mut text = String::new();
+        for section in instructions::for_path(&context.workspace, &path, context.budget) {
+            if !section.is_in(self.conversation.messages()) {
+                text += &section.text;
+            }
+        }
+        context.workspace.deliver_notices(context.front);
+        text
     }
 
     pub(super) fn replace_messages(&mut self, messages: Vec<Message>) -> Result<()> {

@@ -86,6 +86,7 @@ impl Agent<'_> {
                 Some(_) => format!("Error: {}", result.text),
                 None => result.text,
             };
+            text += &self.instructions_for(result.path.as_deref());
             // A nudge rides on the last result, because some templates allow no user message after one.
             let is_last = calls.peek().is_none();
             let verdict = if is_last {

@@ -124,7 +124,7 @@ const CONTEXT: &[Flag] = &[
     flag("show-context", &[Verb::Run], Switch(|s, on| s.output.show_context = on))
         .help("print what would be sent").rivals(Rivals::Preview),
     flag("no-agents-md", TASKS, Switch(|s, on| s.context.no_agents_md = on))
-        .help("leave out AGENTS.md"),
+        .help("leave out every AGENTS.md and CLAUDE.md"),
     flag("max-file-bytes", TASKS, Count(0, |s, n| s.context.max_file_bytes = n as usize))
         .help("the most sent of one file").default("20480"),
     flag("max-context-bytes", TASKS, Count(0, |s, n| s.context.max_context_bytes = n as usize))

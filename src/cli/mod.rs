@@ -144,6 +144,7 @@ pub fn main(ui: &'static Ui) -> Result<u8> {
         layers::resolve(command, line.choices)?
     };
     ui.configure(settings.output);
+    crate::redact::start(&settings.cwd, &settings.commands.env);
     (command.run)(Invocation {
         words: line.words,
         settings,

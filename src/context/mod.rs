@@ -2,26 +2,29 @@
 //! system prompt depends on neither the prompt nor the listing, so that it stays cached from run to run.
 
 mod excerpt;
+pub mod instructions;
+mod layout;
+mod listing;
 mod pack;
 pub mod rank;
 pub mod scan;
 mod terms;
 
-use crate::error::Result;
+use crate::message::Message;
+use crate::prompt;
+use crate::redact;
 use crate::settings::{ContextSettings, DEFAULT_CONTEXT_BYTES};
-use crate::text::{decode, looks_binary, thousands};
+use crate::text::thousands;
 use crate::tokens::Budget;
-use crate::tools::list_files::{MAX_ENTRIES, fold};
-use crate::workspace::{MEMORY_PATH, Workspace};
-use crate::{fail, prompt};
+use crate::tools::list_files::MAX_ENTRIES;
+use crate::workspace::Workspace;
 use pack::Packer;
-use scan::{Entry, State};
+use scan::{Entry, Inventory, State};
 
 pub const MAX_MEMORY_BYTES: usize = 2048;
 /// Of a file that the user names or gives.
 pub const MAX_REQUESTED_BYTES: usize = 16 << 20;
 const MAX_LISTING_BYTES: usize = 4096;
-const INSTRUCTIONS: &str = "AGENTS.md";
 
 /// A file that the user gave with `--file`. It may be secret or outside the workspace: that is the user's choice.
 pub struct Attachment {
@@ -50,269 +53,163 @@ pub struct Request<'a> {
     pub window: Option<usize>,
 }
 
+/// All of its text has been blanked.
 #[derive(Default)]
 pub struct Context {
-    pub system: String,
+    /// The start of the system prompt.
+    pub base_prompt: String,
+    /// The rest of it: instructions and lessons.
+    pub notes: String,
     /// The packed files and the listing.
     pub files: String,
     pub entries: Vec<Entry>,
     pub notices: Vec<String>,
 }
 
-/// With `attachments_only`, for a conversation that has already been shown the workspace, nothing is scanned.
-pub fn gather(workspace: &mut Workspace, request: Request, attachments_only: bool) -> Context {
-    let Request {
-        task,
-        settings,
-        has_tools,
-        about_test,
-        window,
-    } = request;
-    let query = format!("{}\n{about_test}", task.prompt);
-    let packs_files = settings.max_context_bytes > 0;
-    let bytes = if packs_files {
-        settings.max_context_bytes
-    } else {
-        DEFAULT_CONTEXT_BYTES
-    };
-    // A third of the window, and a token is about three bytes.
-    let mut budget = window.map_or(
-        Budget {
-            bytes,
-            tokens: bytes,
-        },
-        |window| Budget {
-            bytes: bytes.min(window),
-            tokens: window / 3,
-        },
-    );
-    let mut context = Context::default();
-    let instructions =
-        context.write_system_prompt(workspace, task, settings, has_tools, &mut budget);
-
+/// `earlier` is the conversation that this request goes on with.
+pub fn gather(workspace: &mut Workspace, request: Request, earlier: &[Message]) -> Context {
+    // A model with tools can look for itself at what has changed. One without is shown the files that it lacks.
+    let attachments_only = !earlier.is_empty() && request.has_tools;
+    let query = format!("{}\n{}", request.task.prompt, request.about_test);
     let mut inventory = if attachments_only {
-        scan::Inventory::default()
+        Inventory::default()
     } else {
         scan::inventory(workspace, &query)
     };
-    if let Some(entry) = inventory
-        .entries
-        .iter_mut()
-        .find(|entry| entry.path == INSTRUCTIONS)
-    {
-        *entry = instructions;
+    // Before any file is read for the model, since a secret file's values may be in others too.
+    if attachments_only || inventory.reached_limit {
+        workspace.learn_secrets();
+    } else {
+        workspace.learn_secrets_after_walk(&mut inventory.skipped());
     }
-    inventory
-        .named
-        .retain(|index| inventory.entries[*index].path != INSTRUCTIONS);
-    let requested = requests(&mut inventory, &task.attachments);
+    inventory.set_instructions_aside(workspace, request.settings.no_agents_md);
 
-    let listing_cap = budget.divided_by(6).at_most(MAX_LISTING_BYTES);
-    let mut files_budget = budget;
-    files_budget.spend(&listing(&inventory.entries, &[], listing_cap));
-    let mut packer = Packer {
-        workspace,
-        entries: inventory.entries,
-        budget: files_budget,
-        max_file_bytes: settings.max_file_bytes,
-        terms: terms::Terms::of(&query),
-        in_fences: !has_tools,
-        rarities: Vec::new(),
-        text: String::new(),
-        next_best: Vec::new(),
-        reached_rank_limit: false,
-    };
-    if packs_files {
-        packer.pack_requested(requested.clone());
-        packer.pack_candidates();
-    }
-    budget.spend(&packer.text);
-    let listing_budget = Budget {
-        bytes: budget.bytes.min(listing_cap.bytes),
-        tokens: budget.tokens.min(listing_cap.tokens),
-    };
-    context.files = packer.text + &listing(&packer.entries, &packer.next_best, listing_budget);
-
-    for entry in requested
-        .iter()
-        .filter(|(_, attachment)| attachment.is_some())
-        .map(|(index, _)| &packer.entries[*index])
-    {
-        if entry.state != State::Packed {
-            let (path, bytes) = (&entry.path, thousands(entry.bytes.into()));
-            context.notices.push(format!(
-                "only {bytes} bytes of {path} fit; see --max-file-bytes, --max-context-bytes and the window"
-            ));
-        }
-    }
-    if inventory.reached_limit || packer.reached_rank_limit {
-        context.notices.push(format!(
-            "the scan stopped at its limit of {} files or {} MiB; start in a smaller folder (--cwd), or give files with --file",
-            thousands(MAX_ENTRIES as u64),
-            pack::MAX_RANKED_BYTES >> 20
-        ));
-    }
-    context.entries = packer.entries;
+    let mut context = Context::default();
+    let mut budget = whole_budget(request);
+    let instructions = context.write_system_prompt(workspace, request, &mut budget);
+    context.pack(workspace, request, &query, earlier, inventory, budget);
+    context.name_instructions(instructions);
+    context.notices.splice(..0, workspace.take_notices());
     context
 }
 
-/// The entries that the user asked for. An attachment that the walk did not reach gets an entry of its own.
-fn requests<'a>(
-    inventory: &mut scan::Inventory,
-    attachments: &'a [Attachment],
-) -> Vec<(usize, Option<&'a Attachment>)> {
-    let mut requested: Vec<(usize, Option<&Attachment>)> = Vec::new();
-    for attachment in attachments {
-        let index = inventory
-            .entries
-            .iter()
-            .position(|entry| entry.path == attachment.name)
-            .unwrap_or_else(|| {
-                inventory.entries.push(Entry::new(
-                    &attachment.name,
-                    State::Listed,
-                    "over the budget",
-                ));
-                inventory.entries.len() - 1
-            });
-        requested.push((index, Some(attachment)));
+/// For the instructions, the lessons, the files and the listing together.
+fn whole_budget(request: Request) -> Budget {
+    let bytes = match request.settings.max_context_bytes {
+        // No files are packed, but the rest is still sent.
+        0 => DEFAULT_CONTEXT_BYTES,
+        bytes => bytes,
+    };
+    match request.window {
+        // A third of the window, and a token is about three bytes.
+        Some(window) => Budget {
+            bytes: bytes.min(window),
+            tokens: window / 3,
+        },
+        None => Budget {
+            bytes,
+            tokens: bytes,
+        },
     }
-    requested.extend(inventory.named.iter().map(|index| (*index, None)));
-    let mut seen = std::collections::BTreeSet::new();
-    requested.retain(|(index, _)| seen.insert(*index));
-    requested
-}
-
-/// The files that are not packed.
-fn listing(entries: &[Entry], next_best: &[usize], mut budget: Budget) -> String {
-    let is_listed =
-        |entry: &&Entry| entry.state == State::Listed || entry.reason == scan::BUILD_OUTPUT;
-    let paths: Vec<&str> = entries
-        .iter()
-        .filter(is_listed)
-        .map(|entry| entry.path.as_str())
-        .collect();
-    if paths.is_empty() || !budget.take("<unopened_files>\n</unopened_files>\n") {
-        return String::new();
-    }
-    let mut lines = fold(&paths, 0, budget);
-    if lines.lines().count() < paths.len() && !next_best.is_empty() {
-        let mut third = budget.divided_by(3);
-        let best = next_best
-            .iter()
-            .map(|index| format!(" {}", entries[*index].path))
-            .take_while(|name| third.take(name));
-        let hint = format!("Next best matches:{}\n", best.collect::<String>());
-        if hint.contains(": ") && budget.take(&hint) {
-            lines = fold(&paths, 0, budget) + &hint;
-        }
-    }
-    format!("<unopened_files>\n{lines}</unopened_files>\n")
 }
 
 impl Context {
-    /// Returns the line of `--show-files` for AGENTS.md.
+    /// Returns the lines of `--show-files` for the instruction files.
     fn write_system_prompt(
         &mut self,
         workspace: &Workspace,
-        task: &Task,
-        settings: ContextSettings,
-        has_tools: bool,
+        request: Request,
         budget: &mut Budget,
-    ) -> Entry {
-        let built_in = if has_tools {
-            prompt!("system")
-        } else {
-            prompt!("system_without_tools")
+    ) -> Vec<Entry> {
+        self.base_prompt = match &request.task.system_prompt {
+            Some(own) => redact::text(own).into_owned(),
+            None if request.has_tools => prompt!("system").to_owned(),
+            None => prompt!("system_without_tools").to_owned(),
         };
-        self.system = task.system_prompt.as_deref().unwrap_or(built_in).to_owned();
-        let mut entry = Entry::new(INSTRUCTIONS, State::Skipped, "--no-agents-md");
-        if !settings.no_agents_md {
-            let cap = budget.divided_by(2).at_most(settings.max_file_bytes);
-            let path = workspace.resolve(INSTRUCTIONS);
-            (entry.state, entry.bytes) = self.add_section(
-                prompt!("instructions"),
-                workspace,
-                INSTRUCTIONS,
-                path,
-                cap,
-                budget,
-            );
-            entry.reason = "instructions, in the system prompt".into();
+        let mut entries = Vec::new();
+        if !request.settings.no_agents_md {
+            let (share, max_file_bytes) = (budget.divided_by(2), request.settings.max_file_bytes);
+            for section in instructions::for_system_prompt(workspace, share, max_file_bytes) {
+                budget.spend(&section.text);
+                self.notes += &section.text;
+                entries.push(section.entry);
+            }
         }
-        // Lessons that wait in the draft have not been accepted, so this reads the disk alone.
-        let (disk, cap) = (
-            Workspace::new(&workspace.root),
-            budget.divided_by(2).at_most(MAX_MEMORY_BYTES),
-        );
-        self.add_section(
-            prompt!("lessons"),
-            &disk,
-            MEMORY_PATH,
-            Ok(MEMORY_PATH.to_owned()),
-            cap,
-            budget,
-        );
-        entry
+        let share = budget.divided_by(2).at_most(MAX_MEMORY_BYTES);
+        let lessons = instructions::lessons(workspace, share);
+        budget.spend(&lessons);
+        self.notes += &lessons;
+        entries
     }
 
-    fn add_section(
+    fn pack(
         &mut self,
-        heading: &str,
-        workspace: &Workspace,
-        name: &str,
-        path: Result<String>,
-        cap: Budget,
-        budget: &mut Budget,
-    ) -> (State, u32) {
-        let mut bytes = Vec::new();
-        let read = path.and_then(|path| {
-            let size = if workspace.is_file(&path) {
-                workspace.read_start(&path, cap.bytes + 4, &mut bytes)?
-            } else {
-                0
-            };
-            if looks_binary(&bytes) {
-                fail!("it is binary or UTF-16; save it as UTF-8")
-            } else {
-                Ok(size)
-            }
-        });
-        let Ok(size) =
-            read.map_err(|error| self.notices.push(format!("{name} is left out: {error}")))
-        else {
-            return (State::Skipped, 0);
+        workspace: &mut Workspace,
+        request: Request,
+        query: &str,
+        earlier: &[Message],
+        mut inventory: Inventory,
+        mut budget: Budget,
+    ) {
+        let requested = inventory.requested(&request.task.attachments);
+        // The listing's room is set aside first, or the files would take it all.
+        let listing_cap = budget.divided_by(6).at_most(MAX_LISTING_BYTES);
+        let mut files_budget = budget;
+        files_budget.spend(&listing::unopened(&inventory.entries, &[], listing_cap));
+
+        let mut packer = Packer::new(
+            workspace,
+            inventory.entries,
+            files_budget,
+            request,
+            query,
+            earlier,
+        );
+        if request.settings.max_context_bytes > 0 {
+            packer.pack_requested(requested.clone());
+            packer.pack_candidates();
+        }
+        budget.spend(&packer.text);
+        let listing_budget = Budget {
+            bytes: budget.bytes.min(listing_cap.bytes),
+            tokens: budget.tokens.min(listing_cap.tokens),
         };
-        let text = decode(&bytes).replace("\r\n", "\n");
-        let kept = cap.head(&text);
-        let is_cut = kept.len() < text.len() || size > bytes.len() as u64;
-        if is_cut {
+        let listing = listing::unopened(&packer.entries, &packer.next_best, listing_budget);
+        self.files = packer.text + &redact::text(listing);
+        self.entries = packer.entries;
+
+        for (index, attachment) in requested {
+            let Entry {
+                path, state, bytes, ..
+            } = &self.entries[index];
+            if attachment.is_some() && *state != State::Packed {
+                self.notices.push(format!(
+                    "only {} bytes of {path} fit; see --max-file-bytes, --max-context-bytes and the window",
+                    thousands(u64::from(*bytes))
+                ));
+            }
+        }
+        if inventory.reached_limit || packer.reached_rank_limit {
             self.notices.push(format!(
-                "{name} is cut to {} of its {} bytes, to fit the budget",
-                thousands(kept.len() as u64),
-                thousands(size)
+                "the scan stopped at its limit of {} files or {} MiB; start in a smaller folder (--cwd), or give files \
+                 with --file",
+                thousands(MAX_ENTRIES as u64),
+                pack::MAX_RANKED_BYTES >> 20
             ));
         }
-        if kept.contains(char::REPLACEMENT_CHARACTER) {
-            self.notices
-                .push(format!("{name} is not UTF-8, so the model cannot read its accented letters; save it as UTF-8"));
+    }
+
+    /// The workspace's own file has a line already. Those from outside it come first.
+    fn name_instructions(&mut self, instructions: Vec<Entry>) {
+        for entry in instructions.into_iter().rev() {
+            match self
+                .entries
+                .iter_mut()
+                .find(|other| other.path == entry.path)
+            {
+                Some(other) => *other = entry,
+                None => self.entries.insert(0, entry),
+            }
         }
-        if !kept.trim().is_empty() {
-            let section = format!(
-                "\n\n{heading}\n{}{}",
-                kept.trim_end(),
-                if is_cut { "\n[truncated]" } else { "" }
-            );
-            budget.spend(&section);
-            self.system += &section;
-        }
-        (
-            if is_cut {
-                State::Truncated
-            } else {
-                State::Packed
-            },
-            kept.len() as u32,
-        )
     }
 }

@@ -1,14 +1,18 @@
 //! Choosing the files that go into the first request. Every byte that is added is taken from one `Budget`.
 
+use super::instructions::Section;
+use super::layout::Layout;
 use super::rank::Ranking;
-use super::scan::{Entry, State};
+use super::scan::{Entry, OVER_BUDGET, Requested, State};
 use super::terms::Terms;
-use super::{Attachment, MAX_REQUESTED_BYTES, excerpt};
+use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
 use crate::error::Result;
-use crate::fail;
-use crate::text::{decode, looks_binary};
+use crate::message::Message;
+use crate::settings::ContextSettings;
+use crate::text::{decode, head, looks_binary};
 use crate::tokens::Budget;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, secret_files};
+use crate::{fail, keys, redact};
 
 /// How much of one file is ranked, and how much of all files together.
 const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
@@ -23,144 +27,167 @@ const MAX_RANKED_PACKED: usize = 24;
 const NEXT_BEST: usize = 8;
 
 pub struct Packer<'a> {
-    pub workspace: &'a mut Workspace,
+    workspace: &'a mut Workspace,
+    budget: Budget,
+    /// For the instructions of deeper folders. It does not shrink, so that they are cut alike for every file.
+    instructions_budget: Budget,
+    /// The conversation so far.
+    earlier: &'a [Message],
+    settings: ContextSettings,
+    layout: Layout,
+    terms: Terms,
+    /// Of each term, once the files have been ranked.
+    idf: Vec<f32>,
     pub entries: Vec<Entry>,
-    pub budget: Budget,
-    pub max_file_bytes: usize,
-    /// Show files in the form in which a model without tools is to write them. Small models copy what they see.
-    pub in_fences: bool,
-    pub terms: Terms,
-    pub rarities: Vec<f32>,
     pub text: String,
     /// Files that match the prompt but found no room.
     pub next_best: Vec<usize>,
     pub reached_rank_limit: bool,
 }
 
-impl Packer<'_> {
-    /// Packs what the user asked for. Each gets an equal share of the room, and leaves what it does not need to the rest.
-    pub fn pack_requested(&mut self, mut requested: Vec<(usize, Option<&Attachment>)>) {
-        let workspace = &*self.workspace;
-        let size_of = |path: &str| {
-            Some(
-                workspace
-                    .open(
-                        &workspace
-                            .resolve(path)
-                            .ok()
-                            .filter(|path| workspace.is_file(path))?,
-                    )
-                    .ok()?
-                    .1,
-            )
-        };
+/// A file that has been read for packing.
+struct Loaded<'a> {
+    index: usize,
+    /// Its start, or all of it.
+    bytes: &'a [u8],
+    size: u64,
+    /// The user gave this secret file with `--file`, so its values are what they want the model to see.
+    is_disclosed: bool,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(
+        workspace: &'a mut Workspace,
+        entries: Vec<Entry>,
+        budget: Budget,
+        request: Request,
+        query: &str,
+        earlier: &'a [Message],
+    ) -> Packer<'a> {
+        Packer {
+            workspace,
+            budget,
+            instructions_budget: budget,
+            earlier,
+            settings: request.settings,
+            layout: if request.has_tools {
+                Layout::Tags
+            } else {
+                Layout::Fences
+            },
+            terms: Terms::of(query),
+            idf: Vec::new(),
+            entries,
+            text: String::new(),
+            next_best: Vec::new(),
+            reached_rank_limit: false,
+        }
+    }
+
+    /// Packs what the user asked for, attachments first. Each gets an equal share of the room, and the smallest go
+    /// first, so that what they do not need is left to the rest.
+    pub fn pack_requested(&mut self, mut requested: Vec<Requested>) {
         requested.sort_by_cached_key(|(index, attachment)| match attachment {
             Some(attachment) => (false, Some(attachment.bytes.len() as u64)),
-            None => (true, size_of(&self.entries[*index].path)),
+            None => (true, self.size_of(*index)),
         });
         let mut buffer = Vec::new();
-        for (position, (index, attachment)) in requested.iter().enumerate() {
-            let peers = requested[position..]
-                .iter()
-                .filter(|(_, other)| other.is_some() == attachment.is_some())
-                .count();
-            let share = self.budget.divided_by(peers);
+        for (position, &(index, attachment)) in requested.iter().enumerate() {
+            let is_peer = |(_, other): &&Requested| other.is_some() == attachment.is_some();
+            let share = self
+                .budget
+                .divided_by(requested[position..].iter().filter(is_peer).count());
             if let Some(attachment) = attachment {
-                self.add(
-                    *index,
-                    &attachment.bytes,
-                    attachment.bytes.len() as u64,
-                    share,
-                    "given with --file".into(),
-                );
-            } else if let Some(size) = read_text(
-                self.workspace,
-                &mut self.entries[*index],
-                MAX_REQUESTED_BYTES,
-                &mut buffer,
-            ) {
-                self.add(*index, &buffer, size, share, "named in the prompt".into());
+                let file = Loaded {
+                    index,
+                    bytes: &attachment.bytes,
+                    size: attachment.bytes.len() as u64,
+                    is_disclosed: secret_files::is_secret(&attachment.name, false),
+                };
+                self.add(file, share, "given with --file");
+            } else if let Some(file) = self.load(index, MAX_REQUESTED_BYTES, &mut buffer) {
+                self.add(file, share, "named in the prompt");
             }
         }
+    }
+
+    fn size_of(&self, index: usize) -> Option<u64> {
+        let path = regular_file(self.workspace, &self.entries[index].path).ok()?;
+        let (_, size) = self.workspace.open(&path).ok()?;
+        Some(size)
     }
 
     /// Packs the rest: all of it if it fits, otherwise the best matches, or with no match the first in sorted order.
     pub fn pack_candidates(&mut self) {
-        let is_open = |index: &usize| {
-            self.entries[*index].is_candidate && self.entries[*index].state == State::Listed
-        };
-        let candidates: Vec<usize> = (0..self.entries.len()).filter(is_open).collect();
+        let mut candidates: Vec<usize> = (0..self.entries.len()).collect();
+        candidates.retain(|index| self.entries[*index].is_candidate && self.is_unpacked(*index));
         let mut buffer = Vec::new();
-        let fits = self.all_fit(&candidates, &mut buffer);
-        let ranked = if fits {
+        let all_fit = self.all_fit(&candidates, &mut buffer);
+        let ranked = if all_fit {
             Vec::new()
         } else {
             self.rank(&mut buffer)
         };
-        for index in candidates {
-            if self.entries[index].state != State::Listed {
-                continue; // Reading it has shown that it is no text.
-            } else if !ranked.is_empty() {
+        // Reading has shown that some are no text.
+        candidates.retain(|index| self.is_unpacked(*index));
+
+        if !ranked.is_empty() {
+            for index in candidates {
                 self.entries[index].reason = "no match with the prompt".into();
-            } else if (fits || self.has_budget())
-                && let Some(size) = self.load(index, &mut buffer)
+            }
+            return self.pack_ranked(&ranked, &mut buffer);
+        }
+        let reason = if all_fit {
+            "the workspace fits"
+        } else {
+            "sorted order"
+        };
+        for index in candidates {
+            if (all_fit || self.has_budget())
+                && let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, &mut buffer)
             {
-                self.add(
-                    index,
-                    &buffer,
-                    size,
-                    self.budget,
-                    if fits {
-                        "the workspace fits"
-                    } else {
-                        "sorted order"
-                    }
-                    .into(),
-                );
+                self.add(file, self.budget, reason);
             }
         }
-        self.pack_ranked(&ranked, &mut buffer);
     }
 
     /// A file's share of the room follows its chance of being the right one, which falls steeply with its score.
     fn pack_ranked(&mut self, ranked: &[(usize, f32)], buffer: &mut Vec<u8>) {
-        let best = ranked.first().map_or(0.0, |(_, score)| *score);
-        let relevant = ranked
-            .iter()
-            .take(MAX_RANKED_PACKED)
-            .take_while(|(_, score)| *score >= best * RELEVANT_SHARE);
-        let chances: Vec<f32> = relevant.map(|(_, score)| (score / best).powi(3)).collect();
+        let best = ranked[0].1;
+        let mut chances = Vec::new();
+        for (_, score) in ranked.iter().take(MAX_RANKED_PACKED) {
+            if *score >= best * RELEVANT_SHARE {
+                chances.push((score / best).powi(3));
+            }
+        }
         for (place, &(index, _)) in ranked.iter().enumerate() {
-            if self.entries[index].state != State::Listed {
+            if !self.is_unpacked(index) {
                 continue;
             }
-            self.entries[index].reason = if place < chances.len() {
-                "over the budget"
+            let is_relevant = place < chances.len();
+            let reason = if is_relevant {
+                OVER_BUDGET
             } else {
                 "weak match with the prompt"
-            }
-            .into();
-            if let Some(chance) = chances.get(place).filter(|_| self.has_budget())
-                && let Some(size) = self.load(index, buffer)
+            };
+            self.entries[index].reason = reason.into();
+            if is_relevant
+                && self.has_budget()
+                && let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, buffer)
             {
-                let share = GENEROSITY * chance / chances[place..].iter().sum::<f32>();
-                let budget = self.budget.scaled(
-                    share
-                        .max(SMALLEST_EXCERPT as f32 / self.budget.bytes as f32)
-                        .min(1.0),
-                );
-                self.add(
-                    index,
-                    buffer,
-                    size,
-                    budget,
-                    format!("rank {} for the prompt", place + 1),
-                );
+                let by_chance = GENEROSITY * chances[place] / chances[place..].iter().sum::<f32>();
+                let smallest = SMALLEST_EXCERPT as f32 / self.budget.bytes as f32;
+                let share = self.budget.scaled(by_chance.max(smallest).min(1.0));
+                self.add(file, share, &format!("rank {} for the prompt", place + 1));
             }
-            if self.entries[index].state == State::Listed && self.next_best.len() < NEXT_BEST {
+            if self.is_unpacked(index) && self.next_best.len() < NEXT_BEST {
                 self.next_best.push(index);
             }
         }
+    }
+
+    fn is_unpacked(&self, index: usize) -> bool {
+        self.entries[index].state == State::Listed
     }
 
     fn has_budget(&self) -> bool {
@@ -169,19 +196,22 @@ impl Packer<'_> {
 
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
         let mut budget = self.budget;
-        candidates.iter().all(|&index| {
-            let Some(size) = self.load(index, buffer) else {
-                return true;
+        let limit = self.settings.max_file_bytes;
+        for &index in candidates {
+            let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, buffer) else {
+                continue;
             };
-            let text = decode(buffer);
-            let cut = size > self.max_file_bytes as u64;
-            budget.take(&wrap(
-                self.in_fences,
+            let text = decode(file.bytes);
+            let full_size = (file.size > limit as u64).then_some(file.size);
+            if !budget.take(&self.layout.wrap(
                 &self.entries[index].path,
-                crate::text::head(&text, self.max_file_bytes),
-                cut.then_some(size),
-            ))
-        })
+                head(&text, limit),
+                full_size,
+            )) {
+                return false;
+            }
+        }
+        true
     }
 
     /// Named files are ranked too, as the measure for the others: beside a named file, weak matches are left out.
@@ -189,137 +219,163 @@ impl Packer<'_> {
         if self.terms.stems.is_empty() {
             return Vec::new();
         }
-        let (mut ranking, mut total) = (Ranking::new(&self.terms), 0);
-        for (index, entry) in self
-            .entries
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, entry)| entry.is_candidate)
-        {
-            if total > MAX_RANKED_BYTES || crate::os::interrupted() {
+        let mut ranking = Ranking::new(&self.terms);
+        let mut bytes_read = 0;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            if !entry.is_candidate {
+                continue;
+            }
+            if bytes_read > MAX_RANKED_BYTES || crate::os::interrupted() {
                 self.reached_rank_limit = true;
                 break;
             }
-            if read_text(self.workspace, entry, MAX_RANKED_FILE_BYTES, buffer).is_some() {
+            if read_or_skip(self.workspace, entry, MAX_RANKED_FILE_BYTES, buffer).is_some() {
                 ranking.add(index, &entry.path, buffer);
             }
-            total += buffer.len();
+            bytes_read += buffer.len();
         }
-        self.rarities = ranking.rarities();
+        self.idf = ranking.idf();
         ranking.best_first()
     }
 
-    fn load(&mut self, index: usize, buffer: &mut Vec<u8>) -> Option<u64> {
-        read_text(
-            self.workspace,
-            &mut self.entries[index],
-            MAX_RANKED_FILE_BYTES,
-            buffer,
-        )
+    fn load<'b>(
+        &mut self,
+        index: usize,
+        limit: usize,
+        buffer: &'b mut Vec<u8>,
+    ) -> Option<Loaded<'b>> {
+        let size = read_or_skip(self.workspace, &mut self.entries[index], limit, buffer)?;
+        Some(Loaded {
+            index,
+            bytes: buffer,
+            size,
+            is_disclosed: false,
+        })
     }
 
-    fn add(&mut self, index: usize, bytes: &[u8], size: u64, share: Budget, reason: String) {
-        let (entry, text) = (&mut self.entries[index], decode(bytes));
-        // In a long conversation without tools, each turn would otherwise send the same files again.
-        if self.in_fences && self.workspace.seen.is_whole(&entry.path, bytes) {
-            (entry.state, entry.reason) = (State::Packed, "already in the conversation".into());
-            return;
+    /// Adds the whole file if its `share` holds it, and otherwise an excerpt.
+    fn add(&mut self, file: Loaded, mut share: Budget, reason: &str) {
+        let path = self.entries[file.index].path.clone();
+        if self.layout == Layout::Fences {
+            // In a long conversation without tools, each turn would otherwise send the same files again.
+            if self.workspace.seen.is_whole(&path, file.bytes) {
+                return self.entries[file.index].settle(
+                    State::Packed,
+                    0,
+                    "already in the conversation",
+                );
+            }
+            self.add_instructions_for(&path);
+            share.bytes = share.bytes.min(self.budget.bytes);
+            share.tokens = share.tokens.min(self.budget.tokens);
         }
-        let whole = wrap(self.in_fences, &entry.path, &text, None);
-        let (state, length, wrapped) =
-            if size <= self.max_file_bytes.min(bytes.len()) as u64 && share.holds(&whole) {
-                if let Ok(path) = self.workspace.resolve(&entry.path) {
-                    self.workspace.seen.note_whole(&path, bytes);
-                }
-                (State::Packed, bytes.len(), whole)
-            } else {
-                let mut budget = share;
-                budget.spend(&wrap(self.in_fences, &entry.path, "x", Some(size)));
-                let budget = budget.at_most(self.max_file_bytes);
-                let part = excerpt::matching(&text, &self.terms, &self.rarities, budget)
-                    .unwrap_or_else(|| budget.head(&text).to_owned());
-                if part.is_empty() {
-                    entry.reason = "over the budget".into();
-                    return;
-                }
-                if let Ok(path) = self.workspace.resolve(&entry.path) {
-                    self.workspace.seen.note_lines(&path, bytes, 0..0, false);
-                }
-                (
-                    State::Truncated,
-                    part.len(),
-                    wrap(self.in_fences, &entry.path, &part, Some(size)),
-                )
-            };
+        let text = match file.is_disclosed {
+            true => keys::redact(decode(file.bytes)),
+            false => redact::text(decode(file.bytes)),
+        };
+        let whole = self.layout.wrap(&path, &text, None);
+        let is_whole = file.size <= self.settings.max_file_bytes.min(file.bytes.len()) as u64
+            && share.holds(&whole);
+        let wrapped = if is_whole {
+            self.entries[file.index].settle(State::Packed, file.bytes.len(), reason);
+            whole
+        } else {
+            share.spend(&self.layout.wrap(&path, "x", Some(file.size)));
+            let part = self.excerpt(&text, share.at_most(self.settings.max_file_bytes));
+            if part.is_empty() {
+                self.entries[file.index].reason = OVER_BUDGET.into();
+                return;
+            }
+            self.entries[file.index].settle(State::Truncated, part.len(), reason);
+            self.layout.wrap(&path, &part, Some(file.size))
+        };
+        // An attachment may lie outside the workspace, where nothing can be written anyway.
+        if let Ok(path) = self.workspace.resolve(&path) {
+            self.workspace
+                .seen
+                .note_lines(&path, file.bytes, 0..0, is_whole);
+        }
         self.budget.spend(&wrapped);
         self.text += &wrapped;
-        (entry.state, entry.bytes, entry.reason) = (state, length as u32, reason.into());
+    }
+
+    fn excerpt(&self, text: &str, budget: Budget) -> String {
+        excerpt::matching(text, &self.terms, &self.idf, budget)
+            .unwrap_or_else(|| budget.head(text).to_owned())
+    }
+
+    /// A model without tools gets no result that a folder's instructions could come with, so they go before its files.
+    fn add_instructions_for(&mut self, path: &str) {
+        let Ok(path) = self.workspace.resolve(path) else {
+            return;
+        };
+        if self.settings.no_agents_md {
+            return;
+        }
+        let is_sent = |section: &Section| {
+            let is_packed = |entry: &Entry| entry.path == section.entry.path && entry.bytes > 0;
+            self.entries.iter().any(is_packed) || section.is_in(self.earlier)
+        };
+        let mut sections = instructions::for_path(self.workspace, &path, self.instructions_budget);
+        sections.retain(|section| !is_sent(section));
+        for Section { text, entry } in sections {
+            if !self.budget.take(&format!("{text}\n\n")) {
+                self.workspace
+                    .notify(format!("{} is left out: the budget is spent", entry.path));
+                continue;
+            }
+            self.text += &format!("{text}\n\n");
+            match self
+                .entries
+                .iter_mut()
+                .find(|other| other.path == entry.path)
+            {
+                Some(other) => *other = entry,
+                None => self.entries.push(entry),
+            }
+        }
     }
 }
 
 /// Reads the start of a file and gives its full size. If it is not text for a model, the entry says why.
-fn read_text(
+fn read_or_skip(
     workspace: &Workspace,
     entry: &mut Entry,
     limit: usize,
     buffer: &mut Vec<u8>,
 ) -> Option<u64> {
-    let mut read = || -> Result<u64> {
-        let resolved = if entry.is_candidate {
+    match read_text(workspace, entry, limit, buffer) {
+        Ok(size) => Some(size),
+        Err(error) => {
+            entry.settle(State::Skipped, 0, &error.message);
+            entry.is_candidate = false;
             None
-        } else {
-            Some(workspace.resolve(&entry.path)?)
-        };
-        if resolved
-            .as_ref()
-            .is_some_and(|path| !workspace.is_file(path))
-        {
-            fail!("not a regular file");
         }
-        let size = workspace.read_start(resolved.as_ref().unwrap_or(&entry.path), limit, buffer)?;
-        if looks_binary(buffer) {
-            fail!("binary or UTF-16")
-        } else {
-            Ok(size)
-        }
-    };
-    read()
-        .map_err(|error| {
-            (entry.state, entry.reason, entry.is_candidate) =
-                (State::Skipped, error.message.into(), false)
-        })
-        .ok()
-}
-
-/// `full_size` is given for a file that is not whole.
-fn wrap(in_fences: bool, path: &str, text: &str, full_size: Option<u64>) -> String {
-    if in_fences {
-        return fenced(path, text, full_size);
     }
-    let flag = full_size.map_or(String::new(), |size| {
-        format!(" truncated=\"only a part of its {size} bytes\"")
-    });
-    format!(
-        "<file path=\"{path}\"{flag}>\n{text}{}</file>\n",
-        if text.is_empty() || text.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        }
-    )
 }
 
-fn fenced(path: &str, text: &str, full_size: Option<u64>) -> String {
-    let note = full_size.map_or(String::new(), |size| {
-        format!(" (only a part of its {size} bytes)")
-    });
-    // Longer than any fence in the file itself.
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(3.max(longest_run + 1));
-    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let text = text.replace("\r\n", "\n");
-    format!(
-        "{path}{note}\n{fence}{ending}\n{}\n{fence}\n\n",
-        text.trim_end()
-    )
+fn read_text(
+    workspace: &Workspace,
+    entry: &Entry,
+    limit: usize,
+    buffer: &mut Vec<u8>,
+) -> Result<u64> {
+    // The walk has vouched for a candidate. Anything else may be a link.
+    let size = match entry.is_candidate {
+        true => workspace.read_start(&entry.path, limit, buffer)?,
+        false => workspace.read_start(&regular_file(workspace, &entry.path)?, limit, buffer)?,
+    };
+    if looks_binary(buffer) {
+        fail!("binary or UTF-16");
+    }
+    Ok(size)
+}
+
+/// To open a link to a FIFO would block for ever.
+fn regular_file(workspace: &Workspace, path: &str) -> Result<String> {
+    let resolved = workspace.resolve(path)?;
+    if !workspace.is_file(&resolved) {
+        fail!("not a regular file");
+    }
+    Ok(resolved)
 }

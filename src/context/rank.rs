@@ -1,25 +1,25 @@
 //! Which files a prompt is about: BM25 over their text, with bonuses for words in the path and in a definition.
 //! There is no index and no cache, so the same workspace and prompt always give the same order.
 
-use super::terms::Terms;
-use crate::workspace::names::{ends_with_one_of, file_name};
+use super::terms::{MAX_TERMS, Terms, has};
+use crate::workspace::names::file_name;
+pub use crate::workspace::names::is_source;
 
-/// BM25's constants: how soon repeats stop counting, and how much a long file's counts are discounted.
-const SATURATION: f32 = 1.2;
-const LENGTH_DISCOUNT: f32 = 0.4;
+/// BM25's k1: how soon repeats stop counting.
+const K1: f32 = 1.2;
+/// BM25's b: how much a long file's counts are discounted.
+const B: f32 = 0.4;
 /// For a word in the file's name, and again for one in its folders.
 const PATH_BONUS: f32 = 2.0;
 const DEFINITION_BONUS: f32 = 0.3;
-/// Added to a word's rarity for the path bonus, since a common word in a path still says much.
-const PATH_RARITY: f32 = 0.8;
+/// Added to a word's IDF for the path bonus, since a common word in a path still says much.
+const PATH_IDF: f32 = 0.8;
 /// For tests, and again for what is not source code.
 const SECONDARY_WEIGHT: f32 = 0.25;
+/// A definition is looked for at only so many occurrences of a term, since each look costs time.
+const MAX_DEFINITION_CHECKS: u8 = 50;
 
-const SOURCE_ENDINGS: [&str; 36] = [
-    ".rs", ".go", ".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".c", ".h", ".cc", ".cpp",
-    ".hpp", ".java", ".kt", ".swift", ".rb", ".php", ".cs", ".scala", ".sh", ".lua", ".zig", ".ex",
-    ".erl", ".hs", ".ml", ".dart", ".vue", ".svelte", ".m", ".pl", ".r", ".jl", ".clj",
-];
+const TEST_WORDS: [&str; 6] = ["test", "tests", "spec", "specs", "testdata", "fixtures"];
 const DEFINING_WORDS: [&[u8]; 12] = [
     b"fn",
     b"def",
@@ -35,18 +35,14 @@ const DEFINING_WORDS: [&[u8]; 12] = [
     b"module",
 ];
 
-pub fn is_source(path: &str) -> bool {
-    ends_with_one_of(path, &SOURCE_ENDINGS)
-}
-
 pub fn is_test(path: &str) -> bool {
-    let is_test_word =
-        |word: &str| ["test", "tests", "spec", "specs", "testdata", "fixtures"].contains(&word);
-    path.split(['/', '.', '_', '-']).any(is_test_word)
+    let mut words = path.split(['/', '.', '_', '-']);
+    words.any(|word| TEST_WORDS.contains(&word))
         || path.contains("Test.")
         || path.contains("Tests.")
 }
 
+/// A file that has at least one of the terms.
 struct Document {
     id: u32,
     length: u32,
@@ -78,80 +74,88 @@ impl<'a> Ranking<'a> {
     }
 
     pub fn add(&mut self, id: usize, path: &str, text: &[u8]) {
-        (self.files, self.bytes) = (self.files + 1, self.bytes + text.len());
-        let mut counts = [0u8; super::terms::MAX_TERMS];
-        let (mut in_name, mut in_folder, mut defined) = (0, 0, 0);
+        self.files += 1;
+        self.bytes += text.len();
+        let mut counts = [0u8; MAX_TERMS];
+        let mut defined = 0;
         self.terms.scan(text, &mut |term, at| {
             counts[term] = counts[term].saturating_add(1);
-            if defined & 1 << term == 0 && counts[term] < 50 && is_in_definition(text, at) {
+            if !has(defined, term)
+                && counts[term] < MAX_DEFINITION_CHECKS
+                && is_in_definition(text, at)
+            {
                 defined |= 1 << term;
             }
         });
         let name_start = path.len() - file_name(path).len();
+        let (mut in_name, mut in_folder) = (0, 0);
         self.terms.scan(path.as_bytes(), &mut |term, at| {
-            *(if at < name_start {
-                &mut in_folder
+            if at < name_start {
+                in_folder |= 1 << term;
             } else {
-                &mut in_name
-            }) |= 1 << term
+                in_name |= 1 << term;
+            }
         });
-        if counts.iter().any(|count| *count > 0) || in_name | in_folder != 0 {
-            let weight =
-                SECONDARY_WEIGHT.powi(i32::from(is_test(path)) + i32::from(!is_source(path)));
-            self.documents.push(Document {
-                id: id as u32,
-                length: text.len() as u32,
-                weight,
-                in_name,
-                in_folder,
-                defined,
-            });
-            self.counts
-                .extend_from_slice(&counts[..self.terms.stems.len()]);
+        if counts == [0; MAX_TERMS] && in_name | in_folder == 0 {
+            return;
         }
+        let demotions = i32::from(is_test(path)) + i32::from(!is_source(path));
+        self.documents.push(Document {
+            id: id as u32,
+            length: text.len() as u32,
+            weight: SECONDARY_WEIGHT.powi(demotions),
+            in_name,
+            in_folder,
+            defined,
+        });
+        self.counts
+            .extend_from_slice(&counts[..self.terms.stems.len()]);
     }
 
+    /// Each document with its counts.
     fn rows(&self) -> impl Iterator<Item = (&Document, &[u8])> {
-        self.documents
-            .iter()
-            .zip(self.counts.chunks(self.terms.stems.len().max(1)))
+        let counts = self.counts.chunks(self.terms.stems.len().max(1));
+        self.documents.iter().zip(counts)
     }
 
-    /// How much each term says: the fewer files have it, the more.
-    pub fn rarities(&self) -> Vec<f32> {
-        let rarity = |term: usize| {
+    /// Each term's inverse document frequency: the fewer files have it, the more it says.
+    pub fn idf(&self) -> Vec<f32> {
+        let of_term = |term: usize| {
             let having = self.rows().filter(|(_, counts)| counts[term] > 0).count() as f32;
             (1.0 + (self.files as f32 - having + 0.5) / (having + 0.5)).ln()
         };
-        (0..self.terms.stems.len()).map(rarity).collect()
+        (0..self.terms.stems.len()).map(of_term).collect()
     }
 
     /// The ids of the files that match at all, with their scores, best first. Equal scores stay in sorted order.
     pub fn best_first(&self) -> Vec<(usize, f32)> {
-        let rarities = self.rarities();
-        let usual_length = (self.bytes as f32 / self.files as f32).max(1.0);
-        let score = |(document, counts): (&Document, &[u8])| {
-            let damping = SATURATION
-                * (1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * document.length as f32 / usual_length);
-            let of_term = |term: usize| {
-                let count = f32::from(counts[term]);
-                let bonus = |bits: u64, bonus: f32| if bits & 1 << term != 0 { bonus } else { 0.0 };
-                let in_path =
-                    bonus(document.in_name, PATH_BONUS) + bonus(document.in_folder, PATH_BONUS);
-                rarities[term]
-                    * (count * (SATURATION + 1.0) / (count + damping)
-                        + bonus(document.defined, DEFINITION_BONUS)
-                        + in_path)
-                    + PATH_RARITY * in_path
-            };
-            (
+        let idf = self.idf();
+        let mean_length = (self.bytes as f32 / self.files as f32).max(1.0);
+        let mut scores = Vec::new();
+        for (document, counts) in self.rows() {
+            scores.push((
                 document.id as usize,
-                document.weight * (0..counts.len()).map(of_term).sum::<f32>(),
-            )
-        };
-        let mut scores: Vec<(usize, f32)> = self.rows().map(score).collect();
+                document.score(counts, &idf, mean_length),
+            ));
+        }
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         scores
+    }
+}
+
+impl Document {
+    fn score(&self, counts: &[u8], idf: &[f32], mean_length: f32) -> f32 {
+        let damping = K1 * (1.0 - B + B * self.length as f32 / mean_length);
+        let mut score = 0.0;
+        for (term, count) in counts.iter().enumerate() {
+            let bonus = |terms: u64, bonus: f32| if has(terms, term) { bonus } else { 0.0 };
+            let count = f32::from(*count);
+            let in_text =
+                count * (K1 + 1.0) / (count + damping) + bonus(self.defined, DEFINITION_BONUS);
+            let in_path = bonus(self.in_name, PATH_BONUS) + bonus(self.in_folder, PATH_BONUS);
+            score += idf[term] * (in_text + in_path) + PATH_IDF * in_path;
+        }
+        self.weight * score
     }
 }
 

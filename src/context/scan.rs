@@ -1,5 +1,8 @@
 //! The inventory that packing starts from: every file of the workspace, and which of them the prompt names.
 
+use super::Attachment;
+use super::instructions::is_instruction_file;
+use crate::text::head;
 use crate::tools::list_files::MAX_ENTRIES;
 use crate::workspace::Workspace;
 use crate::workspace::names::{file_name, is_build_folder, packed_only_when_named};
@@ -9,6 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A bare name that fits more files than this, such as mod.rs, names none of them.
 const MAX_NAMESAKES: usize = 3;
+/// How far into the prompt a path with a space in it is looked for. Each such path costs a search.
+const MAX_SEARCHED_PROMPT_BYTES: usize = 8192;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -38,93 +43,197 @@ impl Entry {
             is_candidate: false,
         }
     }
+
+    /// Says what has become of the file, and how many of its `bytes` were packed.
+    pub fn settle(&mut self, state: State, bytes: usize, reason: &str) {
+        self.state = state;
+        self.bytes = bytes as u32;
+        self.reason = reason.to_owned().into();
+    }
 }
 
+pub const OVER_BUDGET: &str = "over the budget";
 pub const BUILD_OUTPUT: &str = "build output: packed only when named";
 
 #[derive(Default)]
 pub struct Inventory {
     pub entries: Vec<Entry>,
     /// Indexes of the files that the prompt names.
-    pub named: Vec<usize>,
+    named: Vec<usize>,
+    /// What was skipped inside build folders, and so has no entry: the path and the reason.
+    skipped_in_builds: Vec<(String, &'static str)>,
     pub reached_limit: bool,
 }
 
-pub fn inventory(workspace: &Workspace, prompt: &str) -> Inventory {
-    let root = format!("{}/", workspace.root.display());
-    let words = prompt.split(|c: char| c.is_whitespace() || "\"'`,;:()<>[]{}*".contains(c));
-    let words = words.map(|word| {
-        word.trim_end_matches(['.', '!', '?'])
-            .trim_start_matches('@')
-            .trim_start_matches("./")
-    });
-    let words: BTreeSet<&str> = words
-        .map(|word| word.strip_prefix(&root).unwrap_or(word))
-        .collect();
-    let is_named_in_full = |path: &str| {
-        words.contains(path)
-            || (path.contains([' ', '(', '[']) && crate::text::head(prompt, 8192).contains(path))
-    };
+/// An entry's index, and its contents if the user gave it with `--file`.
+pub type Requested<'a> = (usize, Option<&'a Attachment>);
 
-    let (mut entries, mut named, mut visited) = (Vec::new(), Vec::new(), 0);
-    let mut namesakes: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+/// Finds the files that a prompt names.
+struct Mentions<'a> {
+    prompt: &'a str,
+    words: BTreeSet<&'a str>,
+    /// For each word that is only the end of a path, such as `parser.rs`: the entries that end so.
+    namesakes: BTreeMap<&'a str, Vec<usize>>,
+}
+
+pub fn inventory(workspace: &Workspace, prompt: &str) -> Inventory {
+    let mut mentions = Mentions::new(prompt, workspace);
+    let mut inventory = Inventory::default();
     let mut build_folder: Option<String> = None;
+    let mut visited = 0;
     let is_complete = workspace.walk("", &mut |path, kind| {
-        let in_build_folder = build_folder
+        let index = inventory.entries.len();
+        let is_named = matches!(kind, Kind::File | Kind::Link) && mentions.has_in_full(path);
+        let is_in_build = build_folder
             .as_ref()
             .is_some_and(|folder| is_within(path, folder));
-        let is_named = matches!(kind, Kind::File | Kind::Link) && is_named_in_full(path);
-        named.extend(is_named.then_some(entries.len()));
         match kind {
-            _ if in_build_folder && !is_named => {}
+            Kind::Skipped(reason) if is_in_build => {
+                inventory.skipped_in_builds.push((path.to_owned(), reason))
+            }
+            _ if is_in_build && !is_named => {}
             Kind::Folder if is_build_folder(file_name(path)) => {
-                entries.push(Entry::new(
+                inventory.entries.push(Entry::new(
                     &format!("{path}/"),
                     State::Skipped,
                     BUILD_OUTPUT,
                 ));
                 build_folder = Some(path.to_owned());
             }
-            Kind::Folder => {}
-            Kind::Special => entries.push(Entry::new(path, State::Skipped, "not a regular file")),
-            Kind::Skipped(reason) => entries.push(Entry::new(path, State::Skipped, reason)),
-            Kind::Link => entries.push(Entry::new(
-                path,
-                State::Listed,
-                "link: packed only when named",
-            )),
-            Kind::File => {
-                let mut endings = path
-                    .match_indices('/')
-                    .filter_map(|(slash, _)| words.get(&path[slash + 1..]));
-                if let Some(word) = endings
-                    .find(|word| word.contains('.'))
-                    .filter(|_| !is_named)
-                {
-                    namesakes.entry(word).or_default().push(entries.len());
+            _ => {
+                inventory.entries.extend(entry_for(path, kind));
+                if is_named {
+                    inventory.named.push(index);
+                } else if kind == Kind::File {
+                    mentions.note_if_namesake(path, index);
                 }
-                let restriction = packed_only_when_named(path);
-                let entry = Entry::new(
-                    path,
-                    State::Listed,
-                    restriction.unwrap_or("over the budget"),
-                );
-                entries.push(Entry {
-                    is_candidate: restriction.is_none(),
-                    ..entry
-                });
             }
         }
         visited += 1;
         visited < MAX_ENTRIES
     });
-    namesakes.retain(|word, indexes| {
-        indexes.len() <= MAX_NAMESAKES && !named.iter().any(|index| entries[*index].path == *word)
-    });
-    named.extend(namesakes.into_values().flatten());
-    Inventory {
-        entries,
-        named,
-        reached_limit: !is_complete,
+    inventory.reached_limit = !is_complete;
+
+    for (word, indexes) in mentions.namesakes {
+        let is_a_whole_path = inventory
+            .named
+            .iter()
+            .any(|index| inventory.entries[*index].path == word);
+        if indexes.len() <= MAX_NAMESAKES && !is_a_whole_path {
+            inventory.named.extend(indexes);
+        }
+    }
+    inventory
+}
+
+fn entry_for(path: &str, kind: Kind) -> Option<Entry> {
+    Some(match kind {
+        Kind::Folder => return None,
+        Kind::Special => Entry::new(path, State::Skipped, "not a regular file"),
+        Kind::Skipped(reason) => Entry::new(path, State::Skipped, reason),
+        Kind::Link => Entry::new(path, State::Listed, "link: packed only when named"),
+        Kind::File => match packed_only_when_named(path) {
+            Some(reason) => Entry::new(path, State::Listed, reason),
+            None => Entry {
+                is_candidate: true,
+                ..Entry::new(path, State::Listed, OVER_BUDGET)
+            },
+        },
+    })
+}
+
+impl<'a> Mentions<'a> {
+    fn new(prompt: &'a str, workspace: &Workspace) -> Mentions<'a> {
+        let root = format!("{}/", workspace.root.display());
+        let is_separator = |c: char| c.is_whitespace() || "\"'`,;:()<>[]{}*".contains(c);
+        let mut words = BTreeSet::new();
+        for word in prompt.split(is_separator) {
+            let word = word.trim_end_matches(['.', '!', '?']);
+            let word = word.trim_start_matches('@').trim_start_matches("./");
+            words.insert(word.strip_prefix(&root).unwrap_or(word));
+        }
+        Mentions {
+            prompt: head(prompt, MAX_SEARCHED_PROMPT_BYTES),
+            words,
+            namesakes: BTreeMap::new(),
+        }
+    }
+
+    fn has_in_full(&self, path: &str) -> bool {
+        // A path with a separator in it is no single word of the prompt.
+        self.words.contains(path) || (path.contains([' ', '(', '[']) && self.prompt.contains(path))
+    }
+
+    fn note_if_namesake(&mut self, path: &str, index: usize) {
+        for (slash, _) in path.match_indices('/') {
+            // Without a dot, a word such as "build" is more likely to be English.
+            if let Some(word) = self
+                .words
+                .get(&path[slash + 1..])
+                .filter(|word| word.contains('.'))
+            {
+                return self.namesakes.entry(word).or_default().push(index);
+            }
+        }
+    }
+}
+
+impl Inventory {
+    /// The paths that the walk left out, with its reasons.
+    pub fn skipped(&self) -> impl Iterator<Item = (&str, &str)> {
+        let entries = self
+            .entries
+            .iter()
+            .filter(|entry| entry.state == State::Skipped);
+        let in_builds = self
+            .skipped_in_builds
+            .iter()
+            .map(|(path, reason)| (path.as_str(), *reason));
+        entries
+            .map(|entry| (entry.path.as_str(), &*entry.reason))
+            .chain(in_builds)
+    }
+
+    /// Instructions are sent as such, so they are not packed among the files too. A deeper one may still be named.
+    pub fn set_instructions_aside(&mut self, workspace: &Workspace, are_left_out: bool) {
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            if entry.state != State::Listed || !is_instruction_file(workspace, &entry.path) {
+                continue;
+            }
+            let is_deeper = entry.path.contains('/');
+            *entry = if is_deeper && !are_left_out {
+                Entry::new(
+                    &entry.path,
+                    State::Listed,
+                    "instructions, sent with the first work in its folder",
+                )
+            } else {
+                Entry::new(&entry.path, State::Skipped, "--no-agents-md")
+            };
+            if !is_deeper {
+                self.named.retain(|named| *named != index);
+            }
+        }
+    }
+
+    /// What the user asked for, each file once. An attachment that the walk did not reach gets an entry of its own.
+    pub fn requested<'a>(&mut self, attachments: &'a [Attachment]) -> Vec<Requested<'a>> {
+        let mut requested = Vec::new();
+        for attachment in attachments {
+            let known = self
+                .entries
+                .iter()
+                .position(|entry| entry.path == attachment.name);
+            let index = known.unwrap_or(self.entries.len());
+            if known.is_none() {
+                self.entries
+                    .push(Entry::new(&attachment.name, State::Listed, OVER_BUDGET));
+            }
+            requested.push((index, Some(attachment)));
+        }
+        requested.extend(self.named.iter().map(|index| (*index, None)));
+        let mut seen = BTreeSet::new();
+        requested.retain(|(index, _)| seen.insert(*index));
+        requested
     }
 }

@@ -1,123 +1,102 @@
 //! The words of a prompt, and a scanner that finds them all in one pass over a file.
 
-use crate::text::is_among;
+use crate::prefilter::{BUCKETS, Prefilter};
 
 /// One bit for each in a `u64`.
 pub const MAX_TERMS: usize = 64;
+const SHORTEST_TERM: usize = 3;
+const LONGEST_TERM: usize = 64;
 
-const STOP_WORDS: &str = "the and for with that this from when not are was were has have had but can will should would could \
-    into than then them they there their its our you your all any also only just more some such what which where why how \
-    does did don doesn use using used add adds added fix fixes fixed make makes please instead now via out about after \
-    before feat chore";
+/// Words that most tasks have, and that say nothing about which file is meant.
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "the", "and", "for", "with", "that", "this", "from", "when", "not", "are", "was", "were", "has", "have", "had",
+    "but", "can", "will", "should", "would", "could", "into", "than", "then", "them", "they", "there", "their", "its",
+    "our", "you", "your", "all", "any", "also", "only", "just", "more", "some", "such", "what", "which", "where",
+    "why", "how", "does", "did", "don", "doesn", "use", "using", "used", "add", "adds", "added", "fix", "fixes",
+    "fixed", "make", "makes", "please", "instead", "now", "via", "out", "about", "after", "before", "feat", "chore",
+];
 
 pub struct Terms {
     /// Lower-case stems. Each matches any word, or part of an identifier, that starts with it.
     pub stems: Vec<String>,
-    /// For each byte, a 0 bit wherever it may stand among the first four bytes of a term in one of eight buckets.
-    masks: Box<[u64; 256]>,
+    prefilter: Prefilter,
 }
 
 impl Terms {
     pub fn of(prompt: &str) -> Terms {
-        let words = || {
-            prompt
-                .split(is_separator)
-                .map(|word| word.trim_matches(['-', '_']))
-        };
-        // A whole identifier says more than its parts, so those come first in a long prompt.
-        let identifiers = words()
-            .filter(|word| word.len() <= 64 && parts(word).nth(1).is_some())
-            .take(MAX_TERMS / 2)
-            .map(str::to_ascii_lowercase);
-        let is_useful =
-            |part: &String| (3..=64).contains(&part.len()) && !is_among(part, STOP_WORDS);
-        let plain = words()
-            .flat_map(parts)
-            .map(str::to_ascii_lowercase)
-            .filter(is_useful)
-            .map(|word| stem(&word).to_owned());
-        let mut stems: Vec<String> = Vec::new();
-        for stem in identifiers.chain(plain) {
-            if stems.len() == MAX_TERMS {
-                break;
-            } else if !stems.contains(&stem) {
-                stems.push(stem);
-            }
-        }
-        let mut masks = Box::new([u64::from(u32::MAX); 256]);
+        let stems = stems_of(prompt);
+        let mut prefilter = Prefilter::default();
         for (index, stem) in stems.iter().enumerate() {
-            for position in 0..4 {
-                let fits = |byte: usize| {
-                    stem.as_bytes()
-                        .get(position)
-                        .is_none_or(|wanted| wanted.eq_ignore_ascii_case(&(byte as u8)))
-                };
-                (0..256)
-                    .filter(|byte| fits(*byte))
-                    .for_each(|byte| masks[byte] &= !(1 << (8 * position + index % 8)));
-            }
+            prefilter.add(index, stem.as_bytes());
+            prefilter.add(index, stem.to_ascii_uppercase().as_bytes());
         }
-        Terms { stems, masks }
+        Terms { stems, prefilter }
     }
 
     /// Calls `found` with a term's index and its offset, for each occurrence, in order.
-    ///
-    /// This is the shift-or method: `state` has a byte for each of the last eight offsets, and a bit in it stays 0
-    /// while that offset may still start a term of that bucket. Most text is passed over five bytes at a time.
     pub fn scan(&self, text: &[u8], found: &mut dyn FnMut(usize, usize)) {
-        let (groups, rest) = text.as_chunks::<5>();
-        let mut padded = [[b'\n'; 5]; 2];
-        padded[0][..rest.len()].copy_from_slice(rest);
-        let (mut state, mut end) = (u64::MAX, 0);
-        for groups in [groups, &padded] {
-            for &[a, b, c, d, e] in groups {
-                let mask = |byte: u8| self.masks[usize::from(byte)];
-                state = state << 40
-                    | mask(a) << 32
-                    | mask(b) << 24
-                    | mask(c) << 16
-                    | mask(d) << 8
-                    | mask(e);
-                end += 5;
-                if !state >> 24 != 0 {
-                    self.verify(text, end, !state >> 24, found);
-                }
+        self.prefilter.scan(text, &mut |bucket, start| {
+            if !starts_part(text, start) {
+                return;
             }
-        }
-    }
-
-    #[inline(never)]
-    fn verify(
-        &self,
-        text: &[u8],
-        end: usize,
-        mut candidates: u64,
-        found: &mut dyn FnMut(usize, usize),
-    ) {
-        while candidates != 0 {
-            let bit = candidates.ilog2() as usize;
-            candidates ^= 1 << bit;
-            let start = end - 4 - bit / 8;
-            if start >= text.len() || !starts_part(text, start) {
-                continue;
-            }
-            let mut index = bit % 8;
+            let mut index = bucket;
             while let Some(stem) = self.stems.get(index) {
-                // Three letters start too many unrelated words, so such a term must be the whole word, or its plural.
-                let goes_on = || {
-                    text.get(start + 3)
-                        .is_some_and(|next| next.is_ascii_lowercase() && *next != b's')
-                };
-                let word = text.get(start..start + stem.len());
-                if word.is_some_and(|word| word.eq_ignore_ascii_case(stem.as_bytes()))
-                    && (stem.len() > 3 || !goes_on())
-                {
+                if starts_with_stem(&text[start..], stem.as_bytes()) {
                     found(index, start);
                 }
-                index += 8;
+                index += BUCKETS;
             }
+        });
+    }
+}
+
+/// Whether `term` is in a set of terms, which has a bit for each.
+pub fn has(set: u64, term: usize) -> bool {
+    set & 1 << term != 0
+}
+
+fn stems_of(prompt: &str) -> Vec<String> {
+    let words = || {
+        prompt
+            .split(is_separator)
+            .map(|word| word.trim_matches(['-', '_']))
+    };
+    let mut stems: Vec<String> = Vec::new();
+    let mut add = |stem: &str| {
+        if stems.len() < MAX_TERMS && !stems.iter().any(|other| other == stem) {
+            stems.push(stem.to_owned());
+        }
+        stems.len() < MAX_TERMS
+    };
+    // A whole identifier says more than its parts, so those come first in a long prompt.
+    let is_identifier = |word: &&str| word.len() <= LONGEST_TERM && parts(word).len() > 1;
+    for identifier in words().filter(is_identifier).take(MAX_TERMS / 2) {
+        add(&identifier.to_ascii_lowercase());
+    }
+    for part in words().flat_map(parts) {
+        let part = part.to_ascii_lowercase();
+        let is_useful = (SHORTEST_TERM..=LONGEST_TERM).contains(&part.len())
+            && !STOP_WORDS.contains(&part.as_str());
+        if is_useful && !add(stem(&part)) {
+            break;
         }
     }
+    stems
+}
+
+fn starts_with_stem(text: &[u8], stem: &[u8]) -> bool {
+    if !text
+        .get(..stem.len())
+        .is_some_and(|word| word.eq_ignore_ascii_case(stem))
+    {
+        return false;
+    }
+    // Three letters start too many unrelated words, so such a term must be the whole word, or its plural.
+    let goes_on = text
+        .get(SHORTEST_TERM)
+        .is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
+    stem.len() > SHORTEST_TERM || !goes_on
 }
 
 /// Whether a word, or a part of an identifier such as parseHTTPHeader, starts here.
@@ -135,15 +114,20 @@ fn is_separator(character: char) -> bool {
     !(character.is_alphanumeric() || "_-".contains(character)) || character >= '\u{2E80}'
 }
 
-fn parts(identifier: &str) -> impl Iterator<Item = &str> {
-    identifier.split(['_', '-']).flat_map(|word| {
-        let starts = (1..word.len()).filter(|&at| {
-            word.as_bytes()[at].is_ascii_uppercase() && starts_part(word.as_bytes(), at)
-        });
-        starts
-            .chain([word.len()])
-            .scan(0, |from, to| Some(&word[std::mem::replace(from, to)..to]))
-    })
+/// The words of snake_case, kebab-case and camelCase.
+fn parts(identifier: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for word in identifier.split(['_', '-']) {
+        let mut from = 0;
+        for at in 1..word.len() {
+            if word.as_bytes()[at].is_ascii_uppercase() && starts_part(word.as_bytes(), at) {
+                parts.push(&word[from..at]);
+                from = at;
+            }
+        }
+        parts.push(&word[from..]);
+    }
+    parts
 }
 
 /// Cuts off an English ending, so that "parsing" finds "parse" and "parser".
@@ -151,9 +135,14 @@ fn stem(word: &str) -> &str {
     const ENDINGS: [&str; 13] = [
         "ations", "ation", "ions", "ion", "ing", "ies", "ers", "er", "ed", "es", "ly", "s", "e",
     ];
-    let long_enough = |ending: &&str| {
-        word.strip_suffix(ending)
-            .filter(|stem| stem.len() >= 4 || (*ending == "s" && stem.len() == 3))
-    };
-    ENDINGS.iter().find_map(long_enough).unwrap_or(word)
+    for ending in ENDINGS {
+        let shortest = if ending == "s" { 3 } else { 4 };
+        if let Some(stem) = word
+            .strip_suffix(ending)
+            .filter(|stem| stem.len() >= shortest)
+        {
+            return stem;
+        }
+    }
+    word
 }

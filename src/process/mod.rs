@@ -143,7 +143,7 @@ fn run_prepared(
     }
     Ok(CommandOutput {
         status,
-        output: keys::redact(output.into_text()).into_owned(),
+        output: output.into_text(),
     })
 }
 

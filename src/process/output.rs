@@ -1,5 +1,6 @@
 //! The start and the end of a stream of any length. A command that prints without end must not fill the memory.
 
+use crate::redact;
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read};
 
@@ -36,12 +37,20 @@ impl BoundedOutput {
         Ok(count > 0)
     }
 
+    /// With its secrets blanked.
     pub fn into_text(self) -> String {
-        let mut bytes = self.start;
-        if self.bytes_left_out > 0 {
-            bytes.extend(format!("\n[{} bytes left out]\n", self.bytes_left_out).bytes());
+        let (mut start, end) = (self.start, Vec::from(self.end));
+        if self.bytes_left_out == 0 {
+            start.extend(end);
+            return redact::part(&start, 0..start.len()).into_owned();
         }
-        bytes.extend(self.end);
-        String::from_utf8_lossy(&bytes).into_owned()
+        // Half of a secret may lie next to the gap, where nothing shows what it is. So the gap is widened.
+        let margin = redact::MARGIN.min(self.kept_bytes);
+        format!(
+            "{}\n[{} bytes left out]\n{}",
+            redact::part(&start, 0..start.len() - margin),
+            self.bytes_left_out + 2 * margin as u64,
+            redact::part(&end, margin..end.len())
+        )
     }
 }

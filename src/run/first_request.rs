@@ -2,10 +2,10 @@
 
 use crate::agent::history::{History, ReplyFormat};
 use crate::context::scan::Entry;
-use crate::context::{self, Request, Task};
+use crate::context::{self, Request, Task, instructions};
 use crate::message::{Message, Role};
 use crate::workspace::Workspace;
-use crate::{keys, prompt};
+use crate::{prompt, redact};
 
 pub struct FirstRequest {
     pub history: History,
@@ -36,35 +36,38 @@ impl FirstRequest {
         } else {
             ReplyFormat::Files
         };
-        // A model with tools can look for itself at what has changed. One without is shown the files that it lacks.
-        let knows_workspace = !earlier.messages.is_empty() && request.has_tools;
-        let context = context::gather(workspace, request, knows_workspace);
+        let context = context::gather(workspace, request, &earlier.messages);
 
         let mut messages = earlier.messages.clone();
         let mut inherited = messages.len();
         let mut new_context = String::new();
-        // Otherwise the system prompt stays as it was, byte for byte, so that the server's cache still holds.
-        if messages.is_empty() || earlier.format != format || system_prompt.is_some() {
-            let system = Message::new(Role::System, keys::redact(context.system));
-            if messages.first() != Some(&system) {
-                new_context = format!("{}\n\n", system.content);
-                messages.splice(..messages.len().min(1), [system]);
-                inherited = 0;
+        // A conversation keeps the base prompt that it began with, but the instructions are always the present ones.
+        let base = match messages.first() {
+            Some(system) if earlier.format == format && system_prompt.is_none() => {
+                instructions::base_of(&system.content)
             }
+            _ => &context.base_prompt,
+        };
+        let system = Message::new(Role::System, format!("{base}{}", context.notes));
+        // While it stays the same, byte for byte, the server's cache still holds.
+        if messages.first() != Some(&system) {
+            new_context = format!("{}\n\n", system.content);
+            messages.splice(..messages.len().min(1), [system]);
+            inherited = 0;
         }
 
         let mut text = context.files;
         if !news.is_empty() {
-            text += &format!("{} {}\n", prompt!("since"), news.join(" "));
+            text += &format!("{} {}\n", prompt!("since"), redact::text(news.join(" ")));
         }
         if !request.about_test.is_empty() {
-            text += &format!("\n{}\n", request.about_test);
+            text += &format!("\n{}\n", redact::text(request.about_test));
         }
         // The task comes last, where a small model heeds it most.
         if !text.is_empty() || prompt.is_empty() {
             text += &format!("\n{}\n", prompt!("task"));
         }
-        let (text, task) = (keys::redact(text), keys::redact(prompt).into_owned());
+        let task = redact::text(prompt).into_owned();
         new_context += &text;
         messages.push(Message::new(Role::User, format!("{text}{task}")));
 

@@ -9,7 +9,7 @@ use crate::text::{brief, tail};
 use crate::tokens::Budget;
 use crate::workspace::MEMORY_PATH;
 use crate::workspace::disk::{File, PLAIN};
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 
 const MAX_NEW_LESSONS: usize = 3;
 const MAX_LESSON_BYTES: usize = 240;
@@ -33,7 +33,9 @@ pub fn propose(env: &mut Environment, work: &History) -> Result<()> {
     for lesson in reply.lines().filter_map(list_item) {
         let line = format!("- {}", brief(lesson, MAX_LESSON_BYTES));
         let is_new = !lessons.iter().any(|old| old.eq_ignore_ascii_case(&line));
-        if is_new && lessons.len() < known + MAX_NEW_LESSONS {
+        // A stand-in means nothing to a later run, and the secret itself has no place in a lesson.
+        let has_secret = redact::first_stand_in(&line).is_some();
+        if is_new && !has_secret && lessons.len() < known + MAX_NEW_LESSONS {
             lessons.push(line);
         }
     }

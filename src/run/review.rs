@@ -8,7 +8,7 @@ use crate::message::{Message, Role};
 use crate::model::Model;
 use crate::text::decode;
 use crate::tools::{Access, ToolSet};
-use crate::{keys, prompt};
+use crate::{prompt, redact};
 
 /// `built` is the conversation that made the change. Without a `reviewer`, its own model reviews it.
 pub fn review(env: &mut Environment, built: &History, reviewer: Option<&str>) -> Result<()> {
@@ -37,7 +37,7 @@ fn ask(env: &mut Environment, model: &Model, built: &History) -> Result<String> 
         built.tasks.join("\n\nThen: "),
         decode(&diff)
     );
-    let task = keys::redact(task).into_owned();
+    let task = redact::text(task).into_owned();
     let request = Message::new(Role::User, format!("{}\n{task}", prompt!("task")));
     // A model that could not build with tools would not review with them either.
     let access: &[Access] = match built.format {

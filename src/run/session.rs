@@ -12,12 +12,12 @@ use crate::agent::history::{History, ReplyFormat};
 use crate::context::{Request, Task};
 use crate::error::Result;
 use crate::event::{Event, Front, Frontend};
-use crate::keys;
 use crate::model::{Model, providers};
 use crate::record::sink::Sink;
 use crate::record::store::Store;
 use crate::record::summary::{FORMAT, Summary};
 use crate::record::{Record, incident};
+use crate::redact;
 use crate::settings::{ContextSettings, ModelSettings, Settings, WorkSettings};
 use crate::tools::ToolContext;
 use crate::tools::shell::Shell;
@@ -55,13 +55,15 @@ impl Session {
             None => None,
         };
         let shell = Shell::new(settings.commands.clone());
+        let mut context = ToolContext::new(workspace, shell, settings.work.mode, sink);
+        context.sends_instructions = !settings.context.no_agents_md;
         Ok(Session {
             model_settings: settings.model.clone(),
             context_settings: settings.context,
             work: settings.work.clone(),
             sink,
             model: None,
-            context: ToolContext::new(workspace, shell, settings.work.mode, sink),
+            context,
             last_run,
             knows_test: false,
         })
@@ -93,6 +95,9 @@ impl Session {
         workspace.draft = workspace.draft.carried_to(&record.folder)?;
 
         let result = self.run_pipeline(job, news, &mut record);
+        if let Some(notice) = redact::take_notice() {
+            self.sink.notice(&notice);
+        }
         record.summary.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
         Ok(outcome::conclude(record, &self.context, store, result))
     }
@@ -172,12 +177,9 @@ impl Session {
             about_test: "",
             window,
         };
-        Ok(FirstRequest::new(
-            &earlier,
-            &news,
-            request,
-            &mut self.context.workspace,
-        ))
+        let mut first = FirstRequest::new(&earlier, &news, request, &mut self.context.workspace);
+        first.notices.extend(redact::take_notice());
+        Ok(first)
     }
 
     fn format_for(&self, model: &Model) -> Result<ReplyFormat> {
@@ -208,7 +210,7 @@ impl Session {
 
     fn blank_summary(&self, job: Job) -> Summary {
         let prompt = match job {
-            Job::Task(task) => keys::redact(&task.prompt).into_owned(),
+            Job::Task(task) => redact::text(&task.prompt).into_owned(),
             Job::Compact => "/compact".to_owned(),
         };
         Summary {

@@ -174,6 +174,17 @@ impl Arguments {
             .map(|number| number as usize)
     }
 
+    /// Every argument that is text, to be changed in place.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::new();
+        for value in self.0.values_mut() {
+            if let Value::String(text) = value {
+                texts.push(text);
+            }
+        }
+        texts
+    }
+
     pub fn is_set(&self, name: &str) -> bool {
         self.0.get(name) == Some(&Value::Bool(true))
     }

@@ -23,6 +23,8 @@ pub struct ToolContext {
     pub front: Front,
     /// For one result.
     pub budget: Budget,
+    /// A folder's AGENTS.md goes with the first result for that folder.
+    pub sends_instructions: bool,
     /// For the model, with the result of the call that is running.
     pub(super) warnings: Vec<String>,
 }
@@ -39,6 +41,7 @@ impl ToolContext {
             mode,
             front,
             budget,
+            sends_instructions: true,
             warnings: Vec::new(),
         }
     }

@@ -5,7 +5,7 @@ use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::encoding::from_utf16;
 use crate::text::fingerprint;
-use crate::workspace::names::refuse_private_key;
+use crate::workspace::secret_files::refuse_private_key;
 use crate::{fail, prompt};
 
 pub fn tool() -> Tool {

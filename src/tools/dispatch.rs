@@ -1,5 +1,6 @@
-//! The one path from a model's call to its result: check the arguments, ask the user, run the tool, bound the result
-//! and blank its secrets. No tool can forget a step, because none of them is the tool's job.
+//! The one path from a model's call to its result: check the arguments, turn stand-ins back into secrets, ask the user,
+//! run the tool, blank the result's secrets and bound it. No tool can forget a step,
+//! because none of them is the tool's job.
 
 use super::arguments::{Arguments, is_valid_object};
 use super::json::Json;
@@ -9,7 +10,8 @@ use crate::event::{Event, Question};
 use crate::message::Call;
 use crate::text::fingerprint;
 use crate::tokens::Budget;
-use crate::{keys, os};
+use crate::workspace::disk::File;
+use crate::{fail, os, redact};
 use std::rc::Rc;
 
 /// A call that is ready to run, or the error to answer it with.
@@ -32,6 +34,8 @@ pub struct ToolResult {
     /// It worked, and the text ends with something that the model should put right.
     pub has_warning: bool,
     pub is_write: bool,
+    /// The `path` that the call gave, if it ran.
+    pub path: Option<String>,
 }
 
 impl ToolSet {
@@ -101,18 +105,25 @@ impl ToolContext {
         let subject = call.subject();
         self.front.event(&Event::ToolCall { name, subject });
 
-        let outcome = call
-            .checked
-            .and_then(|(tool, arguments)| self.ask_and_run(&tool, &arguments));
+        let mut path = None;
+        let outcome = call.checked.and_then(|(tool, mut arguments)| {
+            self.restore_secrets(&tool, &mut arguments)?;
+            path = Some(arguments.text("path").to_owned());
+            self.ask_and_run(&tool, &arguments)
+        });
+        self.workspace.deliver_notices(self.front);
         let (text, error) = match outcome {
             Ok(output) => (output, None),
             Err(_) if os::interrupted() => return Err(Error::interrupted()),
             Err(error) => (error.message, Some(error.kind)),
         };
-        let mut text = self.allowance().ends(&keys::redact(text));
+        let blanked = redact::text(&text);
+        // A stand-in may be longer than its secret, and that must not cost a file that was read whole its middle.
+        let growth = redact::bytes_in_stand_ins(&blanked).min(2 * self.budget.bytes);
+        let mut text = self.allowance(growth).ends(&blanked);
         let has_warning = !self.warnings.is_empty();
         for warning in self.warnings.drain(..) {
-            text = format!("{}\n{warning}", text.trim_end());
+            text = format!("{}\n{}", text.trim_end(), redact::text(warning));
         }
         self.front.event(&Event::ToolResult {
             name,
@@ -123,7 +134,34 @@ impl ToolContext {
             has_warning,
             error,
             is_write: call.is_write,
+            path,
         })
+    }
+
+    /// The model writes the stand-ins that it was shown. Only the tools for files get the secrets themselves: a command
+    /// or a URL could carry one away.
+    fn restore_secrets(&self, tool: &Tool, arguments: &mut Arguments) -> Result<()> {
+        let path = arguments.text("path").to_owned();
+        for text in arguments.texts_mut() {
+            let Some(place) = redact::first_stand_in(text) else {
+                continue;
+            };
+            if !matches!(tool.access, Access::Read | Access::Write) {
+                fail!(
+                    "{} stands for a secret, which {} cannot be given, so nothing was done. The file tools take it",
+                    &text[place],
+                    tool.name
+                );
+            }
+            // If the path is of no use, the tool will say so.
+            let file = self
+                .workspace
+                .resolve(&path)
+                .and_then(|path| self.workspace.read(&path));
+            let file = file.ok().flatten();
+            *text = redact::restore(text, file.as_ref().map(File::text).as_deref().unwrap_or(""))?;
+        }
+        Ok(())
     }
 
     /// Writes and commands are confirmed further in, by `change` and by the shell, which have a diff or a command line
@@ -139,10 +177,10 @@ impl ToolContext {
 
     /// A tool keeps within the budget by itself, so that it can say how to get the rest. This is the net under that,
     /// with space for such a note.
-    fn allowance(&self) -> Budget {
+    fn allowance(&self, growth: usize) -> Budget {
         Budget {
-            bytes: self.budget.bytes + 1024,
-            tokens: self.budget.tokens + 100,
+            bytes: self.budget.bytes + 1024 + growth,
+            tokens: self.budget.tokens + 100 + growth,
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::text::{
 };
 use crate::workspace::disk::File;
 use crate::workspace::edit::{self, Edited};
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 
 const MAX_SHOWN_LINES: usize = 20;
 
@@ -69,6 +69,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     }
 
     let before = from_utf16(&current.bytes);
+    redact::learn_private_keys(&before);
+    if arguments.is_set("replace_all") && redact::is_part_of_a_secret(old, &before) {
+        fail!(
+            "old_string is also inside a secret in {path}, which replace_all would damage. Give a longer text"
+        );
+    }
     let edited = edit::apply(&before, old, new, arguments.is_set("replace_all"));
     // A model that cannot copy text does better without tools, so a miss counts as a bad call.
     let edited = edited.map_err(|miss| Error::new(error::Kind::BadCall, miss.message))?;

@@ -38,18 +38,13 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         paths.len() < MAX_ENTRIES
     })?;
     if paths.is_empty() && start != asked {
+        // If the file is there and was left out, this says why.
+        walk_files(tools, &asked, &mut |_, _| false)?;
         return tools.not_a_file(&asked);
     }
-    let depth = if start.is_empty() {
-        0
-    } else {
-        start.split('/').count()
-    };
-    let listing = fold(
-        &paths.iter().map(String::as_str).collect::<Vec<_>>(),
-        depth,
-        tools.budget,
-    );
+    let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+    let depth = start.split_terminator('/').count();
+    let listing = fold(&paths, depth, tools.budget);
     Ok(match listing.lines().count() {
         0 => "[No files.]".to_owned(),
         _ if !is_complete => format!(
@@ -88,56 +83,57 @@ pub(super) fn walk_files(
 
 /// A line for each of the sorted `paths` if there is room; otherwise as many levels as fit, below the first `depth`.
 pub fn fold(paths: &[&str], depth: usize, budget: Budget) -> String {
-    let deepest = paths
-        .iter()
-        .map(|path| path.matches('/').count())
-        .max()
-        .unwrap_or(0);
-    let mut fitting = None;
-    for level in depth..=deepest.max(depth) {
-        let mut left = budget;
-        match lines_at(paths, level)
-            .map(|line| left.take(&line).then_some(line))
-            .collect::<Option<String>>()
-        {
-            Some(listing) => fitting = Some(listing),
+    let Some(mut listing) = whole_level(paths, depth, budget) else {
+        return part_of_level(paths, depth, budget);
+    };
+    let deepest = paths.iter().map(|path| path.matches('/').count()).max();
+    for level in depth + 1..=deepest.unwrap_or(0) {
+        match whole_level(paths, level, budget) {
+            Some(deeper) => listing = deeper,
             None => break,
         }
     }
-    fitting.unwrap_or_else(|| {
-        let mut lines: Vec<String> = lines_at(paths, depth).collect();
-        lines.sort_by_key(|line| !line.ends_with(")\n")); // Folders first: each stands for many files.
-        let mut left = budget;
-        let has_budget = left.take("[and 000,000 more]\n");
-        let shown = lines.iter().take_while(|line| left.take(line)).count();
-        if has_budget {
-            format!(
-                "{}[and {} more]\n",
-                lines[..shown].concat(),
-                thousands((lines.len() - shown) as u64)
-            )
-        } else {
-            String::new()
+    listing
+}
+
+/// `None` if it does not fit.
+fn whole_level(paths: &[&str], level: usize, mut budget: Budget) -> Option<String> {
+    let mut listing = String::new();
+    for line in lines_at(paths, level) {
+        if !budget.take(&line) {
+            return None;
         }
+        listing += &line;
+    }
+    Some(listing)
+}
+
+fn part_of_level(paths: &[&str], level: usize, mut budget: Budget) -> String {
+    if !budget.take("[and 000,000 more]\n") {
+        return String::new();
+    }
+    // Folders first: each stands for many files.
+    let (mut lines, files): (Vec<String>, Vec<String>) =
+        lines_at(paths, level).partition(|line| line.ends_with(")\n"));
+    lines.extend(files);
+    let shown = lines.iter().take_while(|line| budget.take(line)).count();
+    let more = thousands((lines.len() - shown) as u64);
+    format!("{}[and {more} more]\n", lines[..shown].concat())
+}
+
+/// A line for each file down to `level` folders deep, and one with a count for each folder below that.
+fn lines_at(paths: &[&str], level: usize) -> impl Iterator<Item = String> {
+    let are_in_one_folder =
+        move |a: &&str, b: &&str| folder_at(a, level).is_some_and(|folder| b.starts_with(folder));
+    let groups = paths.chunk_by(are_in_one_folder);
+    groups.map(move |group| match folder_at(group[0], level) {
+        Some(folder) if group.len() > 1 => format!("{folder} ({})\n", counted(group.len(), "file")),
+        _ => format!("{}\n", group[0]),
     })
 }
 
-fn lines_at(paths: &[&str], level: usize) -> impl Iterator<Item = String> {
-    let folder = move |path: &str| {
-        path.match_indices('/')
-            .nth(level)
-            .map(|(slash, _)| slash + 1)
-    };
-    let same_folder =
-        move |a: &&str, b: &&str| folder(a).is_some_and(|length| b.starts_with(&a[..length]));
-    paths
-        .chunk_by(same_folder)
-        .map(move |group| match folder(group[0]) {
-            Some(length) if group.len() > 1 => format!(
-                "{} ({})\n",
-                &group[0][..length],
-                counted(group.len(), "file")
-            ),
-            _ => format!("{}\n", group[0]),
-        })
+/// The start of `path`, through the slash that ends its folder at `level`.
+fn folder_at(path: &str, level: usize) -> Option<&str> {
+    let (slash, _) = path.match_indices('/').nth(level)?;
+    Some(&path[..=slash])
 }

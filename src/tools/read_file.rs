@@ -9,7 +9,7 @@ use crate::text::{count_newlines, decode, line_start, looks_binary};
 use crate::tokens::Budget;
 use crate::workspace::Workspace;
 use crate::workspace::seen::MAX_TRACKED_BYTES;
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 /// Enough to tell whether a file is text.
@@ -80,6 +80,7 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         ))
     };
 
+    redact::learn_private_keys(&start);
     let skipped = skip_lines(&mut reader, first - 1).cannot("read", &path)?;
     let page = read_page(reader, tools.budget, limit).cannot("read", &path)?;
     if page.text.is_empty() && first > 1 {
@@ -129,11 +130,12 @@ fn read_page(
     budget: Budget,
     limit: Option<usize>,
 ) -> io::Result<Page> {
-    // A little more than can be shown, so that a page that is full is not taken for the end of the file.
+    // A little more than can be shown, so that a full page is not taken for the end of the file, and a secret
+    // at its edge is recognised.
     let mut bytes = Vec::new();
     reader
         .by_ref()
-        .take(budget.bytes as u64 + 8)
+        .take((budget.bytes + redact::MARGIN) as u64)
         .read_to_end(&mut bytes)?;
     let text = decode(&bytes);
     let fitting = budget.head(&text);
@@ -155,7 +157,7 @@ fn read_page(
     let mut rest = bytes.as_slice().chain(reader);
     rest.skip_until(b'\n')?;
     Ok(Page {
-        text: fitting.to_owned(),
+        text: redact::part(text.as_bytes(), 0..fitting.len()).into_owned(),
         lines: 0,
         has_next_line: !rest.fill_buf()?.is_empty(),
         is_cut: true,

@@ -7,11 +7,11 @@ use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
 use crate::os::find;
 use crate::text::encoding::{Utf16, from_utf16};
-use crate::text::{count_newlines, decode, line_end, line_start, looks_binary};
+use crate::text::{count_newlines, line_end, line_start, looks_binary};
 use crate::tokens::Budget;
-use crate::workspace::names::refuse_private_key;
+use crate::workspace::secret_files::refuse_private_key;
 use crate::workspace::{Workspace, walk};
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 use std::io::Read;
 
 const BLOCK_BYTES: usize = 128 * 1024;
@@ -143,6 +143,9 @@ impl Search<'_> {
             .iter()
             .map(|needle| find(bytes, needle))
             .collect();
+        if next.iter().any(Option::is_some) {
+            redact::learn_private_keys(bytes);
+        }
         let mut counted = 0;
         while !self.is_full
             && let Some(at) = next.iter().flatten().copied().min()
@@ -152,7 +155,7 @@ impl Search<'_> {
             counted = start;
             let around =
                 start.max(at.saturating_sub(CONTEXT_BYTES))..end.min(at + 2 * CONTEXT_BYTES);
-            self.show(path, number, &bytes[around]);
+            self.show(path, number, &redact::part(bytes, around));
             for (position, needle) in next.iter_mut().zip(&self.needles) {
                 if position.is_some_and(|at| at < end) {
                     *position = find(&bytes[end..], needle).map(|offset| end + offset);
@@ -161,12 +164,15 @@ impl Search<'_> {
         }
     }
 
-    fn show(&mut self, path: &str, number: usize, text: &[u8]) {
+    fn show(&mut self, path: &str, number: usize, text: &str) {
         if number <= self.last_shown {
             return;
         }
         self.last_shown = number;
-        let line = format!("{path}:{number}: {}\n", decode(text).trim_end());
+        let line = format!(
+            "{path}:{number}: {}\n",
+            text.trim_start_matches('\u{feff}').trim_end()
+        );
         if self.budget.take(&line) {
             self.found += &line;
         } else {

@@ -49,6 +49,10 @@ impl Shell {
 impl ToolContext {
     /// Before each turn. Fails if the turn would need a rehearsal, and none is possible. `store` is the .kodr folder.
     pub fn prepare_shell(&mut self, store: &Path, has_test: bool) -> Result<()> {
+        // The test runs before the first request, which is where these are otherwise learnt.
+        if has_test && self.mode.is_real() {
+            self.workspace.learn_secrets();
+        }
         let (root, shell) = (&self.workspace.root, &mut self.shell);
         match (self.mode, &mut shell.place) {
             (Mode::Ask | Mode::Yes, Place::Real(_)) => {}
@@ -131,11 +135,18 @@ impl ToolContext {
                     some_of(&changed)
                 ));
             }
-            if !finished.succeeded() && !rehearsal.secrets().is_empty() {
-                finished.output += &format!(
-                    "\n[In this rehearsal, these secret files read as empty: {}]",
-                    some_of(rehearsal.secrets())
-                );
+            let hidden = some_of(rehearsal.secrets());
+            if !hidden.is_empty() {
+                // A pass is as much in doubt as a failure: a test may skip what it has no settings for.
+                self.workspace.notify(format!(
+                    "the test's verdict may rest on files that a rehearsal hides: {hidden}"
+                ));
+                self.workspace.deliver_notices(self.front);
+                if !finished.succeeded() {
+                    finished.output += &format!(
+                        "\n[In this rehearsal, these secret files read as empty: {hidden}]"
+                    );
+                }
             }
         }
         Ok(finished)
@@ -172,7 +183,11 @@ impl ToolContext {
                 let result =
                     capture.around(workspace, purpose, || process::run(command, limits, *front));
                 workspace.deliver_notices(*front);
-                result
+                let (mut finished, changed) = result?;
+                if workspace.learn_secrets_among(&changed) {
+                    finished.output = crate::redact::text(finished.output).into_owned();
+                }
+                Ok((finished, changed))
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
 use crate::text::{BOM, count_newlines, counted, fingerprint, folders_above};
 use crate::workspace::disk::{File, PLAIN};
 use crate::workspace::edit::with_ending;
-use crate::{fail, keys, prompt};
+use crate::{fail, prompt};
 
 pub fn tool() -> Tool {
     Tool {
@@ -113,9 +113,6 @@ fn replacement(
         fail!(
             "{path} exists, and you have not seen all of it as it is now. Read it first, or use edit_file"
         );
-    }
-    if keys::redact(old_text) != old_text {
-        fail!("{path} holds an API key, which you were not shown. Use edit_file");
     }
     keep_notebook_json(path, Some(&old), content.as_bytes())?;
     let [old_words, new_words] =

@@ -1,226 +1,175 @@
-//! Git's ignore rules, without git. Matching never backtracks more than one wildcard, so no pattern can make it slow.
+//! Ignore files in git's syntax: .gitignore and its kin, and .kodrignore.
 
-use super::disk::open_plain;
-use crate::text::{decode, read_bounded};
-use std::path::Path;
-
-pub const MAX_IGNORE_FILE_BYTES: usize = 1 << 20;
+use super::glob::{name_matches, path_matches};
+use super::names::file_name;
+use crate::text::without_bom;
+use std::ops::Range;
 
 struct Rule {
-    /// The pattern, split at its slashes. Without a slash, it is one part that matches a name at any depth.
-    parts: Vec<String>,
-    anchored: bool,
-    negated: bool,
-    folders_only: bool,
-    /// How much of a path is the folder of this rule's file.
-    base: usize,
+    /// Its place in the file's text, without a `!` and the outer slashes.
+    pattern: Range<usize>,
+    /// It has a slash, so it matches the path from its file's folder. Otherwise it matches a name at any depth.
+    is_anchored: bool,
+    is_negated: bool,
+    is_for_folders: bool,
 }
 
-/// The rules in force in one folder, weakest first.
+struct IgnoreFile {
+    text: Vec<u8>,
+    rules: Vec<Rule>,
+    /// For each rule, the pairs of bytes that a path must have to match it. Thousands of rules are passed over at one
+    /// comparison each, and only the few that are left are really matched.
+    needed_pairs: Vec<u128>,
+    /// How much of a path is this file's folder.
+    folder_length: usize,
+}
+
+/// The ignore files in force in one folder, weakest first. Paths are from the top of the repository.
 #[derive(Default)]
 pub struct Rules {
-    rules: Vec<Rule>,
-    /// The way from the top of the repository to the workspace, such as "crates/cli/".
-    prefix: String,
+    files: Vec<IgnoreFile>,
+    ignores_case: bool,
 }
 
 impl Rules {
-    /// The rules that come from outside the workspace's own .gitignore files.
-    pub fn above(root: &Path) -> Rules {
-        let mut rules = Rules::default();
-        let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else {
-            return rules;
-        };
-        let read = |path: &Path| {
-            open_plain(path)
-                .and_then(|file| read_bounded(file, MAX_IGNORE_FILE_BYTES))
-                .ok()
-                .flatten()
-        };
-        rules.add(
-            "",
-            &read(&top.join(".git/info/exclude")).unwrap_or_default(),
-        );
-        for name in root.strip_prefix(top).unwrap_or(root) {
-            rules.add(
-                "",
-                &read(&top.join(&rules.prefix).join(".gitignore")).unwrap_or_default(),
-            );
-            let name = name.to_string_lossy();
-            if rules.ignores(&name, true) {
-                return Rules::default(); // The repository disowns this folder, but the user chose to work in it.
-            }
-            rules.prefix = format!("{}{name}/", rules.prefix);
+    pub fn new(ignores_case: bool) -> Rules {
+        Rules {
+            files: Vec::new(),
+            ignores_case,
         }
-        rules
     }
 
     /// Adds the ignore file of `folder`, which is "" or ends in a slash.
-    pub fn add(&mut self, folder: &str, contents: &[u8]) {
-        let base = self.prefix.len() + folder.len();
-        self.rules.extend(
-            decode(contents)
-                .lines()
-                .filter_map(|line| parse(line, base)),
-        );
+    pub fn push(&mut self, folder: &str, contents: &[u8]) {
+        let mut text = without_bom(contents).to_owned();
+        if self.ignores_case {
+            text.make_ascii_lowercase();
+        }
+        let mut rules = Vec::new();
+        let mut start = 0;
+        for line in text.split(|byte| *byte == b'\n') {
+            rules.extend(parse(line, start));
+            start += line.len() + 1;
+        }
+        let needed_pairs = rules
+            .iter()
+            .map(|rule| needed_pairs(&text[rule.pattern.clone()]))
+            .collect();
+        self.files.push(IgnoreFile {
+            text,
+            rules,
+            needed_pairs,
+            folder_length: folder.len(),
+        });
     }
 
-    pub fn count(&self) -> usize {
-        self.rules.len()
+    pub fn depth(&self) -> usize {
+        self.files.len()
     }
 
-    pub fn truncate(&mut self, count: usize) {
-        self.rules.truncate(count);
+    /// On leaving a folder: back to the `depth` from before it.
+    pub fn truncate(&mut self, depth: usize) {
+        self.files.truncate(depth);
     }
 
-    pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        if self.rules.is_empty() {
+    /// Judges the last name of the path `prefix` + `path`. The last rule that matches decides.
+    pub fn ignores(&self, prefix: &str, path: &str, is_folder: bool) -> bool {
+        if self.files.iter().all(|file| file.rules.is_empty()) {
             return false;
         }
-        let path = format!("{}{path}", self.prefix);
-        let name = super::names::file_name(&path);
-        let matches = |rule: &&Rule| {
-            let last = rule.parts.last().map_or("", String::as_str);
-            (is_folder || !rule.folders_only)
-                && name_matches(last.as_bytes(), name.as_bytes())
-                && (!rule.anchored || path_matches(&rule.parts, &path[rule.base..]))
-        };
-        self.rules
-            .iter()
-            .rev()
-            .find(matches)
-            .is_some_and(|rule| !rule.negated)
+        let mut path = [prefix, path].concat();
+        if self.ignores_case {
+            path.make_ascii_lowercase();
+        }
+        let name = file_name(&path).as_bytes();
+        let absent_pairs = !pairs(path.as_bytes());
+        for file in self.files.iter().rev() {
+            let mut rest = &file.needed_pairs[..];
+            while let Some(index) = rest.iter().rposition(|needed| needed & absent_pairs == 0) {
+                rest = &rest[..index];
+                let rule = &file.rules[index];
+                let from_its_folder = &path.as_bytes()[file.folder_length..];
+                if (is_folder || !rule.is_for_folders)
+                    && rule.matches(&file.text, from_its_folder, name)
+                {
+                    return !rule.is_negated;
+                }
+            }
+        }
+        false
     }
 }
 
-fn parse(line: &str, base: usize) -> Option<Rule> {
-    let trimmed = line.trim_end_matches(' ');
-    let line = if trimmed.ends_with('\\') && trimmed.len() < line.len() {
-        &line[..=trimmed.len()]
-    } else {
-        trimmed
-    };
-    let (negated, line) = line
-        .strip_prefix('!')
-        .map_or((false, line), |rest| (true, rest));
-    let (folders_only, line) = line
-        .strip_suffix('/')
-        .map_or((false, line), |rest| (true, rest));
-    if line.is_empty() || (line.starts_with('#') && !negated) {
+impl Rule {
+    fn matches(&self, text: &[u8], path: &[u8], name: &[u8]) -> bool {
+        let pattern = &text[self.pattern.clone()];
+        if !self.is_anchored {
+            return name_matches(pattern, name);
+        }
+        // Splitting both at their slashes costs far more than comparing the pattern's plain start.
+        let plain = pattern
+            .iter()
+            .take_while(|byte| !b"*?[\\".contains(byte))
+            .count();
+        path.starts_with(&pattern[..plain]) && path_matches(pattern, path)
+    }
+}
+
+/// `start` is the line's place in its file.
+fn parse(line: &[u8], start: usize) -> Option<Rule> {
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    if line.starts_with(b"#") {
         return None;
     }
-    let mut parts: Vec<String> = line
-        .strip_prefix('/')
-        .unwrap_or(line)
-        .split('/')
-        .map(String::from)
-        .collect();
-    if parts.last().is_some_and(|last| is_any_depth(last)) {
-        parts.push("*".to_owned()); // "a/**" is what is inside a, not a itself.
+    let mut end = line.iter().rposition(|byte| *byte != b' ')? + 1;
+    // A backslash keeps the space after it, unless it is itself escaped.
+    let backslashes = line[..end]
+        .iter()
+        .rev()
+        .take_while(|byte| **byte == b'\\')
+        .count();
+    if backslashes % 2 == 1 && end < line.len() {
+        end += 1;
     }
-    Some(Rule {
-        parts,
-        anchored: line.contains('/'),
-        negated,
-        folders_only,
-        base,
+    let is_negated = line.starts_with(b"!");
+    let mut first = usize::from(is_negated);
+    let is_for_folders = line[first..end].ends_with(b"/");
+    end -= usize::from(is_for_folders);
+    let is_anchored = line[first..end].contains(&b'/');
+    first += usize::from(line[first..end].starts_with(b"/"));
+    (first < end).then_some(Rule {
+        pattern: start + first..start + end,
+        is_anchored,
+        is_negated,
+        is_for_folders,
     })
 }
 
-fn is_any_depth(part: &str) -> bool {
-    part.len() > 1 && part.bytes().all(|byte| byte == b'*')
-}
-
-fn path_matches(parts: &[String], path: &str) -> bool {
-    let one = |parts: &[String], name: &&str| {
-        name_matches(parts[0].as_bytes(), name.as_bytes()).then_some(1)
-    };
-    wildcard_match(
-        parts,
-        &path.split('/').collect::<Vec<_>>(),
-        |part| is_any_depth(part),
-        one,
-    )
-}
-
-fn name_matches(pattern: &[u8], name: &[u8]) -> bool {
-    // Most patterns end in a plain letter, which settles most names at once.
-    if pattern
-        .last()
-        .is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.last())
-    {
-        return false;
+/// A set of the pairs of neighbouring bytes, with a bit for each, as in a Bloom filter.
+fn pairs(bytes: &[u8]) -> u128 {
+    let mut set = 0;
+    for pair in bytes.windows(2) {
+        set |= 1 << ((usize::from(pair[0]) * 37 + usize::from(pair[1])) % 128);
     }
-    let one = |pattern: &[u8], byte: &u8| match pattern {
-        [b'?', ..] => Some(1),
-        [b'[', class @ ..] => class_matches(class, *byte).map(|length| length + 1),
-        [b'\\', rest @ ..] => (rest.first() == Some(byte)).then_some(2),
-        _ => (pattern[0] == *byte).then_some(1),
-    };
-    wildcard_match(pattern, name, |&byte| byte == b'*', one)
+    set
 }
 
-/// Serves both `*` among bytes and `**` among folders. `one` says how much of the pattern matches a single item.
-fn wildcard_match<P, T>(
-    pattern: &[P],
-    items: &[T],
-    is_star: impl Fn(&P) -> bool,
-    one: impl Fn(&[P], &T) -> Option<usize>,
-) -> bool {
-    let (mut at, mut item, mut last_star) = (0, 0, None);
-    while item < items.len() {
-        if pattern.get(at).is_some_and(&is_star) {
-            at += 1;
-            last_star = Some((at, item));
-        } else if let Some(length) = (at < pattern.len())
-            .then(|| one(&pattern[at..], &items[item]))
-            .flatten()
-        {
-            (at, item) = (at + length, item + 1);
-        } else if let Some((after_star, swallowed)) = last_star {
-            (at, item) = (after_star, swallowed + 1);
-            last_star = Some((at, item));
-        } else {
-            return false;
+/// Of the plain stretches of a pattern. What lies between brackets is left out, and so is a slash, which `**` may
+/// stand in for.
+fn needed_pairs(pattern: &[u8]) -> u128 {
+    let class_start = pattern
+        .iter()
+        .position(|byte| *byte == b'[')
+        .unwrap_or(pattern.len());
+    let class_end = pattern
+        .iter()
+        .rposition(|byte| *byte == b']')
+        .map_or(pattern.len(), |at| at + 1);
+    let mut set = 0;
+    for outside in [&pattern[..class_start], &pattern[class_end..]] {
+        for stretch in outside.split(|byte| b"*?\\/[".contains(byte)) {
+            set |= pairs(stretch);
         }
     }
-    pattern[at..].iter().all(is_star)
-}
-
-/// For what follows a `[`: the length of the class with its `]`, if `byte` is in it.
-fn class_matches(class: &[u8], byte: u8) -> Option<usize> {
-    let negated = matches!(class.first(), Some(b'!' | b'^'));
-    let start = usize::from(negated);
-    let (mut at, mut found) = (start, false);
-    loop {
-        let (holds, length) = match &class[at..] {
-            [] => return None,
-            [b']', ..] if at > start => return (found != negated).then_some(at + 1),
-            [b'[', b':', rest @ ..] => {
-                let name = &rest[..crate::os::find(rest, b":]")?];
-                (named_class_holds(name, byte), name.len() + 4)
-            }
-            [b'\\', literal, ..] => (*literal == byte, 2),
-            [low, b'-', high, ..] if *high != b']' => {
-                ((*low..=*high).contains(&byte) || *low == byte, 3)
-            }
-            [literal, ..] => (*literal == byte, 1),
-        };
-        found |= holds;
-        at += length;
-    }
-}
-
-fn named_class_holds(name: &[u8], byte: u8) -> bool {
-    match name {
-        b"digit" => byte.is_ascii_digit(),
-        b"xdigit" => byte.is_ascii_hexdigit(),
-        b"alpha" => byte.is_ascii_alphabetic(),
-        b"alnum" => byte.is_ascii_alphanumeric(),
-        b"upper" => byte.is_ascii_uppercase(),
-        b"lower" => byte.is_ascii_lowercase(),
-        b"punct" => byte.is_ascii_punctuation(),
-        b"space" | b"blank" => byte.is_ascii_whitespace(),
-        _ => false,
-    }
+    set
 }

@@ -10,14 +10,20 @@ pub mod draft_log;
 pub mod edit;
 mod folders;
 pub mod fork;
+pub mod git;
+mod glob;
+#[cfg(target_os = "linux")]
+mod hidden;
 mod identity;
 mod ignore;
+mod kodrignore;
 pub mod merge;
 pub mod names;
 mod paths;
 mod place;
 #[cfg_attr(not(target_os = "linux"), path = "no_rehearsal.rs")]
 pub mod rehearsal;
+pub mod secret_files;
 mod secrets;
 pub mod seen;
 mod snapshot;
@@ -33,7 +39,7 @@ use crate::text::folders_above;
 use disk::File;
 use draft::{Change, Draft};
 use seen::SeenFiles;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::io::{Cursor, Read};
 use std::ops::Bound;
@@ -53,6 +59,9 @@ pub struct Workspace {
     pub writes_through: bool,
     /// What the user has yet to be told about writes to the disk.
     notices: Vec<String>,
+    /// What a look at the files has found wrong, each with whether the user has been told. Every walk finds it again.
+    findings: RefCell<Vec<(String, bool)>>,
+    top: OnceCell<PathBuf>,
     /// Device and inode of every secret file that has another hard link.
     secret_inodes: OnceCell<Vec<(u64, u64)>>,
 }
@@ -65,14 +74,39 @@ impl Workspace {
             seen: SeenFiles::default(),
             writes_through: false,
             notices: Vec::new(),
+            findings: RefCell::default(),
+            top: OnceCell::new(),
             secret_inodes: OnceCell::new(),
         }
     }
 
     pub fn deliver_notices(&mut self, front: Front) {
-        for notice in self.notices.drain(..) {
+        for notice in self.take_notices() {
             front.notice(&notice);
         }
+    }
+
+    pub fn take_notices(&mut self) -> Vec<String> {
+        for (finding, is_told) in self.findings.get_mut() {
+            if !std::mem::replace(is_told, true) {
+                self.notices.push(finding.clone());
+            }
+        }
+        std::mem::take(&mut self.notices)
+    }
+
+    /// The user is told this once, however often it is found.
+    pub fn notify(&self, finding: String) {
+        let mut findings = self.findings.borrow_mut();
+        if !findings.iter().any(|(known, _)| *known == finding) {
+            findings.push((finding, false));
+        }
+    }
+
+    /// The top of the repository that the workspace is in, or else its own root.
+    pub fn top(&self) -> &Path {
+        self.top
+            .get_or_init(|| git::top_of(&self.root).unwrap_or(&self.root).to_owned())
     }
 
     /// The changes that lie over the disk, and whose paths start with `prefix`.
@@ -163,13 +197,14 @@ impl Workspace {
             .take(wanted)
             .read_to_end(buffer)
             .cannot("read", path)?;
-        names::refuse_private_key(path, &from_utf16(buffer))?;
+        secret_files::refuse_private_key(path, &from_utf16(buffer))?;
         Ok(size)
     }
 
     fn secret_inodes(&self) -> &[(u64, u64)] {
         self.secret_inodes.get_or_init(|| {
-            let found = secrets::under(&self.root)
+            let found = secrets::Search::thorough(self)
+                .secrets
                 .into_iter()
                 .filter_map(|path| fs::metadata(path).ok());
             found

@@ -1,8 +1,11 @@
 //! Path confinement. A resolved path is relative, has no link in it, lies inside the workspace, and passes through
-//! nothing internal or secret. Links are followed by hand, so that dangling ones and those in the draft count too.
+//! nothing internal, secret or hidden by .kodrignore. Links are followed by hand, so that dangling ones and those in
+//! the draft count too.
 
 mod lookalike;
 
+use super::kodrignore::{self, KodrIgnore};
+use super::secret_files::is_secret;
 use super::{Workspace, names};
 use crate::error::Result;
 use crate::fail;
@@ -45,15 +48,11 @@ impl Workspace {
                 }
                 continue;
             }
-            if names::is_internal(&name) {
-                fail!("{path} is inside {name}, which tools neither read nor write");
-            }
-            if names::is_secret(&format!("{}/{name}", resolved.join("/"))) {
-                fail!("{path} is a secret file, which tools neither read nor write");
-            }
             resolved.push(name);
+            let so_far = resolved.join("/");
+            self.refuse_by_name(path, &so_far, !remaining.is_empty())?;
             if (follow_last || !remaining.is_empty())
-                && let Some(target) = self.link_target(&resolved.join("/"))
+                && let Some(target) = self.link_target(&so_far)
             {
                 links += 1;
                 if links > MAX_LINKS {
@@ -64,15 +63,38 @@ impl Workspace {
             }
         }
         let resolved = resolved.join("/");
+        if KodrIgnore::between(self.top(), &self.root)
+            .hides(&resolved, &|| self.is_folder(&resolved))
+        {
+            fail!("{path} is hidden by .kodrignore, so tools neither read nor write it");
+        }
+        Ok(resolved)
+    }
+
+    /// Judges the last name of `so_far`, which is on the way to `asked`.
+    fn refuse_by_name(&self, asked: &str, so_far: &str, has_more: bool) -> Result<()> {
+        let name = names::file_name(so_far);
+        if names::is_internal(name) {
+            fail!("{asked} is inside {name}, which tools neither read nor write");
+        }
+        if kodrignore::is_its_name(name) {
+            fail!(
+                "{asked} is the user's own list of hidden files, which tools neither read nor write"
+            );
+        }
         // With the home folder as the workspace, this file could choose the server and the mode of later runs.
         if self
             .root
-            .join(resolved.to_lowercase())
+            .join(so_far.to_lowercase())
             .ends_with("kodr/config.json")
         {
-            fail!("{path} is kodr's own configuration, which tools neither read nor write");
+            fail!("{asked} is kodr's own configuration, which tools neither read nor write");
         }
-        Ok(resolved)
+        // Some names are secret only for a file, and the disk is asked only about those.
+        if is_secret(so_far, false) && is_secret(so_far, has_more || self.is_folder(so_far)) {
+            fail!("{asked} is a secret file, which tools neither read nor write");
+        }
+        Ok(())
     }
 
     /// Puts the names of `next` in front of those still to be resolved.

@@ -1,121 +1,303 @@
-//! Finding every secret file, also in ignored folders, which is where secrets usually are. The tools refuse a secret
-//! when they meet it; this is for hiding them all from a command, and for knowing a hard link to one.
+//! Finding the secret files of the workspace and its repository, also in ignored folders, which is where they usually
+//! are. The tools refuse a secret when they meet it; this is for learning its values, and for hiding it from commands.
 
-use super::walk::{Kind, list};
-use super::{Workspace, names};
+use super::kodrignore::{self, KodrIgnore};
+use super::walk::{self, Kind, is_within, list};
+use super::{Workspace, names, secret_files};
 use crate::os;
-use crate::settings::variable;
+use crate::redact::{self, Scope};
+use crate::text::{looks_binary, thousands};
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// The secrets directly in `folder`, and the folders there that may hold more.
-pub fn in_folder(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let (mut secrets, mut folders) = (Vec::new(), Vec::new());
-    for (name, kind) in list(folder).unwrap_or_default() {
-        let path = folder.join(&name);
-        if names::is_secret(&path.to_string_lossy())
-            || (kind == Kind::File && names::may_hold_key(&name) && holds_key(folder, &name))
-        {
-            secrets.push(path);
-        } else if kind == Kind::Folder
-            && !names::is_internal(&name)
-            && !names::is_dependency_folder(&name)
-        {
-            folders.push(path);
+#[cfg(target_os = "linux")]
+pub use super::hidden::{Hidden, hidden_from_commands};
+
+/// Keeps a start quick in a home folder, or in a corner of a huge repository.
+const MAX_ENTRIES: usize = 200_000;
+const MAX_LEARNT_FILE_BYTES: u64 = 1 << 20;
+/// A secret folder may be a whole browser profile.
+const MAX_LEARNT_IN_FOLDER: usize = 100;
+/// In the other secret folders, such as .aws, most values are ordinary settings.
+const FOLDERS_OF_VALUES: &[&str] = &[".secret", ".env", ".credentials"];
+
+pub(super) struct Search<'a> {
+    workspace: &'a Workspace,
+    /// The workspace's own path from the top of the repository.
+    inner: String,
+    /// For a rehearsal: all of the workspace is searched, and private keys are found under any name.
+    is_thorough: bool,
+    /// The folders that a walk of the workspace has left out, if there was one. The rest need not be listed again.
+    unwalked: Option<&'a [String]>,
+    entries_left: usize,
+    kodrignore: KodrIgnore,
+    pub secrets: Vec<PathBuf>,
+    /// By a .kodrignore.
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Workspace {
+    /// From now on, the values in the secret files are blanked wherever they turn up.
+    pub fn learn_secrets(&self) {
+        Search::new(self).run().learn();
+    }
+
+    /// The same, after a whole walk. `skipped` are the paths that it left out, with its reasons.
+    pub fn learn_secrets_after_walk(&self, skipped: &mut dyn Iterator<Item = (&str, &str)>) {
+        let mut secrets = Vec::new();
+        let mut unwalked = Vec::new();
+        for (path, reason) in skipped {
+            match (reason, path.strip_suffix('/')) {
+                (walk::SECRET, folder) => secrets.push(self.root.join(folder.unwrap_or(path))),
+                (walk::IGNORED | walk::HIDDEN, Some(folder)) => unwalked.push(folder.to_owned()),
+                _ => {}
+            }
+        }
+        let search = Search {
+            unwalked: Some(&unwalked),
+            secrets,
+            ..Search::new(self)
+        };
+        search.run().learn();
+    }
+
+    /// For the paths that a real command has changed: it may have made a secret file, and printed it.
+    /// Returns whether any is secret.
+    pub fn learn_secrets_among(&self, paths: &[String]) -> bool {
+        let mut has_secret = false;
+        for path in paths {
+            let path = path.trim_end_matches('/');
+            if secret_files::is_secret(path, self.is_folder(path)) {
+                self.learn_secret(&self.root.join(path));
+                has_secret = true;
+            }
+        }
+        has_secret
+    }
+
+    fn learn_secret(&self, path: &Path) {
+        let name = path
+            .file_name()
+            .unwrap_or(path.as_os_str())
+            .to_string_lossy();
+        if path.is_dir() {
+            let has_only_values = names::starts_with_one_of(&name, FOLDERS_OF_VALUES);
+            let scope = if has_only_values {
+                Scope::AllValues
+            } else {
+                Scope::SecretNames
+            };
+            self.learn_folder(path, scope);
+        } else if name.contains(".tfstate") {
+            self.learn_file(path, Scope::SecretNames);
+        } else if !secret_files::is_history(&name) {
+            self.learn_file(path, Scope::AllValues);
         }
     }
-    (secrets, folders)
+
+    fn learn_folder(&self, folder: &Path, scope: Scope) {
+        if is_generated(folder) {
+            return;
+        }
+        // Breadth first, since what matters is near the top.
+        let mut paths = vec![folder.to_owned()];
+        let mut next = 0;
+        while let Some(path) = paths
+            .get(next)
+            .filter(|_| next < MAX_LEARNT_IN_FOLDER)
+            .cloned()
+        {
+            match sorted(&path) {
+                Some(entries) => paths.extend(entries.iter().map(|(name, _)| path.join(name))),
+                None => self.learn_file(&path, scope),
+            }
+            next += 1;
+        }
+    }
+
+    fn learn_file(&self, path: &Path, scope: Scope) {
+        let name = self.name_of(path);
+        let Some(found) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+            return;
+        };
+        // What kodr cannot read, no command of its own can print.
+        let Some(start) =
+            start_of(path, MAX_LEARNT_FILE_BYTES).filter(|start| !looks_binary(start))
+        else {
+            return;
+        };
+        if found.len() > MAX_LEARNT_FILE_BYTES {
+            let limit = MAX_LEARNT_FILE_BYTES >> 20;
+            self.notify(format!(
+                "only the values in the first {limit} MiB of {name} are blanked"
+            ));
+        }
+        redact::learn_file(&name, &start, scope);
+    }
+
+    /// An absolute path as it is seen from the workspace, such as ../.env.
+    pub fn name_of(&self, path: &Path) -> String {
+        let mut name = String::new();
+        for folder in self.root.ancestors() {
+            if let Ok(rest) = path.strip_prefix(folder) {
+                return name + &rest.to_string_lossy();
+            }
+            name += "../";
+        }
+        path.display().to_string()
+    }
 }
 
-fn holds_key(folder: &Path, name: &str) -> bool {
-    let mut start = Vec::with_capacity(8192);
-    let _ =
-        fs::File::open(folder.join(name)).and_then(|file| file.take(8192).read_to_end(&mut start));
-    names::refuse_private_key(name, &start).is_err()
-}
+impl<'a> Search<'a> {
+    fn new(workspace: &'a Workspace) -> Search<'a> {
+        let top = workspace.top();
+        let inner = workspace
+            .root
+            .strip_prefix(top)
+            .expect("the top is found among the root's ancestors");
+        Search {
+            workspace,
+            inner: inner.to_string_lossy().into_owned(),
+            is_thorough: false,
+            unwalked: None,
+            entries_left: MAX_ENTRIES,
+            kodrignore: KodrIgnore::between(top, top),
+            secrets: Vec::new(),
+            hidden: Vec::new(),
+        }
+    }
 
-pub fn under(root: &Path) -> Vec<PathBuf> {
-    let is_generated = |folder: &Path| {
-        names::GENERATED_MARKS
+    pub fn thorough(workspace: &'a Workspace) -> Search<'a> {
+        let search = Search {
+            is_thorough: true,
+            ..Search::new(workspace)
+        };
+        search.run()
+    }
+
+    fn run(mut self) -> Search<'a> {
+        self.enter(self.workspace.top(), "");
+        if self.entries_left == 0 {
+            self.workspace.notify(format!(
+                "the search for secret files stopped at its limit of {} entries, so the values in those beyond it are \
+                 not blanked",
+                thousands(MAX_ENTRIES as u64)
+            ));
+        }
+        self
+    }
+
+    pub fn learn(&self) {
+        for path in &self.secrets {
+            self.workspace.learn_secret(path);
+        }
+    }
+
+    /// `path` is `folder` as seen from the top of the repository.
+    fn enter(&mut self, folder: &Path, path: &str) {
+        if folder == self.workspace.root
+            && let Some(unwalked) = self.unwalked.take()
+        {
+            for name in unwalked {
+                self.enter(&folder.join(name), &joined(path, name));
+            }
+            return;
+        }
+        let is_on_the_way = is_within(&self.inner, path);
+        let is_needed = is_on_the_way || (self.is_thorough && is_within(path, &self.inner));
+        let is_limited = !is_needed;
+        if (is_limited && self.entries_left == 0) || os::interrupted() {
+            return;
+        }
+        let Some(entries) = sorted(folder) else {
+            return;
+        };
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        if !is_on_the_way && names::GENERATED_MARKS.into_iter().any(has) {
+            return;
+        }
+        if is_limited {
+            self.entries_left = self.entries_left.saturating_sub(entries.len());
+        }
+        let depth = self.kodrignore.rules.depth();
+        if self.is_thorough && has(kodrignore::NAME) {
+            self.kodrignore.enter(&joined(path, ""));
+        }
+        // The workspace comes first, so that the limit falls on what lies furthest from it.
+        let leads_in = |name: &str| is_on_the_way && is_within(&self.inner, &joined(path, name));
+        let first = entries
             .iter()
-            .any(|mark| folder.join(mark).exists())
-    };
-    let (mut found, mut waiting) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(folder) = waiting.pop().filter(|_| !os::interrupted()) {
-        let (secrets, folders) = in_folder(&folder);
+            .position(|(name, _)| leads_in(name))
+            .unwrap_or(0);
+        for (name, kind) in entries[first..].iter().chain(&entries[..first]) {
+            self.judge(folder, &joined(path, name), *kind);
+        }
+        self.kodrignore.rules.truncate(depth);
+    }
+
+    fn judge(&mut self, folder: &Path, path: &str, kind: Kind) {
+        let name = names::file_name(path);
+        let is_folder = kind == Kind::Folder;
+        // The user has chosen to work in the workspace, whatever the folders above it are called.
+        if is_within(&self.inner, path) {
+            return self.enter(&folder.join(name), path);
+        }
+        if names::is_internal(name) || kodrignore::is_its_name(name) {
+            return;
+        }
+        let is_hidden = self.kodrignore.matches(path, is_folder);
+        if is_hidden {
+            self.hidden.push(folder.join(name));
+        }
+        if is_secret_entry(folder, path, kind, self.is_thorough) {
+            self.secrets.push(folder.join(name));
+        } else if is_folder && !is_hidden && !names::is_dependency_folder(name) {
+            self.enter(&folder.join(name), path);
+        }
+    }
+}
+
+/// `path` ends in the name of an entry of `folder`. With `may_open`, a private key is known by its contents too.
+pub(super) fn is_secret_entry(folder: &Path, path: &str, kind: Kind, may_open: bool) -> bool {
+    let name = names::file_name(path);
+    if secret_files::is_secret(path, kind == Kind::Folder) {
         // A virtual environment may be called .env, and is no secret.
-        found.extend(secrets.into_iter().filter(|secret| !is_generated(secret)));
-        waiting.extend(folders.into_iter().filter(|folder| !is_generated(folder)));
+        return kind == Kind::File || !is_generated(&folder.join(name));
     }
-    found
+    if !may_open || kind != Kind::File || !secret_files::may_hold_key(name) {
+        return false;
+    }
+    let start = start_of(&folder.join(name), secret_files::KEY_SEARCH_BYTES as u64);
+    start.is_some_and(|start| secret_files::refuse_private_key(name, &start).is_err())
 }
 
-/// Under the home folder.
-const CREDENTIALS: &[&str] = &[
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".docker",
-    ".password-store",
-    ".pki",
-    ".mozilla",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/hub",
-    ".config/op",
-    ".config/rclone",
-    ".config/kodr",
-    ".config/git/credentials",
-    ".config/google-chrome",
-    ".config/chromium",
-    ".local/share/keyrings",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".gem/credentials",
-    ".m2/settings.xml",
-    ".terraform.d",
-    ".ollama",
-    ".lmstudio/credentials",
-    ".cache/huggingface/token",
-];
-
-/// What a rehearsed command must not read.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub struct Hidden {
-    /// Files and folders, absolute. One may lie inside another, or be a link, or not exist.
-    pub paths: Vec<PathBuf>,
-    /// Those that belong to the project, as seen from the workspace. A verdict may rest on them.
-    pub names: Vec<String>,
+fn is_generated(folder: &Path) -> bool {
+    names::GENERATED_MARKS
+        .iter()
+        .any(|mark| folder.join(mark).exists())
 }
 
-/// `store` is the .kodr folder.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub fn hidden_from_commands(root: &Path, store: &Path) -> Hidden {
-    let mut paths = under(root);
-    if paths.iter().any(|path| {
-        path.metadata()
-            .is_ok_and(|file| file.is_file() && file.nlink() > 1)
-    }) {
-        let workspace = Workspace::new(root);
-        workspace.walk("", &mut |path, kind| {
-            paths.extend(
-                (kind == Kind::File && workspace.open(path).is_err()).then(|| root.join(path)),
-            );
-            true
-        });
+fn joined(folder: &str, name: &str) -> String {
+    match folder {
+        "" => name.to_owned(),
+        _ => [folder, "/", name].concat(),
     }
-    let inside = paths.iter().filter_map(|path| path.strip_prefix(root).ok());
-    let names = inside
-        .map(|path| path.to_string_lossy().into_owned())
-        .collect();
-    if let Some(home) = variable("HOME").and_then(|home| fs::canonicalize(home).ok()) {
-        paths.extend(in_folder(&home).0);
-        paths.extend(CREDENTIALS.iter().map(|name| home.join(name)));
-    }
-    paths.push(store.to_owned());
-    Hidden { paths, names }
+}
+
+/// `None` for what cannot be listed, by kodr or by a command.
+pub(super) fn sorted(folder: &Path) -> Option<Vec<(String, Kind)>> {
+    let mut entries = list(folder).ok()?;
+    walk::sort(&mut entries);
+    Some(entries)
+}
+
+fn start_of(file: &Path, bytes: u64) -> Option<Vec<u8>> {
+    let mut start = Vec::with_capacity(secret_files::KEY_SEARCH_BYTES);
+    fs::File::open(file)
+        .ok()?
+        .take(bytes)
+        .read_to_end(&mut start)
+        .ok()?;
+    Some(start)
 }

@@ -5,8 +5,8 @@
 
 use super::disk::{self, File};
 use super::identity::Identity;
-use super::walk::Kind;
-use super::{Workspace, names};
+use super::walk::{self, Kind};
+use super::{Workspace, secret_files};
 use crate::error::{Cannot, Result};
 use crate::text::{fingerprint, folders_above};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -28,7 +28,7 @@ const UNWATCHED: &str = "it was not watched before the command";
 /// The walk's reasons for skipping what nobody misses. All else that it skips is watched, though not saved.
 const DISPOSABLE: [&str; 4] = [
     "internal",
-    "ignored by git",
+    walk::IGNORED,
     "dependencies or cache",
     "virtual environment or cache",
 ];
@@ -196,13 +196,19 @@ impl Snapshot {
         } else {
             Err(UNREADABLE)
         };
-        let hidden = hidden.map(|reason| if reason == "secret" { SECRET } else { reason });
+        let hidden = hidden.map(|reason| {
+            if reason == walk::SECRET {
+                SECRET
+            } else {
+                reason
+            }
+        });
         let file = match read {
             Ok(file) => file,
             Err(reason) => return Some(Contents::Unsaved(hidden.unwrap_or(reason))),
         };
         if hidden.is_some()
-            || names::refuse_private_key(&full_path.to_string_lossy(), &file.bytes).is_err()
+            || secret_files::refuse_private_key(&full_path.to_string_lossy(), &file.bytes).is_err()
         {
             self.secrets
                 .insert((file.bytes.len(), fingerprint(&file.bytes)));

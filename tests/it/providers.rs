@@ -575,7 +575,7 @@ fn keys_appear_in_no_output_saved_file_or_child() {
     let output = project
         .run(&server, &["do it", "--yes"])
         .exits(1)
-        .says(&["bad key [key]"]);
+        .says(&["bad key [redacted:"]);
     assert_lacks(
         &[
             output.stdout,

@@ -149,9 +149,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .any(|message| message.content.contains(line))
         };
-        lines
-            .iter()
-            .all(|line| is_shown(crate::keys::redact(line.trim()).as_ref()))
+        lines.iter().all(|line| is_shown(line.trim()))
     }
 
     pub fn finish(mut self) -> Plan {

@@ -109,13 +109,9 @@ impl Targets<'_> {
         self.workspace
             .read_start(&path, 8192, &mut Vec::new())
             .ok()?;
-        Some(
-            self.workspace
-                .read(&path)
-                .ok()??
-                .text()
-                .replace("\r\n", "\n"),
-        )
+        // As the model was shown it. The stand-ins are turned back when the calls run.
+        let file = self.workspace.read(&path).ok()??;
+        Some(crate::redact::text(file.text()).replace("\r\n", "\n"))
     }
 
     /// The one file that a sentence names.

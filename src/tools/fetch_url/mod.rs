@@ -11,7 +11,7 @@ use crate::event::Front;
 use crate::model::http::{self, AddressRule};
 use crate::model::transport::Timeouts;
 use crate::text::{brief, decode, looks_binary};
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 use std::io::Read;
 use std::time::Duration;
 
@@ -32,12 +32,14 @@ pub fn tool() -> Tool {
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let url = arguments.text("url");
     let text = fetch(url, address::is_public, MAX_TIME, tools.front)?;
+    let text = redact::text(text);
     let shown = tools.budget.head(&text);
-    let rest = format!(
-        "\n[The page goes on for {} more bytes; fetch a more specific one.]",
-        text.len() - shown.len()
-    );
-    Ok(shown.to_owned() + if shown.len() < text.len() { &rest } else { "" })
+    Ok(match text.len() - shown.len() {
+        0 => shown.to_owned(),
+        more => {
+            format!("{shown}\n[The page goes on for {more} more bytes; fetch a more specific one.]")
+        }
+    })
 }
 
 /// The rule is a parameter so that tests can allow their own loopback server. Users have no way to change it.
@@ -51,18 +53,15 @@ pub fn fetch(url: &str, rule: AddressRule, time: Duration, front: Front) -> Resu
         .get(&uri)
         .call()
         .map_err(|error| failed(error.into_io()))?;
-    let header = |name: &str| {
-        response
-            .headers()
-            .get(name)
-            .map(|value| decode(value.as_bytes()).into_owned())
-            .unwrap_or_default()
-    };
-    let (status, content_type) = (response.status(), header("content-type"));
-    if status.is_redirection() {
+    let header = |name: &str| Some(decode(response.headers().get(name)?.as_bytes()).into_owned());
+    let status = response.status();
+    let content_type = header("content-type").unwrap_or("of no stated type".to_owned());
+    if status.is_redirection()
+        && let Some(location) = header("location")
+    {
         fail!(
             "it redirects ({status}) to {}. Redirects are not followed; fetch that if you need it",
-            brief(&header("location"), 500)
+            brief(&location, 500)
         );
     }
     if !status.is_success() {
