@@ -83,6 +83,8 @@ pub struct CommandSettings {
     pub env: Vec<String>,
     /// In seconds.
     pub timeout: f64,
+    /// For rehearsed commands. Real ones always have the network.
+    pub allow_network: bool,
 }
 
 /// What a turn may do, and which steps it has.

@@ -29,20 +29,7 @@ pub fn doctor(
         ui.print(&format!("FAILED: {error}\n"));
     }
     look_for_local_servers(&settings.model, ui);
-    match try_rehearsal(&settings.commands, ui) {
-        Ok(()) => ui.print("Rehearsal: works\n"),
-        Err(error) => {
-            ui.print(&format!(
-                "Rehearsal: {}\n",
-                error.message.trim_end_matches(" `kodr doctor` says more")
-            ));
-            if let (true, Ok(program)) = (cfg!(target_os = "linux"), std::env::current_exe()) {
-                ui.print(
-                    &include_str!("apparmor.txt").replace("PROGRAM", &program.to_string_lossy()),
-                );
-            }
-        }
-    }
+    check_rehearsal(&settings.commands, ui);
     if os::interrupted() {
         Err(crate::error::Error::interrupted())
     } else {
@@ -151,14 +138,36 @@ fn look_for_local_servers(settings: &ModelSettings, ui: &'static Ui) {
     }
 }
 
-/// In a temporary folder, so that the doctor leaves the workspace alone.
-fn try_rehearsal(settings: &CommandSettings, ui: &'static Ui) -> Result<()> {
+fn check_rehearsal(settings: &CommandSettings, ui: &'static Ui) {
+    match try_rehearsal(settings, ui) {
+        Ok(None) => return ui.print("Rehearsal: works, in namespaces\n"),
+        Ok(Some(reason)) => {
+            ui.print(&format!(
+                "Rehearsal: works, in a private copy, since {reason}.\n"
+            ));
+            ui.print(include_str!("private_copy.txt"));
+        }
+        Err(error) => {
+            let cause = error.message.trim_end_matches(" `kodr doctor` says more");
+            ui.print(&format!("Rehearsal: {cause}\n"));
+        }
+    }
+    if cfg!(target_os = "linux")
+        && let Ok(program) = std::env::current_exe()
+    {
+        ui.print(&include_str!("apparmor.txt").replace("PROGRAM", &program.to_string_lossy()));
+    }
+}
+
+/// In a temporary folder, so that the doctor leaves the workspace alone. Gives the reason for a copy, if it took one.
+fn try_rehearsal(settings: &CommandSettings, ui: &'static Ui) -> Result<Option<String>> {
     let root = std::env::temp_dir().join(crate::clock::unique_name("kodr-doctor"));
     let store = root.join(".kodr");
     let real_root = std::fs::create_dir_all(&store)
         .and_then(|()| root.canonicalize())
         .cannot("create", store.display())?;
-    let result = Rehearsal::start(&real_root, &real_root.join(".kodr"), settings, ui).map(drop);
+    let started = Rehearsal::start(&real_root, &real_root.join(".kodr"), settings, ui);
+    let result = started.map(|rehearsal| rehearsal.reason_for_copy().map(String::from));
     let _ = std::fs::remove_dir_all(root);
     result
 }

@@ -72,6 +72,8 @@ const MODE: &[Flag] = &[
         .help("write edits and run commands unasked").short('y').rivals(Rivals::Mode),
     flag("env", WITH_COMMANDS, Variables(|s, names| s.commands.env.extend(names)))
         .help("more variables for commands"),
+    flag("allow-network", TASKS, Switch(|s, on| s.commands.allow_network = on))
+        .help("give rehearsed commands the network"),
     flag("allow-fetch", TASKS, Switch(|s, on| s.work.allow_fetch = on))
         .help("let the model fetch public web pages"),
 ];

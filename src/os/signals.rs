@@ -70,7 +70,7 @@ pub fn detach(command: &mut Command, prepare: Box<dyn Fn() -> io::Result<()> + S
     let before_exec = move || {
         check(setsid())?;
         #[cfg(target_os = "linux")]
-        super::linux::die_with_parent()?;
+        super::linux::processes::die_with_parent()?;
         prepare()
     };
     // SAFETY: with one thread, no lock can be held across the fork.

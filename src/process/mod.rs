@@ -2,9 +2,9 @@
 //! its whole process group is gone when `run` returns.
 
 pub mod child;
-mod output;
 #[cfg(target_os = "linux")]
-pub mod sandbox;
+pub mod confinement;
+mod output;
 
 use crate::error::{Cannot, Error, Result};
 use crate::event::Front;
@@ -40,7 +40,7 @@ const MAX_FINAL_READS: usize = 64;
 pub struct Limits {
     seconds: f64,
     /// From each end of the output.
-    kept_bytes: usize,
+    pub kept_bytes: usize,
 }
 
 impl Limits {

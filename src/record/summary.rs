@@ -54,6 +54,8 @@ pub struct Summary {
     pub files: Vec<String>,
     pub turns: u32,
     pub test: Option<TestOutcome>,
+    /// What the verdict in `test` may rest on, beside a fix. A sentence each.
+    pub caveats: Vec<String>,
     /// How many times the work was begun, with `--test`.
     pub attempts: Option<u32>,
     /// Whether the model had tools, or was asked for plain code.

@@ -14,6 +14,7 @@ mod pipeline;
 mod resume;
 mod review;
 mod session;
+mod test_files;
 mod verify;
 
 pub use outcome::Outcome;

@@ -2,6 +2,7 @@
 //! the work passed.
 
 use super::failure::{severity, what_matters};
+use super::test_files::changed_tests;
 use crate::agent::history::ReplyFormat;
 use crate::agent::{Agent, Environment};
 use crate::error::{Error, Kind, Result};
@@ -13,6 +14,7 @@ use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
 use crate::settings::Mode;
 use crate::tokens::Budget;
+use crate::workspace::fork::Fork;
 use std::path::Path;
 
 /// Of a failure, for a model that can look further by itself.
@@ -51,7 +53,7 @@ pub fn baseline(env: &mut Environment, command: &str) -> Result<String> {
         Err(error) => return Err(not_run(error)),
     };
     if env.context.mode == Mode::Rehearse {
-        text = format!("{text}\n{}", prompt!("rehearsed"));
+        text = format!("{text}\n{}", env.context.shell.about_rehearsal());
     }
     Ok(text)
 }
@@ -70,6 +72,8 @@ impl Healing<'_> {
     pub fn run(&mut self, agent: &mut Agent) -> Result<()> {
         let mut drafts_tried = Vec::new();
         let mut rounds = 0;
+        let start = agent.env.context.workspace.fork();
+        let mut failed_work = Vec::new();
         loop {
             let worked = agent
                 .work()
@@ -91,6 +95,7 @@ impl Healing<'_> {
             }
             let earlier_failure = self.failure.take();
             self.failure = self.verify(agent, rounds)?;
+            self.qualify(&mut agent.env, &start, &failed_work);
             let Some(failure) = &self.failure else {
                 return worked;
             };
@@ -107,6 +112,7 @@ impl Healing<'_> {
                 return Ok(());
             }
             drafts_tried.push(draft);
+            failed_work.push(agent.env.context.workspace.fork());
 
             rounds += 1;
             agent.env.record.summary.test = Some(TestOutcome {
@@ -140,6 +146,24 @@ impl Healing<'_> {
             heal_turns,
         });
         Ok(failure)
+    }
+
+    /// Says, beside the verdict, what it may rest on other than a fix.
+    fn qualify(&self, env: &mut Environment, start: &Fork, failed_work: &[Fork]) {
+        let mut caveats = Vec::new();
+        caveats.extend(changed_tests(
+            &env.context.workspace,
+            self.command,
+            start,
+            failed_work,
+        ));
+        if self.failure.is_none() {
+            caveats.extend_from_slice(env.context.shell.caveats());
+        }
+        for caveat in &caveats {
+            env.front().notice(caveat);
+        }
+        env.record.summary.caveats = caveats;
     }
 }
 

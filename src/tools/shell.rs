@@ -9,13 +9,9 @@ use crate::settings::{CommandSettings, Mode};
 use crate::text::{fingerprint, some_of};
 use crate::workspace::capture::{Capture, Purpose};
 use crate::workspace::fork::Fork;
-use crate::workspace::rehearsal::Rehearsal;
+use crate::workspace::rehearsal::{Captured, Rehearsal};
+use crate::{fail, prompt};
 use std::path::Path;
-
-/// What a command prints when it meets one of a rehearsal's limits.
-const SIGNS_OF_LIMITS: &str = "read-only file system|network is unreachable|could not resolve|couldn't resolve|\
-    name resolution|enotfound|eai_again|connection refused|cross-device|value too large|permission denied|resource busy|\
-    .env|.pem|.sock|offline";
 
 /// It lasts for the session, so that what a rehearsed build leaves behind serves the next turn too.
 pub struct Shell {
@@ -44,6 +40,23 @@ impl Shell {
     pub fn reset(&mut self) {
         self.place = Place::Nowhere;
     }
+
+    /// For each thing beside the diff that the last test's pass may rest on, a sentence.
+    pub fn caveats(&self) -> &[String] {
+        match &self.place {
+            Place::Rehearsed(rehearsal) => rehearsal.caveats(),
+            _ => &[],
+        }
+    }
+
+    /// For a model that can run commands.
+    pub fn about_rehearsal(&self) -> &'static str {
+        if self.settings.allow_network {
+            prompt!("rehearsed_with_network")
+        } else {
+            prompt!("rehearsed")
+        }
+    }
 }
 
 impl ToolContext {
@@ -59,14 +72,13 @@ impl ToolContext {
             (Mode::Ask | Mode::Yes, place) => *place = Place::Real(Box::default()),
             (Mode::DryRun, _) if !has_test => {}
             // The user may have saved a new secret since the last turn.
-            (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets(root, store)?,
+            (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets(store),
             (_, place) => {
-                *place = Place::Rehearsed(Box::new(Rehearsal::start(
-                    root,
-                    store,
-                    &shell.settings,
-                    self.front,
-                )?))
+                let rehearsal = Rehearsal::start(root, store, &shell.settings, self.front)?;
+                if let Some(reason) = rehearsal.reason_for_copy() {
+                    self.front.notice(&format!("rehearsing in a private copy, since {reason}; `kodr doctor` says what that does not cover"));
+                }
+                *place = Place::Rehearsed(Box::new(rehearsal));
             }
         }
         Ok(())
@@ -76,7 +88,12 @@ impl ToolContext {
     pub fn switch_to(&mut self, fork: &Fork) -> Result<()> {
         let result = self.workspace.switch_to(fork);
         self.workspace.deliver_notices(self.front);
-        result
+        result?;
+        // Build output too: it may have been built from a file that is now dropped.
+        match &mut self.shell.place {
+            Place::Rehearsed(rehearsal) => rehearsal.reset(),
+            _ => Ok(()),
+        }
     }
 
     /// Differs from an earlier value if the model may have changed anything since. A command counts, even one that
@@ -88,107 +105,67 @@ impl ToolContext {
         )
     }
 
-    /// Also says what became of the files that the command changed.
+    /// Also says, a line each, what became of the files that the command changed.
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(CommandOutput, String)> {
-        let limits = Limits::for_command(&self.shell.settings);
-        let (finished, mut changed) = self.execute(script, limits, Purpose::ModelsCommand)?;
+        let (finished, captured) = match &mut self.shell.place {
+            Place::Rehearsed(rehearsal) => {
+                rehearsal.run_for_model(script, &mut self.workspace, self.front)?
+            }
+            _ => {
+                let limits = Limits::for_command(&self.shell.settings);
+                let (finished, changed) =
+                    self.run_for_real(script, limits, Purpose::ModelsCommand)?;
+                (
+                    finished,
+                    Captured {
+                        changed,
+                        warnings: Vec::new(),
+                    },
+                )
+            }
+        };
         self.shell.commands_run += 1;
-        let mut warning = None;
-        if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
-            let known = rehearsal.left_out().clone();
-            match rehearsal.keep_changes(&mut self.workspace) {
-                Ok(kept) => changed = kept,
-                Err(error) => warning = Some(format!("The command ran, but {error}")),
-            }
-            let left_out = some_of(rehearsal.left_out().difference(&known));
-            if !left_out.is_empty() {
-                warning.get_or_insert(format!(
-                    "Ignored, internal or secret, and so not in the diff: {left_out}"
-                ));
-            }
+
+        let mut report = String::new();
+        if !captured.changed.is_empty() {
+            report += &format!("\nIt changed: {}", some_of(&captured.changed));
         }
-        warning
-            .iter()
-            .for_each(|warning| self.front.notice(warning));
-        let changes = (!changed.is_empty()).then(|| format!("It changed: {}", some_of(&changed)));
-        Ok((
-            finished,
-            changes
-                .into_iter()
-                .chain(warning)
-                .map(|line| format!("\n{line}"))
-                .collect(),
-        ))
+        for warning in &captured.warnings {
+            self.front.notice(warning);
+            report += &format!("\n{warning}");
+        }
+        Ok((finished, report))
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<CommandOutput> {
-        let (mut finished, _) = self.execute(
-            script,
-            Limits::for_test(&self.shell.settings),
-            Purpose::Test,
-        )?;
         if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
-            let changed = rehearsal.discard_changes(&self.workspace);
-            if !changed.is_empty() {
-                self.front.notice(&format!(
-                    "the test itself changed {}; that is not in the diff",
-                    some_of(&changed)
-                ));
-            }
-            let hidden = some_of(rehearsal.secrets());
-            if !hidden.is_empty() {
-                // A pass is as much in doubt as a failure: a test may skip what it has no settings for.
-                self.workspace.notify(format!(
-                    "the test's verdict may rest on files that a rehearsal hides: {hidden}"
-                ));
-                self.workspace.deliver_notices(self.front);
-                if !finished.succeeded() {
-                    finished.output += &format!(
-                        "\n[In this rehearsal, these secret files read as empty: {hidden}]"
-                    );
-                }
-            }
+            return rehearsal.run_test(script, &self.workspace, self.front);
         }
+        let limits = Limits::for_test(&self.shell.settings);
+        let (finished, _) = self.run_for_real(script, limits, Purpose::Test)?;
         Ok(finished)
     }
 
-    /// Also gives the files that a real command changed.
-    fn execute(
+    /// Also gives the files that the command changed.
+    fn run_for_real(
         &mut self,
         script: &str,
         limits: Limits,
         purpose: Purpose,
     ) -> Result<(CommandOutput, Vec<String>)> {
         self.confirm(&Question::Command { command: script })?;
-        let ToolContext {
-            workspace,
-            shell,
-            front,
-            ..
-        } = self;
-        let command = process::shell(script, &workspace.root, &shell.settings);
-        match &mut shell.place {
-            Place::Nowhere => crate::fail!("commands do not run in this mode"),
-            Place::Rehearsed(rehearsal) => {
-                let mut finished = rehearsal.run(command, workspace, limits, *front)?;
-                let output = finished.output.to_lowercase();
-                if !finished.succeeded()
-                    && SIGNS_OF_LIMITS.split('|').any(|sign| output.contains(sign))
-                {
-                    finished.output += &format!("\n{}", crate::prompt!("rehearsal_limits"));
-                }
-                Ok((finished, Vec::new()))
-            }
-            Place::Real(capture) => {
-                let result =
-                    capture.around(workspace, purpose, || process::run(command, limits, *front));
-                workspace.deliver_notices(*front);
-                let (mut finished, changed) = result?;
-                if workspace.learn_secrets_among(&changed) {
-                    finished.output = crate::redact::text(finished.output).into_owned();
-                }
-                Ok((finished, changed))
-            }
+        let Place::Real(capture) = &mut self.shell.place else {
+            fail!("commands do not run in this mode");
+        };
+        let (workspace, front) = (&mut self.workspace, self.front);
+        let command = process::shell(script, &workspace.root, &self.shell.settings);
+        let result = capture.around(workspace, purpose, || process::run(command, limits, front));
+        workspace.deliver_notices(front);
+        let (mut finished, changed) = result?;
+        // The command may have made a secret file, and printed what it put there.
+        if workspace.learn_secrets_among(&changed) {
+            finished.output = crate::redact::text(finished.output).into_owned();
         }
+        Ok((finished, changed))
     }
 }

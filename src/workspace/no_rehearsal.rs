@@ -3,41 +3,49 @@
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::event::Front;
-use crate::process::{CommandOutput, Limits};
+use crate::process::CommandOutput;
 use crate::settings::CommandSettings;
 use std::path::Path;
-use std::process::Command;
 
+/// It has no values, so the compiler knows that none of its methods can be reached.
 pub enum Rehearsal {}
+
+pub struct Captured {
+    pub changed: Vec<String>,
+    pub warnings: Vec<String>,
+}
 
 impl Rehearsal {
     pub fn start(_: &Path, _: &Path, _: &CommandSettings, _: Front) -> Result<Rehearsal> {
-        Err(super::cannot_rehearse(Error::failed(
-            "it needs Linux namespaces",
-        )))
+        Err(super::cannot_rehearse(Error::failed("it needs Linux")))
     }
 
-    pub fn find_secrets(&mut self, _: &Path, _: &Path) -> Result<()> {
+    pub fn reason_for_copy(&self) -> Option<&str> {
         match *self {}
     }
 
-    pub fn run(&mut self, _: Command, _: &Workspace, _: Limits, _: Front) -> Result<CommandOutput> {
+    pub fn find_secrets(&mut self, _: &Path) {
         match *self {}
     }
 
-    pub fn secrets(&self) -> &[String] {
+    pub fn reset(&mut self) -> Result<()> {
         match *self {}
     }
 
-    pub fn left_out(&self) -> &std::collections::BTreeSet<String> {
+    pub fn run_for_model(
+        &mut self,
+        _: &str,
+        _: &mut Workspace,
+        _: Front,
+    ) -> Result<(CommandOutput, Captured)> {
         match *self {}
     }
 
-    pub fn discard_changes(&mut self, _: &Workspace) -> Vec<String> {
+    pub fn run_test(&mut self, _: &str, _: &Workspace, _: Front) -> Result<CommandOutput> {
         match *self {}
     }
 
-    pub fn keep_changes(&mut self, _: &mut Workspace) -> Result<Vec<String>> {
+    pub fn caveats(&self) -> &[String] {
         match *self {}
     }
 }

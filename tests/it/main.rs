@@ -31,5 +31,6 @@ mod storage;
 mod support;
 mod tidy;
 mod tools;
+mod verdicts;
 mod visibility;
 mod wire;

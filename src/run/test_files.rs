@@ -1,0 +1,70 @@
+//! A model that cannot make a test pass is tempted to change the test. That is sometimes right, so kodr allows it,
+//! but the verdict must not hide it.
+
+use crate::context::rank::is_test;
+use crate::text::some_of;
+use crate::workspace::Workspace;
+use crate::workspace::fork::Fork;
+use std::collections::BTreeSet;
+
+/// Programs that take the test's real command from a file, which the user's command then does not name.
+const RECIPES: [(&str, &str); 7] = [
+    ("make", "Makefile"),
+    ("just", "justfile"),
+    ("npm", "package.json"),
+    ("pnpm", "package.json"),
+    ("yarn", "package.json"),
+    ("pytest", "conftest.py"),
+    ("pytest", "pytest.ini"),
+];
+
+/// Names the test files that the work has changed or deleted since `start`. One that was added after the first of
+/// `failures` counts too, and so does a change to it, since by then the model knew what stood in its way.
+pub fn changed_tests(
+    workspace: &Workspace,
+    command: &str,
+    start: &Fork,
+    failures: &[Fork],
+) -> Option<String> {
+    let mut changes = workspace.changed_since(start);
+    changes.retain(|(_, then)| then.is_some());
+    for failure in failures {
+        changes.extend(workspace.changed_since(failure));
+    }
+
+    let mut named = BTreeSet::new();
+    for (path, _) in changes {
+        if is_test(&path) || is_named_by(command, &path) {
+            let is_deleted = workspace.draft.changes[&path].after.is_none();
+            named.insert(if is_deleted {
+                format!("{path} (deleted)")
+            } else {
+                path
+            });
+        }
+    }
+    (!named.is_empty()).then(|| {
+        format!(
+            "the model changed files that the test is made of: {}",
+            some_of(&named)
+        )
+    })
+}
+
+fn is_named_by(command: &str, path: &str) -> bool {
+    // As in `sh ./check.sh`, `pytest a.py::one` and `--config=ci.toml`.
+    let is_separator =
+        |character: char| character.is_whitespace() || "\"'`;&|<>()=:".contains(character);
+    let is_end_of_path = |word: &str| path == word || path.ends_with(&format!("/{word}"));
+    let mut words = command
+        .split(is_separator)
+        .map(|word| word.trim_start_matches("./"));
+    let is_named = words.any(|word| {
+        let has_recipe = |(program, file): &(&str, &str)| *program == word && is_end_of_path(file);
+        is_end_of_path(word)
+            || word.ends_with(&format!("/{path}"))
+            || RECIPES.iter().any(has_recipe)
+    });
+    // A name with a space in it is no single word.
+    is_named || (path.contains(' ') && command.contains(path))
+}
