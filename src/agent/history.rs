@@ -37,6 +37,7 @@ pub struct History {
 
 impl History {
     pub fn of_question(instructions: &str, question: &str) -> History {
+        let question: &str = &redact::text(question);
         History {
             messages: vec![
                 Message::new(Role::System, instructions),

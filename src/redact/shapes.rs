@@ -55,7 +55,6 @@ const TOKENS: &[(&str, Alphabet, usize, &str)] = &[
 ];
 const SCHEME_END: &[u8] = b"://";
 const LONGEST_AUTHORITY: usize = 512;
-const LONGEST_TOKEN: usize = 4096;
 
 pub struct Shapes {
     prefilter: Prefilter,
@@ -72,54 +71,67 @@ impl Shapes {
     }
 
     pub fn find(&self, text: &[u8], found: &mut Vec<Found>) {
+        let mut done = 0;
         self.prefilter.scan(text, &mut |bucket, at| {
-            if let Some((range, label)) = shape_at(text, at, bucket) {
+            let mut secret = |range: Range<usize>, label: &str| {
                 found.push(Found {
                     range,
                     label: label.into(),
-                });
+                })
+            };
+            if text[at..].starts_with(SCHEME_END) {
+                if let Some(password) = url_password(text, at) {
+                    secret(password, "a password in a URL");
+                }
+                return;
+            }
+            if at < done || !starts_word(text, at) {
+                return;
+            }
+            for &(prefix, alphabet, shortest, label) in TOKENS[bucket..].iter().step_by(BUCKETS) {
+                let Some(rest) = text[at..].strip_prefix(prefix.as_bytes()) else {
+                    continue;
+                };
+                let rest = word_at_start(rest, alphabet);
+                if rest.len() < shortest {
+                    continue;
+                }
+                // No word is judged twice, or sk-sk-sk-… would take quadratic time.
+                done = at + prefix.len() + rest.len();
+                if !is_name_or_example(rest, alphabet) {
+                    secret(at..done, label);
+                }
             }
         });
     }
 }
 
-fn shape_at(text: &[u8], at: usize, bucket: usize) -> Option<(Range<usize>, &'static str)> {
-    if text[at..].starts_with(SCHEME_END) {
-        return Some((url_password(text, at)?, "a password in a URL"));
-    }
-    if !starts_word(text, at) {
-        return None;
-    }
-    let mut in_bucket = TOKENS[bucket..].iter().step_by(BUCKETS);
-    in_bucket.find_map(|&(prefix, alphabet, shortest, label)| {
-        let rest = text[at..].strip_prefix(prefix.as_bytes())?;
-        let length = token_length(rest, alphabet).filter(|length| *length >= shortest)?;
-        Some((at..at + prefix.len() + length, label))
-    })
-}
-
-/// `None` if what follows the prefix is a name or a manual's example.
-fn token_length(rest: &[u8], alphabet: Alphabet) -> Option<usize> {
+fn word_at_start(text: &[u8], alphabet: Alphabet) -> &[u8] {
     let belongs = |byte: &&u8| match byte {
         b'-' | b'_' => matches!(alphabet, Dashed | Dotted),
         b'.' => alphabet == Dotted,
         _ => byte.is_ascii_alphanumeric(),
     };
-    let mut token = &rest[..rest.iter().take(LONGEST_TOKEN).take_while(belongs).count()];
+    let mut word = &text[..text.iter().take_while(belongs).count()];
     // A full stop after it ends the sentence.
-    while let [start @ .., b'.'] = token {
-        token = start;
+    while let [start @ .., b'.'] = word {
+        word = start;
     }
-    let is_example = token.ends_with(b"xxxxxxxx") || token.ends_with(b"XXXXXXXX");
+    word
+}
+
+/// For what follows a prefix.
+fn is_name_or_example(rest: &[u8], alphabet: Alphabet) -> bool {
+    let is_example = rest.ends_with(b"xxxxxxxx") || rest.ends_with(b"XXXXXXXX");
     let is_name = match alphabet {
         Alphanumeric => false,
-        Capitals => token.iter().any(u8::is_ascii_lowercase),
+        Capitals => rest.iter().any(u8::is_ascii_lowercase),
         // Such as the CSS class sk-toggleable__label-arrow-open.
-        Dashed | Dotted => token
+        Dashed | Dotted => rest
             .split(|byte| !byte.is_ascii_alphanumeric())
             .all(is_plain_word),
     };
-    (!is_example && !is_name).then_some(token.len())
+    is_example || is_name
 }
 
 fn is_plain_word(word: &[u8]) -> bool {

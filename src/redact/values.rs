@@ -6,10 +6,13 @@ use serde_json::Value;
 
 /// Of any secret.
 pub const SHORTEST: usize = 6;
-/// Of a value whose name does not say that it is a secret, and of a number.
-const SHORTEST_UNNAMED: usize = 12;
-/// Of such a value if it is only small letters and punctuation, like the name of a project or a host.
+/// Of a value whose name does not say that it is a secret.
+const SHORTEST_UNNAMED: usize = 8;
+/// Of such a value if it reads as words, like the name of a project, a region or a host.
 const SHORTEST_PHRASE: usize = 24;
+/// Of a number. Shorter ones are limits and times, as in MAX_TOKENS.
+const SHORTEST_NUMBER: usize = 12;
+const LONGEST_WORD: usize = 13;
 /// A URL with a word as long as this in it, such as a webhook's, is itself the credential.
 const SHORTEST_URL_TOKEN: usize = 20;
 
@@ -125,7 +128,7 @@ pub fn secret_in<'a>(name: &str, value: &'a str, scope: Scope) -> Option<&'a str
         .any(|start| value.starts_with(start));
     let shortest = match has_secret_name {
         true if !is_number => SHORTEST,
-        true => SHORTEST_UNNAMED,
+        true => SHORTEST_NUMBER,
         false if is_number || is_path => return None,
         false if is_phrase(value) => SHORTEST_PHRASE,
         false => SHORTEST_UNNAMED,
@@ -133,10 +136,19 @@ pub fn secret_in<'a>(name: &str, value: &'a str, scope: Scope) -> Option<&'a str
     (value.len() >= shortest).then_some(value)
 }
 
+/// Such as my-app, Acme Shop, us-east-1 or en_US.UTF-8.
 fn is_phrase(value: &str) -> bool {
+    let is_word = |word: &str| match word.as_bytes() {
+        [] | [_] | [_, _] | [_, _, _] => true,
+        [first, rest @ ..] => {
+            word.len() <= LONGEST_WORD
+                && first.is_ascii_alphabetic()
+                && rest.iter().all(u8::is_ascii_lowercase)
+        }
+    };
     value
-        .bytes()
-        .all(|byte| byte.is_ascii_lowercase() || b" -_.,/".contains(&byte))
+        .split([' ', '-', '_', '.', ',', '/', ':', '@'])
+        .all(is_word)
 }
 
 /// Reads JSON, and the line formats: dotenv, YAML, TOML, INI, XML, .netrc, .pgpass, and a token by itself.

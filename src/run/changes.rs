@@ -265,6 +265,8 @@ impl<'a> SavedRun<'a> {
 
     fn run_test(&mut self, test: &RealTest) -> Result<bool> {
         let (root, front) = (self.store.root(), self.front);
+        // A failure is saved for a run that continues this one, and is cut before that.
+        self.workspace.learn_secrets();
         let command = process::shell(test.command, root, test.settings);
         let run = || process::run(command, process::Limits::for_test(test.settings), front);
         let captured = Capture::default().around(&mut self.workspace, Purpose::Test, run);

@@ -24,7 +24,7 @@ pub fn propose(env: &mut Environment, work: &History) -> Result<()> {
     };
     let reply = env.ask_once(
         prompt!("memory"),
-        &question(&kept, work, env.model.window),
+        &question(&redact::text(&kept), work, env.model.window),
         None,
     )?;
 

@@ -20,7 +20,7 @@ pub struct KodrIgnore {
     /// The way from the top of the repository down to the root.
     prefix: String,
     /// A file above hides the root itself.
-    hides_all: bool,
+    pub hides_all: bool,
     /// For the user, about files that could not be read.
     pub notices: Vec<String>,
 }

@@ -19,7 +19,7 @@ const DOT_STARTS: &[&str] = &[".env.", ".env-", ".env_"];
 /// Only as files: a folder named credentials is usually a package of source code.
 #[rustfmt::skip]
 const FILE_NAMES: &[&str] = &[
-    "_netrc", "fish_history", "kubeconfig", "credentials", "token.json", "token.pickle", "auth.json", "rclone.conf",
+    "_netrc", "fish_history", "kubeconfig", "credentials", "token.json", "token.pickle", "rclone.conf",
 ];
 const FILE_STARTS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 #[rustfmt::skip]
@@ -57,6 +57,7 @@ pub const CREDENTIAL_PATHS: &[&str] = &[
     ".local/share/keyrings", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
     ".m2/settings-security.xml", ".gradle/gradle.properties", ".lmstudio/credentials", ".cache/huggingface/token",
     ".cache/huggingface/stored_tokens", ".huggingface/token", ".kaggle/kaggle.json", ".terraform.d", ".pki", ".mozilla",
+    ".composer/auth.json", ".config/composer/auth.json", ".codex/auth.json",
 ];
 /// Secret only in the home folder: a project keeps its Dockerfiles in a .docker of its own.
 pub const HOME_FOLDERS: &[&str] = &[".docker", ".ollama", ".config/kodr"];

@@ -81,6 +81,10 @@ impl Workspace {
             .file_name()
             .unwrap_or(path.as_os_str())
             .to_string_lossy();
+        // A history is commands or code, whose words are no secrets.
+        if secret_files::is_history(&name) {
+            return;
+        }
         if path.is_dir() {
             let has_only_values = names::starts_with_one_of(&name, FOLDERS_OF_VALUES);
             let scope = if has_only_values {
@@ -91,7 +95,7 @@ impl Workspace {
             self.learn_folder(path, scope);
         } else if name.contains(".tfstate") {
             self.learn_file(path, Scope::SecretNames);
-        } else if !secret_files::is_history(&name) {
+        } else {
             self.learn_file(path, Scope::AllValues);
         }
     }
@@ -239,9 +243,13 @@ impl<'a> Search<'a> {
     fn judge(&mut self, folder: &Path, path: &str, kind: Kind) {
         let name = names::file_name(path);
         let is_folder = kind == Kind::Folder;
-        // The user has chosen to work in the workspace, whatever the folders above it are called.
+        // A folder on the way to the workspace cannot itself be hidden from a command, so what is in it is.
         if is_within(&self.inner, path) {
-            return self.enter(&folder.join(name), path);
+            let outside = self.kodrignore.hides_all;
+            self.kodrignore.hides_all = self.kodrignore.matches(path, true);
+            self.enter(&folder.join(name), path);
+            self.kodrignore.hides_all = outside;
+            return;
         }
         if names::is_internal(name) || kodrignore::is_its_name(name) {
             return;

@@ -121,9 +121,11 @@ fn what_only_resembles_a_secret_is_left_alone() {
         http://host:8080?to=me@x.org task-1234567890123456789012345678 sk-toggleable__label-arrow-open \
         ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx npm_config_registry ASIAN 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b\n\
         if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { strip(pem, \"-----END PRIVATE KEY-----\") }\n\
-        development localhost my-application 127.0.0.1:5432 https://api.example.com/v1 postgres true unhunter22\n";
+        development localhost my-application 127.0.0.1:5432 https://api.example.com/v1 postgres true unhunter22 \
+        Acme Shop us-east-1 360000\n";
     let dotenv = "NODE_ENV=development\nHOST=localhost\nAPP=my-application\nADDR=127.0.0.1:5432\n\
-        AUTH_URL=https://api.example.com/v1\nDB_PASSWORD=postgres\nUSE_TOKEN=true\nPW=hunter22\n";
+        AUTH_URL=https://api.example.com/v1\nDB_PASSWORD=postgres\nUSE_TOKEN=true\nPW=hunter22\n\
+        TITLE=\"Acme Shop\"\nREGION=us-east-1\nMAX_TOKENS=360000\n";
     let project = Project::new(&[("notes.txt", text), (".env", dotenv)]);
     let server = Server::script([say("Hi")]);
     assert_lacks(
@@ -154,6 +156,7 @@ fn values_are_learnt_from_each_kind_of_secret_file_in_the_repository() {
             "api/.m2/settings.xml",
             "<server>\n  <password>@</password>\n</server>\n",
         ),
+        ("api/.env.test", "STRIPE=@\n"),
         ("api/.secrets/db", "@\n"),
         (
             "api/.aws/credentials",
@@ -469,4 +472,41 @@ fn any_text_is_blanked_without_a_panic_and_comes_back_whole() {
             start..start + random.below(text.len() - start),
         );
     }
+}
+
+#[test]
+fn replace_all_does_not_reach_into_a_secret() {
+    let text = format!("Xc9 = {}\n", token("ghp_"));
+    let project = Project::new(&[("a.cfg", &text)]);
+    let arguments =
+        json!({"path": "a.cfg", "old_string": "Xc9", "new_string": "x", "replace_all": true});
+    let server = Server::script([call("edit_file", arguments), say("Done.")]);
+    project
+        .run(&server, &["do it", "--yes"])
+        .says(&["inside a secret"]);
+    assert_eq!(project.read("a.cfg"), text);
+}
+
+#[test]
+fn the_lessons_and_a_failure_of_apply_are_blanked_for_a_later_run() {
+    let secret = "Wv83nTq5Rb61x";
+    let project = Project::new(&[(".env", &format!("KEY={secret}\n"))]);
+    project.write(".kodr/MEMORY.md", format!("- Log in with {secret}.\n"));
+    let server = Server::script([write("a", "x"), say("Done."), say("None."), say("Oh.")]);
+    project.run(&server, &["do it", "--memory"]).ok();
+    // The long lines of a long failure are cut, here in the middle of the value.
+    let test = ". ./.env; for n in $(seq 40); do printf 'error %283d %s\\n' $n $KEY; done; false";
+    project.kodr(&["apply", "--test", test]).exits(1);
+    project.run(&server, &["--continue"]).ok();
+    assert_has(server.last_chat().last(), &["error"]);
+    assert_no_part_of(&[secret.to_owned()], &server);
+}
+
+#[test]
+fn a_placeholder_key_is_no_secret() {
+    let project =
+        Project::new(&[("a.py", "key = 'lm-studio'\n")]).with_env("LM_API_TOKEN", "lm-studio");
+    let server = Server::script([say("Hi")]);
+    project.run(&server, &["say hi"]).ok();
+    assert_has(server.last_chat().last(), &["key = 'lm-studio'"]);
 }

@@ -222,6 +222,7 @@ fn credential_files_are_secret_and_source_files_are_not() {
         "locale.key/en.txt",
         ".docker/Dockerfile",
         "tokens.json",
+        "locales/en/auth.json",
     ];
     let project = Project::new(&[]);
     secret
