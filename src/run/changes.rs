@@ -151,14 +151,9 @@ impl<'a> SavedRun<'a> {
             }
             other => other?,
         };
-        if !shifted.read_only.is_empty() {
-            self.front.notice(&format!(
-                "read-only, and changed all the same: {}",
-                some_of(&shifted.read_only)
-            ));
-        }
         // A run that was killed a moment ago has no summary yet. It gets one from its draft.
         if let Ok(mut summary) = self.store.summary(self.id) {
+            summary.files = self.workspace.draft.files();
             summary.applied = self.workspace.draft.is_applied();
             self.store.save_summary(self.id, &summary)?;
         }

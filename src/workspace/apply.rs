@@ -31,8 +31,6 @@ pub struct Shifted {
     pub written: BTreeSet<String>,
     /// Those of them that also have someone else's edits.
     pub merged: BTreeSet<String>,
-    /// Those of them that were read-only.
-    pub read_only: BTreeSet<String>,
     /// The paths that an earlier apply had written.
     pub were_in_place: BTreeSet<String>,
 }
@@ -118,12 +116,25 @@ fn shift(
         let shifted = save_merges(&mut workspace.draft, direction, &moves)?;
         tries += 1;
         match write(workspace, &moves, State::Moving)? {
-            None => return Ok(shifted),
+            None => {
+                tell_of_read_only(workspace, &moves);
+                return Ok(shifted);
+            }
             Some(path) if tries == MAX_TRIES => {
                 fail!("nothing was written: {path} keeps changing; try again")
             }
             Some(_) => {}
         }
+    }
+}
+
+fn tell_of_read_only(workspace: &mut Workspace, moves: &[Move]) {
+    let was_read_only = |step: &&Move| step.from.as_ref().is_some_and(File::is_read_only);
+    let names = some_of(moves.iter().filter(was_read_only).map(|step| &step.path));
+    if !names.is_empty() {
+        workspace
+            .notices
+            .push(format!("read-only, and changed all the same: {names}"));
     }
 }
 
@@ -181,9 +192,6 @@ fn save_merges(draft: &mut Draft, direction: Direction, moves: &[Move]) -> Resul
     let mut shifted = Shifted::default();
     for Move { path, from, to } in moves {
         shifted.written.insert(path.clone());
-        if from.as_ref().is_some_and(File::is_read_only) {
-            shifted.read_only.insert(path.clone());
-        }
         if same_contents(to, sides(&draft.changes[path], direction).1) {
             continue;
         }

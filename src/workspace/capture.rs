@@ -14,7 +14,7 @@ use super::snapshot::{self, Contents, Differences, Snapshot};
 use crate::error::{Error, Result};
 use crate::os;
 use crate::process::CommandOutput;
-use crate::text::{some_of, thousands};
+use crate::text::{folders_above, some_of, thousands};
 
 /// What one command may add to the draft, which is held in memory.
 const MAX_CAPTURED_BYTES: usize = 256 << 20;
@@ -126,9 +126,11 @@ fn record(
         draft.note_created_folder(folder)?;
         draft.note_added_folder(folder)?;
     }
-    for (path, mode) in differences.removed_folders {
-        draft.note_removed_folder(&path)?;
-        if !draft.folder_modes.contains_key(&path) {
+    for folder in &differences.removed_folders {
+        draft.note_removed_folder(folder)?;
+    }
+    for (path, mode) in differences.lost_folder_modes {
+        if !draft.folder_modes.contains_key(&path) && !draft.created_folders.contains(&path) {
             draft.record(Entry::FolderMode { path, mode })?;
         }
     }
@@ -146,6 +148,23 @@ fn both_sides(
     if let Some(reason) = snapshot.why_hidden(path) {
         return Err(reason);
     }
+    if workspace
+        .draft
+        .irreversible
+        .get(path)
+        .is_some_and(|reason| reason == snapshot::SECRET)
+    {
+        return Err(snapshot::SECRET);
+    }
+    // One such path in the draft would make undo refuse all of it.
+    let is_behind_link = folders_above(path).any(|folder| workspace.root.join(folder).is_symlink());
+    if !is_behind_link
+        && !workspace
+            .resolve_entry(path)
+            .is_ok_and(|resolved| resolved == path)
+    {
+        return Err("kodr does not write there");
+    }
     if *room == 0 {
         return Err(TOO_MUCH);
     }
@@ -162,16 +181,15 @@ fn both_sides(
     }
     let now = disk::read(&workspace.root, path)
         .map_err(|_| "it is too large, or is no regular file now")?;
-    for file in was.iter().chain(&now) {
-        // The diff goes to the reviewer, and `cp .env notes.txt` must not put a secret there.
-        if snapshot.is_copy_of_secret(file) {
-            return Err(snapshot::SECRET);
-        }
-        *room = room.saturating_sub(file.bytes.len());
+    // The diff goes to the reviewer, and `cp .env notes.txt` must not put a secret there.
+    if now
+        .as_ref()
+        .is_some_and(|file| snapshot.is_copy_of_secret(file))
+    {
+        return Err(snapshot::SECRET);
     }
-    // One such path in the draft would make undo refuse all of it.
-    if now.is_some() && workspace.resolve_entry(path).is_err() {
-        return Err("kodr does not write there");
+    for file in was.iter().chain(&now) {
+        *room = room.saturating_sub(file.bytes.len());
     }
     Ok((was, now))
 }
@@ -186,7 +204,7 @@ fn adopt(
     workspace.draft.set(path, before, now)
 }
 
-/// Takes no more into the draft than a formatter would have done, or than would block undo. Returns whether it took any.
+/// Takes into the draft only a formatter's work, and what would block undo. Returns whether there was any.
 fn adopt_after_test(
     workspace: &mut Workspace,
     path: &str,

@@ -39,6 +39,8 @@ struct Step<'a> {
     spare: PathBuf,
     /// The old file, if no new one can stand in for it: it has other hard links, or another owner.
     irreplaceable: Option<Metadata>,
+    /// The new file has the owner, group and attributes that it should.
+    has_identity: bool,
 }
 
 /// What the user must be told is added to `notices`.
@@ -62,6 +64,13 @@ pub fn commit(
     for step in &steps {
         match &step.irreplaceable {
             Some(original) => step.restore_inode(original, &mut rewritten, notices),
+            None if !step.has_identity => {
+                step.remove_spare();
+                notices.push(format!(
+                    "{} could not be given its owner, group or attributes",
+                    step.wanted.path
+                ));
+            }
             None => step.remove_spare(),
         }
     }
@@ -86,6 +95,7 @@ fn stage<'a>(
             destination: root.join(path),
             spare: root.join(folder).join(spare_name(path)),
             irreplaceable: None,
+            has_identity: true,
         });
         let Some(target) = &wanted.to else {
             continue;
@@ -175,10 +185,11 @@ impl Step<'_> {
         if let Some(original) = original {
             file.identity = original.identity.clone();
         }
-        let has_identity = disk::create_new(&self.spare, &file)?;
+        self.has_identity = disk::create_new(&self.spare, &file)?;
         if original.is_some() {
             let metadata = fs::symlink_metadata(&self.destination).ok();
-            self.irreplaceable = metadata.filter(|metadata| metadata.nlink() > 1 || !has_identity);
+            self.irreplaceable =
+                metadata.filter(|metadata| metadata.nlink() > 1 || !self.has_identity);
         }
         Ok(())
     }
@@ -223,8 +234,8 @@ impl Step<'_> {
                 .cannot("read", path)?
                 .mode();
             overwrite(&self.spare, from, &to.bytes, mode).cannot("write", "the original")?;
-            self.swap(Path::new(""), &self.wanted.to, &self.wanted.to)
-                .cannot("write", path)
+            place::stamp_as_new(&self.spare, &self.destination);
+            place::exchange(&self.spare, &self.destination).cannot("write", path)
         };
         let has_links = original.nlink() > 1;
         match restore() {

@@ -61,6 +61,7 @@ pub struct Draft {
     pub added_folders: BTreeSet<String>,
     /// Folders that commands removed. Apply removes those that are empty, and undo makes them again.
     pub removed_folders: BTreeSet<String>,
+    /// What undo gives back to folders that commands removed or gave another mode.
     pub folder_modes: BTreeMap<String, u32>,
     /// What the run has really changed and undo cannot restore, each with the reason.
     pub irreversible: BTreeMap<String, String>,
@@ -327,7 +328,9 @@ impl Draft {
 
     /// Whether there is anything for apply or undo to do, or to own up to.
     pub fn has_effect(&self) -> bool {
-        let changes_folders = !self.added_folders.is_empty() || !self.removed_folders.is_empty();
+        let changes_folders = !self.added_folders.is_empty()
+            || !self.removed_folders.is_empty()
+            || !self.folder_modes.is_empty();
         !self.is_empty()
             || changes_folders
             || !self.irreversible.is_empty()

@@ -31,10 +31,8 @@ pub fn undo(workspace: &Workspace) -> Result<()> {
     for folder in &draft.removed_folders {
         make(root, folder)?;
     }
-    for folder in draft.removed_folders.iter().rev() {
-        if let Some(mode) = draft.folder_modes.get(folder)
-            && is_usable(root, folder)
-        {
+    for (folder, mode) in draft.folder_modes.iter().rev() {
+        if is_usable(root, folder) && root.join(folder).is_dir() {
             fs::set_permissions(root.join(folder), Permissions::from_mode(mode & 0o3777))
                 .cannot("restore", folder)?;
         }

@@ -76,8 +76,9 @@ pub struct Differences {
     /// Each with what it held at the scan before, if it existed.
     pub files: BTreeMap<String, Option<Contents>>,
     pub new_folders: Vec<String>,
-    /// With their modes.
-    pub removed_folders: Vec<(String, u32)>,
+    pub removed_folders: Vec<String>,
+    /// The modes that folders had before they were removed or given another.
+    pub lost_folder_modes: Vec<(String, u32)>,
 }
 
 impl Snapshot {
@@ -128,6 +129,7 @@ impl Snapshot {
                 Kind::Skipped(reason) if DISPOSABLE.contains(&reason) => {
                     skipped.insert(path.trim_end_matches('/').to_owned());
                 }
+                Kind::Skipped(walk::SECRET) => scan.look(path, metadata(), Some(SECRET)),
                 Kind::Skipped(reason) => scan.look(path, metadata(), Some(reason)),
                 Kind::Special => {}
             }
@@ -196,13 +198,6 @@ impl Snapshot {
         } else {
             Err(UNREADABLE)
         };
-        let hidden = hidden.map(|reason| {
-            if reason == walk::SECRET {
-                SECRET
-            } else {
-                reason
-            }
-        });
         let file = match read {
             Ok(file) => file,
             Err(reason) => return Some(Contents::Unsaved(hidden.unwrap_or(reason))),
@@ -261,6 +256,12 @@ impl Scan<'_> {
             }
             known = Some(watched.contents.clone());
         }
+        // A hard link to a secret is one too, and `open` knows those.
+        let has_other_names = metadata
+            .as_ref()
+            .is_some_and(|file| file.is_file() && file.nlink() > 1);
+        let is_secrets_twin = has_other_names && self.workspace.open(path).is_err();
+        let hidden = hidden.or(is_secrets_twin.then_some(SECRET));
         let fresh = match (&metadata, hidden) {
             (Some(metadata), _) => self.snapshot.save(
                 &self.workspace.root.join(path),
@@ -345,14 +346,19 @@ impl Scan<'_> {
             }
         }
         for (path, mode) in &self.snapshot.folders {
-            let is_gone = || {
-                disk::entry(&self.workspace.root, path)
-                    .is_ok_and(|entry| entry.is_none_or(|entry| !entry.is_dir()))
-            };
-            if !folders.contains_key(path) && is_gone() {
-                self.found.removed_folders.push((path.clone(), *mode));
+            match folders.get(path) {
+                Some(present_mode) if present_mode == mode => continue,
+                Some(_) => {}
+                None if self.is_gone(path) => self.found.removed_folders.push(path.clone()),
+                None => continue, // It is ignored now.
             }
+            self.found.lost_folder_modes.push((path.clone(), *mode));
         }
+    }
+
+    fn is_gone(&self, folder: &str) -> bool {
+        let entry = disk::entry(&self.workspace.root, folder);
+        entry.is_ok_and(|entry| entry.is_none_or(|entry| !entry.is_dir()))
     }
 }
 
