@@ -1,15 +1,54 @@
-//! Apply and undo, with crashes, a full disk and run folders that cannot be trusted.
+//! Apply and undo, also of run folders that cannot be trusted.
+
+mod commands;
+mod crashes;
+mod format_1;
+mod identity;
+mod merging;
+mod properties;
 
 use crate::support::*;
-use std::time::{Duration, Instant};
 
-fn draft(project: &Project, replies: impl IntoIterator<Item = Reply>, arguments: &[&str]) {
-    project
-        .run(
-            &Server::script(replies.into_iter().chain([say("Done.")])),
-            &[&["do it"], arguments].concat(),
-        )
-        .ok();
+/// Twelve lines: far enough apart for edits that do not touch.
+const POEM: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\neleven\ntwelve\n";
+
+fn delete(path: &str) -> Reply {
+    call("delete_file", json!({"path": path}))
+}
+
+/// Replaces `old`, which must be there, as the user would in an editor.
+fn user_edits(file: &std::path::Path, old: &str, new: &str) {
+    let text = std::fs::read_to_string(file).unwrap();
+    assert_has(&text, &[old]);
+    std::fs::write(file, text.replacen(old, new, 1)).unwrap();
+}
+
+/// Gives `replies` in order. While the model thinks about the one with this `index`, the user does `action`.
+fn interrupted_by_user(
+    replies: Vec<Reply>,
+    index: usize,
+    action: impl Fn() + Send + 'static,
+) -> Server {
+    let mut replies = replies.into_iter().enumerate();
+    Server::new(move |_| match replies.next() {
+        Some((number, reply)) => {
+            if number == index {
+                action();
+            }
+            reply
+        }
+        None => say("Done."),
+    })
+}
+
+/// A run that makes these calls, and succeeds.
+fn draft(
+    project: &Project,
+    replies: impl IntoIterator<Item = Reply>,
+    arguments: &[&str],
+) -> Output {
+    let server = Server::script(replies.into_iter().chain([say("Done.")]));
+    project.run(&server, &[&["do it"], arguments].concat()).ok()
 }
 
 #[test]
@@ -22,9 +61,7 @@ fn apply_then_undo_keeps_modes_links_and_folders() {
     project
         .shell("chmod 750 run.sh && chmod 666 gone.txt && ln -s run.sh link && ln -s run.sh spare")
         .ok();
-    let (before, delete) = (project.snapshot(), |path: &str| {
-        call("delete_file", json!({"path": path}))
-    });
+    let before = project.snapshot();
     draft(
         &project,
         [
@@ -97,10 +134,7 @@ fn undo_goes_back_run_by_run() {
     draft(&project, [write("a", "never applied\n")], &[]);
     draft(
         &project,
-        [
-            write("temporary", "x"),
-            call("delete_file", json!({"path": "temporary"})),
-        ],
+        [write("temporary", "x"), delete("temporary")],
         &["--yes"],
     );
     project
@@ -214,92 +248,4 @@ fn a_run_folder_from_a_clone_is_not_trusted() {
         .shell("mv .kodr ../store && ln -s ../store .kodr")
         .ok();
     project.kodr(&["apply"]).exits(1).says(&["is a link"]);
-}
-
-fn many_files(count: usize) -> Project {
-    let project = Project::new(&[]);
-    let mut turn = Vec::new();
-    for n in 0..count {
-        let path = format!("d{}/f{n}", n % 7);
-        if n % 5 > 0 {
-            project.write(&path, format!("old {n}\n"));
-        }
-        turn.push(match n % 5 {
-            0 => (
-                "write_file",
-                json!({"path": format!("new/{path}"), "content": "new\n".repeat(3000)}),
-            ),
-            1 => ("delete_file", json!({"path": path})),
-            _ => (
-                "edit_file",
-                json!({"path": path, "old_string": "old", "new_string": "new"}),
-            ),
-        });
-    }
-    draft(&project, [calls(&turn)], &[]);
-    project
-}
-
-#[test]
-fn after_200_kills_every_file_is_whole_and_either_command_finishes() {
-    let project = many_files(40);
-    let old = project.snapshot();
-    let started = Instant::now();
-    project.kodr(&["apply"]).ok();
-    let (span, new) = (started.elapsed().as_micros() as usize, project.snapshot());
-    let (mut random, mut is_applied, mut mixed) = (Random(5), true, 0);
-    for _ in 0..200 {
-        let mut child = project
-            .program(&project.program)
-            .arg(if is_applied { "undo" } else { "apply" })
-            .spawn()
-            .unwrap();
-        std::thread::sleep(Duration::from_micros(random.below(span) as u64));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        let mut now = project.snapshot();
-        now.retain(|path, _| path.extension().is_none_or(|extension| extension != "tmp"));
-        assert!(
-            old.keys().chain(new.keys()).chain(now.keys()).all(|path| [
-                old.get(path),
-                new.get(path)
-            ]
-            .contains(&now.get(path)))
-        );
-        mixed += usize::from(now != old && now != new);
-        is_applied = random.below(2) == 0;
-        let output = project.kodr(&[if is_applied { "apply" } else { "undo" }]);
-        assert!(
-            output.code == Some(0) || output.stderr.contains("nothing to undo"),
-            "{}",
-            output.stderr
-        );
-        assert!(project.snapshot() == *if is_applied { &new } else { &old });
-    }
-    println!("{mixed} of the kills left a mix of old and new files");
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_full_disk_changes_nothing_and_apply_finishes_once_there_is_room() {
-    let project = many_files(40);
-    if project.shell("unshare -Urm mount -t tmpfs none .").code != Some(0) {
-        return skip("this machine denies the namespaces that a small disk needs");
-    }
-    let script = r#"
-        mkdir ../disk && mount -t tmpfs -o size=2m none ../disk && cp -a . ../disk/w && cd ../disk/w || exit
-        for pages in 0 1 9 30; do
-            cat /dev/zero > ../filler; truncate -s -$((pages * 4))K ../filler
-            "$KODR" apply && exit 1
-            diff -r -x .kodr . ../../work || exit
-        done
-        rm ../filler; "$KODR" apply || exit
-        cat /dev/zero > ../filler; "$KODR" undo && exit 1
-        rm ../filler; "$KODR" undo && diff -r -x .kodr . ../../work"#;
-    let child = project
-        .program("unshare")
-        .args(["-Urm", "sh", "-c", script])
-        .env("KODR", &project.program)
-        .spawn();
-    finish(child.unwrap()).ok().says(&["free some disk space"]);
 }
