@@ -93,6 +93,7 @@ impl<'a> Agent<'a> {
             tasks,
             progress: Progress::default(),
             may_change_over: false,
+            guards_tests: false,
         }
     }
 

@@ -36,6 +36,8 @@ pub struct Agent<'a> {
     pub progress: Progress,
     /// Stop as soon as its calls keep failing, because there is another way to try.
     pub may_change_over: bool,
+    /// Plain code from this agent may not change a test along with the code that it tests.
+    pub guards_tests: bool,
 }
 
 impl Agent<'_> {

@@ -16,8 +16,8 @@ pub struct Progress {
     /// Replies in a row in which no call had the right form.
     bad_replies: u32,
     reply_has_sound_call: bool,
-    /// A model without tools has been asked which file its code is for.
-    pub was_asked_for_names: bool,
+    /// A model without tools has been asked whether its code was meant as a change.
+    pub was_asked_again: bool,
 }
 
 impl Progress {

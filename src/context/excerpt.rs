@@ -8,17 +8,31 @@ use crate::tokens::Budget;
 const BLOCK_BYTES: usize = 120;
 /// The share of a block's score that passes to the next one: a change is usually near a match, not on it.
 const SPREAD: f32 = 0.85;
+/// Of the way from the median score to the best.
+const STANDING_OUT: f32 = 0.4;
 /// As long as a real heading usually is, to reserve its room.
 const HEADING: &str = "[lines 00000-00000]\n";
 
 /// `None` if nothing matches, or no matching block fits. `idf` is empty if the files have not been ranked.
-pub fn matching(text: &str, terms: &Terms, idf: &[f32], budget: Budget) -> Option<String> {
+/// With `only_the_best`, the budget is not filled up with weak matches.
+pub fn matching(
+    text: &str,
+    terms: &Terms,
+    idf: &[f32],
+    budget: Budget,
+    only_the_best: bool,
+) -> Option<String> {
     let borders = block_borders(text);
     let scores = spread(&own_scores(text, &borders, terms, idf));
     if scores.iter().all(|score| *score == 0.0) {
         return None;
     }
-    let is_chosen = choose(text, &borders, &scores, budget);
+    let floor = if only_the_best {
+        floor_of_the_best(&scores)
+    } else {
+        0.0
+    };
+    let is_chosen = choose(text, &borders, &scores, floor, budget);
     let excerpt = join(text, &borders, &is_chosen);
     (!excerpt.is_empty()).then_some(excerpt)
 }
@@ -71,9 +85,24 @@ fn spread(own: &[f32]) -> Vec<f32> {
     scores
 }
 
+/// The least score of a block that stands out. It is measured from the median, since some words are in every block.
+fn floor_of_the_best(scores: &[f32]) -> f32 {
+    let mut sorted = scores.to_vec();
+    sorted.sort_by(f32::total_cmp);
+    let (median, best) = (sorted[sorted.len() / 2], sorted[sorted.len() - 1]);
+    median + STANDING_OUT * (best - median)
+}
+
 /// The best blocks that fit. One that starts a new stretch pays for its heading too.
-fn choose(text: &str, borders: &[usize], scores: &[f32], mut budget: Budget) -> Vec<bool> {
+fn choose(
+    text: &str,
+    borders: &[usize],
+    scores: &[f32],
+    floor: f32,
+    mut budget: Budget,
+) -> Vec<bool> {
     let mut best_first: Vec<usize> = (0..scores.len()).collect();
+    best_first.retain(|index| scores[*index] >= floor);
     best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     let mut is_chosen = vec![false; scores.len()];
     for index in best_first {

@@ -25,6 +25,8 @@ pub const MAX_MEMORY_BYTES: usize = 2048;
 /// Of a file that the user names or gives.
 pub const MAX_REQUESTED_BYTES: usize = 16 << 20;
 const MAX_LISTING_BYTES: usize = 4096;
+/// In the place of the default. A 3B model on a CPU needs over a minute even for this.
+const SMALL_MODEL_CONTEXT_BYTES: usize = 10 * 1024;
 
 /// A file that the user gave with `--file`. It may be secret or outside the workspace: that is the user's choice.
 pub struct Attachment {
@@ -41,12 +43,21 @@ pub struct Task {
     pub system_prompt: Option<String>,
 }
 
+impl Task {
+    /// By its last sign, which holds in any language.
+    pub fn is_question(prompt: &str) -> bool {
+        prompt.trim_end().ends_with(['?', '？', '؟'])
+    }
+}
+
 /// What a context is gathered for.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub task: &'a Task,
     pub settings: ContextSettings,
     pub has_tools: bool,
+    /// The model reads slowly and loses its way in a long prompt, so it is sent less.
+    pub is_small_model: bool,
     /// What the model is told of the test. The files that its failure names are packed like those of the prompt.
     pub about_test: &'a str,
     /// In tokens, if it is known.
@@ -98,6 +109,9 @@ fn whole_budget(request: Request) -> Budget {
     let bytes = match request.settings.max_context_bytes {
         // No files are packed, but the rest is still sent.
         0 => DEFAULT_CONTEXT_BYTES,
+        DEFAULT_CONTEXT_BYTES if request.is_small_model && request.task.attachments.is_empty() => {
+            SMALL_MODEL_CONTEXT_BYTES
+        }
         bytes => bytes,
     };
     match request.window {
@@ -169,6 +183,7 @@ impl Context {
             packer.pack_requested(requested.clone());
             packer.pack_candidates();
         }
+        packer.text += &packer.tests;
         budget.spend(&packer.text);
         let listing_budget = Budget {
             bytes: budget.bytes.min(listing_cap.bytes),

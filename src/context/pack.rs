@@ -2,7 +2,7 @@
 
 use super::instructions::Section;
 use super::layout::Layout;
-use super::rank::Ranking;
+use super::rank::{Ranking, is_test};
 use super::scan::{Entry, OVER_BUDGET, Requested, State};
 use super::terms::Terms;
 use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
@@ -35,11 +35,15 @@ pub struct Packer<'a> {
     earlier: &'a [Message],
     settings: ContextSettings,
     layout: Layout,
+    is_small_model: bool,
+    has_test: bool,
     terms: Terms,
     /// Of each term, once the files have been ranked.
     idf: Vec<f32>,
     pub entries: Vec<Entry>,
     pub text: String,
+    /// Tests that are set apart, to go after the other files.
+    pub tests: String,
     /// Files that match the prompt but found no room.
     pub next_best: Vec<usize>,
     pub reached_rank_limit: bool,
@@ -79,6 +83,9 @@ impl<'a> Packer<'a> {
             idf: Vec::new(),
             entries,
             text: String::new(),
+            tests: String::new(),
+            is_small_model: request.is_small_model,
+            has_test: !request.about_test.is_empty(),
             next_best: Vec::new(),
             reached_rank_limit: false,
         }
@@ -106,7 +113,12 @@ impl<'a> Packer<'a> {
                 };
                 self.add(file, share, "given with --file");
             } else if let Some(file) = self.load(index, MAX_REQUESTED_BYTES, &mut buffer) {
-                self.add(file, share, "named in the prompt");
+                let reason = if self.has_test {
+                    "named in the prompt or by the test"
+                } else {
+                    "named in the prompt"
+                };
+                self.add(file, share, reason);
             }
         }
     }
@@ -123,15 +135,20 @@ impl<'a> Packer<'a> {
         candidates.retain(|index| self.entries[*index].is_candidate && self.is_unpacked(*index));
         let mut buffer = Vec::new();
         let all_fit = self.all_fit(&candidates, &mut buffer);
-        let ranked = if all_fit {
+        let mut ranked = if all_fit {
             Vec::new()
         } else {
             self.rank(&mut buffer)
         };
+        let has_match = !ranked.is_empty();
+        // The files that a failure names match its words best of all, and are no measure for what the task is about.
+        if self.has_test {
+            ranked.retain(|(index, _)| self.is_unpacked(*index));
+        }
         // Reading has shown that some are no text.
         candidates.retain(|index| self.is_unpacked(*index));
 
-        if !ranked.is_empty() {
+        if has_match {
             for index in candidates {
                 self.entries[index].reason = "no match with the prompt".into();
             }
@@ -153,7 +170,9 @@ impl<'a> Packer<'a> {
 
     /// A file's share of the room follows its chance of being the right one, which falls steeply with its score.
     fn pack_ranked(&mut self, ranked: &[(usize, f32)], buffer: &mut Vec<u8>) {
-        let best = ranked[0].1;
+        let Some(&(_, best)) = ranked.first() else {
+            return;
+        };
         let mut chances = Vec::new();
         for (_, score) in ranked.iter().take(MAX_RANKED_PACKED) {
             if *score >= best * RELEVANT_SHARE {
@@ -296,11 +315,20 @@ impl<'a> Packer<'a> {
                 .note_lines(&path, file.bytes, 0..0, is_whole);
         }
         self.budget.spend(&wrapped);
-        self.text += &wrapped;
+        // A model without tools copies out each file that is shown in the form of its reply, and would the tests too.
+        if self.layout == Layout::Fences && self.has_test && is_test(&path) {
+            self.tests += &wrapped.replacen(
+                &path,
+                &format!("The test {path} is right, and must not change:"),
+                1,
+            );
+        } else {
+            self.text += &wrapped;
+        }
     }
 
     fn excerpt(&self, text: &str, budget: Budget) -> String {
-        excerpt::matching(text, &self.terms, &self.idf, budget)
+        excerpt::matching(text, &self.terms, &self.idf, budget, self.is_small_model)
             .unwrap_or_else(|| budget.head(text).to_owned())
     }
 

@@ -66,11 +66,25 @@ pub fn what_matters(output: &str, root: &Path, budget: Budget) -> String {
     kept.join("\n")
 }
 
-/// Rules, underlines, and the frames of Node's own code, which are most of its stack traces.
+/// Blank lines, rules and underlines, and what Node says of itself, which is most of what it prints.
 fn is_noise(line: &str) -> bool {
+    const NODES_OWN: [&str; 9] = [
+        "node:",
+        "Node.js v",
+        "generatedMessage:",
+        "code: 'ERR_",
+        "operator:",
+        "duration_ms",
+        "# duration_ms",
+        "failureType:",
+        "throw new AssertionError",
+    ];
     let line = line.trim();
     let is_rule = line.len() >= 8 && line.chars().all(|c| "=-~^_".contains(c));
-    is_rule || line.contains("node:internal/") || line.contains("(node:")
+    let is_nodes_own = NODES_OWN.iter().any(|start| line.starts_with(start))
+        || line.contains("(node:")
+        || line.contains("at node:");
+    line.is_empty() || is_rule || is_nodes_own
 }
 
 fn is_sign_of_failure(line: &str) -> bool {

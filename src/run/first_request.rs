@@ -13,6 +13,7 @@ pub struct FirstRequest {
     pub inherited: usize,
     /// The text of the other messages, without the task.
     pub new_context: String,
+    after_task: String,
     /// What became of each file of the workspace.
     pub files: Vec<Entry>,
     pub notices: Vec<String>,
@@ -69,7 +70,19 @@ impl FirstRequest {
         }
         let task = redact::text(prompt).into_owned();
         new_context += &text;
-        messages.push(Message::new(Role::User, format!("{text}{task}")));
+        // A small model has forgotten the system prompt by the end of the files.
+        let wants_code =
+            !request.has_tools && system_prompt.is_none() && !Task::is_question(prompt);
+        let after_task = if wants_code {
+            format!("\n\n{}", prompt!("reply_with_code"))
+        } else {
+            String::new()
+        };
+        new_context += &after_task;
+        messages.push(Message::new(
+            Role::User,
+            format!("{text}{task}{after_task}"),
+        ));
 
         let mut tasks = earlier.tasks.clone();
         tasks.push(task);
@@ -81,6 +94,7 @@ impl FirstRequest {
             },
             inherited,
             new_context,
+            after_task,
             files: context.entries,
             notices: context.notices,
         }
@@ -95,7 +109,9 @@ impl FirstRequest {
             .map(|message| message.content.as_str())
             .collect();
         let mut text = contents.join("\n\n");
-        text.truncate(text.len() - self.history.tasks.last().map_or(0, String::len));
+        let task_end = text.len() - self.after_task.len();
+        let task_length = self.history.tasks.last().map_or(0, String::len);
+        text.replace_range(task_end - task_length..task_end, "");
         text
     }
 }

@@ -138,6 +138,7 @@ impl Pipeline<'_> {
             settings: self.context_settings,
             has_tools: self.format == ReplyFormat::ToolCalls,
             about_test,
+            is_small_model: self.is_small_model(),
             window,
         };
         let first = FirstRequest::new(
@@ -180,7 +181,9 @@ impl Pipeline<'_> {
         self.env.record.summary.tools = Some(history.format == ReplyFormat::ToolCalls);
 
         let tools = self.tools();
+        let guards_tests = self.is_small_model() && self.work.test.is_some();
         let mut agent = Agent::new(self.env.lend(), tools, history);
+        agent.guards_tests = guards_tests;
         agent.may_change_over = self.work.tools.is_none();
         let result = work(&mut agent);
         self.last_write_failed = agent.progress.last_write_failed;
@@ -196,6 +199,11 @@ impl Pipeline<'_> {
             &history.messages,
             &mut self.env.context.workspace.seen,
         )
+    }
+
+    /// kodr has found that the model cannot work with tools. With `--no-tools` it may be of any size.
+    pub(super) fn is_small_model(&self) -> bool {
+        self.format == ReplyFormat::Files && self.work.tools.is_none()
     }
 
     fn tools(&self) -> ToolSet {

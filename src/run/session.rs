@@ -175,6 +175,7 @@ impl Session {
             settings: self.context_settings,
             has_tools,
             about_test: "",
+            is_small_model: !has_tools && self.work.tools.is_none(),
             window,
         };
         let mut first = FirstRequest::new(&earlier, &news, request, &mut self.context.workspace);

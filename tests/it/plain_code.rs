@@ -66,6 +66,9 @@ fn a_block_lands_under_any_usual_form_of_its_name() {
         block("### `geo/shapes.py`:", code),
         block("**File: geo/shapes.py**", code),
         block("shapes.py", code),
+        block("", "geo/shapes.py\n") + &block("", code),
+        format!("<file path=\"geo/shapes.py\">\n{code}</file>\nThat is all."),
+        format!("<file path=\"geo/shapes.py\">\n```python\n{code}```\n</file>"),
         block("Voici le code corrigé :", code),
         block("", &format!("# geo/shapes.py\n{code}")),
         format!("```python title=\"geo/shapes.py\"\n{code}```"),
@@ -403,6 +406,60 @@ fn kodr_chooses_by_what_the_server_tells_and_says_so() {
         assert_eq!(server.last_chat().body["tools"].is_array(), has_tools);
         assert_eq!(output.stderr.contains("plain code"), !has_tools);
     }
+}
+
+#[test]
+fn a_small_model_is_sent_less_and_cannot_pass_by_changing_the_test() {
+    let project = Project::new(&[
+        ("test_sum.py", "assert total == 3\n"),
+        ("sum.py", "total = 1\n"),
+    ]);
+    let units: String = (0..900)
+        .map(|n| format!("def unit_{n}(x):\n    return x * {n}\n\n"))
+        .collect();
+    project.write("units.py", units.replace("unit_450", "furlong"));
+    let props = http(
+        200,
+        json!({"chat_template_caps": {"supports_tool_calls": false}, "default_generation_settings": {"n_ctx": 90000}}),
+    );
+    let cheat = block("sum.py", "total = 2\n") + &block("test_sum.py", "assert total == 2\n");
+    let server = Server::with_routes(vec![("/props", props)], [say(&cheat)]);
+    let test = "echo in sum.py and test_sum.py; grep -q '== 2' test_sum.py";
+    let flags = [
+        "--provider",
+        "generic",
+        "--base-url",
+        &server.url,
+        "--model",
+        "m",
+        "--yes",
+        "--attempts",
+        "1",
+        "--heal-turns",
+        "0",
+    ];
+    project
+        .kodr(&[&["mend furlong", "--test", test][..], &flags].concat())
+        .exits(1)
+        .prints(&["Not written: its change to test_sum.py"]);
+    assert_eq!(project.summary()["files"], json!(["sum.py"]));
+    let request = server.last_chat();
+    assert_has(request.last(), &["def furlong", "must not change"]);
+    assert!(request.last().len() < 4000, "{}", request.last());
+}
+
+#[test]
+fn a_reply_that_only_copies_the_files_is_asked_about_once() {
+    let fixed = CART.replace("} c", "} cents");
+    let (project, server) = (
+        project(),
+        Server::script([say(&block("cart.js", CART)), say(&block("cart.js", &fixed))]),
+    );
+    project
+        .run(&server, &["change it", "--no-tools", "--yes"])
+        .ok();
+    assert_has(server.last_chat().last(), &["same as before"]);
+    assert_eq!(project.read("cart.js"), fixed);
 }
 
 #[test]

@@ -4,6 +4,8 @@
 const DECORATION: [char; 10] = ['#', '*', '`', '"', '\'', ':', '-', '>', ' ', '\t'];
 const COMMENT_MARKS: [&str; 5] = ["#", "//", "/*", "--", "<!--"];
 
+const CLOSING_TAG: &str = "</file>";
+
 pub struct Block<'a> {
     /// What follows the opening fence, such as "python".
     pub info: &'a str,
@@ -28,6 +30,22 @@ pub fn read(reply: &str) -> Fenced<'_> {
     let mut end = 0;
     while let Some(line) = lines.next() {
         end += line.len();
+        // A model that has been shown files in tags, as before a changeover, answers in them.
+        if let Some(path) = path_in_tag(line) {
+            let Some((code, rest)) = reply[end..].split_once(CLOSING_TAG) else {
+                fenced.is_unclosed = true;
+                break;
+            };
+            end = reply.len() - rest.len();
+            lines = rest.split_inclusive('\n');
+            fenced.blocks.push(Block {
+                info: "",
+                heading: path,
+                code: without_fence(code),
+                end,
+            });
+            continue;
+        }
         let Some((fence, info)) = fence_of(line) else {
             if !line.trim().is_empty() {
                 heading = line.trim();
@@ -71,6 +89,24 @@ pub fn read(reply: &str) -> Fenced<'_> {
         }
     }
     fenced
+}
+
+fn path_in_tag(line: &str) -> Option<&str> {
+    line.trim()
+        .strip_prefix("<file path=\"")?
+        .strip_suffix("\">")
+}
+
+/// What is between two tags, where a model may have put a fence as well.
+fn without_fence(text: &str) -> String {
+    let mut lines: Vec<&str> = text.trim_end().lines().collect();
+    if let [first, .., last] = lines[..]
+        && fence_of(first).is_some()
+        && fence_of(last).is_some()
+    {
+        lines = lines[1..lines.len() - 1].to_vec();
+    }
+    lines.join("\n") + "\n"
 }
 
 fn is_markdown(info: &str, heading: &str) -> bool {

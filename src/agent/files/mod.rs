@@ -14,15 +14,14 @@ use super::Agent;
 use super::guard::Fault;
 use super::recover::{self, Found};
 use super::turn::Turn;
+use crate::context::Task;
 use crate::error::Result;
 use crate::event::Event;
 use crate::message::{Call, Message};
 use crate::prompt;
-use crate::text::counted;
+use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
 use target::Targets;
-
-const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 pub struct Files {
     plan: Plan,
@@ -103,7 +102,7 @@ impl Agent<'_> {
         }
         let task = self.tasks.last().map_or("", String::as_str);
         // An answer to a question shows code too, and only a file's name over a block makes that a change.
-        let is_question = task.trim_end().ends_with(QUESTION_MARKS);
+        let is_question = Task::is_question(task);
         let targets = Targets {
             workspace: &self.env.context.workspace,
             task,
@@ -112,7 +111,7 @@ impl Agent<'_> {
         for block in fenced.blocks {
             planner.add(block, !is_question);
         }
-        let mut plan = planner.finish();
+        let mut plan = planner.finish(self.guards_tests);
         if is_question && plan.calls.is_empty() {
             plan.refusals.clear();
         }
@@ -126,14 +125,17 @@ impl Agent<'_> {
         {
             return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
         }
-        let has_only_strays =
-            plan.calls.is_empty() && plan.refusals.is_empty() && plan.unplaced > 0;
-        // Such a block may be a change or an example. Where structure leaves a doubt, the model is asked, once.
-        if has_only_strays
-            && !is_question
-            && !std::mem::replace(&mut self.progress.was_asked_for_names, true)
-        {
-            return Turn::Unfinished(Fault::Files(prompt!("nudge_unnamed").to_owned()));
+        // Such blocks may be a change that went wrong, or a part of an answer. Where structure leaves a doubt, the model
+        // is asked, once.
+        let does_nothing = plan.calls.is_empty() && plan.refusals.is_empty();
+        let is_in_doubt = does_nothing && !is_question && (plan.unplaced > 0 || plan.is_echo);
+        if is_in_doubt && !std::mem::replace(&mut self.progress.was_asked_again, true) {
+            let nudge = if plan.is_echo {
+                prompt!("nudge_unchanged")
+            } else {
+                prompt!("nudge_unnamed")
+            };
+            return Turn::Unfinished(Fault::Files(nudge.to_owned()));
         }
         Turn::Files(Files {
             plan,
@@ -151,6 +153,8 @@ impl Agent<'_> {
             calls,
             mut refusals,
             unplaced,
+            spared_tests,
+            ..
         } = files.plan;
         let start = self.env.context.workspace.fork();
         for mut call in calls {
@@ -179,6 +183,12 @@ impl Agent<'_> {
             outcome += &format!(
                 " Not written: {} under no file's name.",
                 counted(unplaced, "block")
+            );
+        }
+        if !spared_tests.is_empty() {
+            outcome += &format!(
+                " Not written: its change to {}; to allow that, name the test in the task.",
+                some_of(&spared_tests)
             );
         }
         let answer = format!("{}\n\n{outcome}", files.text)

@@ -3,10 +3,11 @@
 use super::diff;
 use super::fences::Block;
 use super::target::Targets;
-use crate::context::rank::is_source;
+use crate::context::rank::{is_source, is_test};
 use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::to_json;
+use crate::workspace::names::file_name;
 use crate::workspace::{snippet, syntax};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -18,6 +19,10 @@ pub struct Plan {
     pub refusals: Vec<String>,
     /// How many blocks of code no file was found for.
     pub unplaced: usize,
+    /// The reply has files under their names, and changes none of them.
+    pub is_echo: bool,
+    /// Tests that the reply would have changed, and that are left as they are.
+    pub spared_tests: Vec<String>,
 }
 
 /// A file that the reply has blocks for.
@@ -34,6 +39,8 @@ pub struct Planner<'a> {
     /// What the model has been shown.
     conversation: &'a [Message],
     rewrites: BTreeMap<String, Rewrite>,
+    /// The last block held nothing but a name, which is then the next block's.
+    pending_name: Option<String>,
     plan: Plan,
 }
 
@@ -43,13 +50,19 @@ impl<'a> Planner<'a> {
             targets,
             conversation,
             rewrites: BTreeMap::new(),
+            pending_name: None,
             plan: Plan::default(),
         }
     }
 
     /// With `may_guess`, a block that is under no name goes to the one file that it can be for.
     pub fn add(&mut self, mut block: Block, may_guess: bool) {
-        let named = self.targets.named(&mut block);
+        let had_code = !block.code.trim().is_empty();
+        let named = self.targets.named(&mut block).or(self.pending_name.take());
+        if had_code && block.code.trim().is_empty() {
+            self.pending_name = named;
+            return;
+        }
         if named.is_none() && self.is_quotation(&block.code) {
             return;
         }
@@ -152,7 +165,33 @@ impl<'a> Planner<'a> {
         lines.iter().all(|line| is_shown(line.trim()))
     }
 
-    pub fn finish(mut self) -> Plan {
+    /// With `guards_tests`, a test stays as it is unless the task names it: when a small model changes the code and the
+    /// test at once, it is nearly always making the test agree with its mistake.
+    pub fn finish(mut self, guards_tests: bool) -> Plan {
+        let changes = |rewrite: &Rewrite| {
+            rewrite.original.as_deref().map(str::trim_end) != Some(rewrite.text.trim_end())
+        };
+        self.plan.is_echo = !self.rewrites.is_empty()
+            && !self.rewrites.values().any(changes)
+            && self.plan.calls.is_empty();
+        if guards_tests
+            && self
+                .rewrites
+                .iter()
+                .any(|(path, rewrite)| !is_test(path) && changes(rewrite))
+        {
+            let task = self.targets.task;
+            self.rewrites.retain(|path, rewrite| {
+                let is_spared = is_test(path)
+                    && rewrite.original.is_some()
+                    && changes(rewrite)
+                    && !task.contains(file_name(path));
+                self.plan
+                    .spared_tests
+                    .extend(is_spared.then(|| path.clone()));
+                !is_spared
+            });
+        }
         let mut unchanged_parts = Vec::new();
         for (
             path,
