@@ -7,7 +7,6 @@ use crate::message::{Message, Usage};
 use crate::text::fingerprint;
 use crate::tokens::estimate;
 use serde_json::value::RawValue;
-use std::collections::BTreeSet;
 
 /// What a chat template adds around each message, and around each call.
 const TOKENS_PER_ITEM: usize = 12;
@@ -148,14 +147,10 @@ impl Conversation {
     }
 
     /// The fields that the messages have only because a server sent them.
-    pub(super) fn returned_fields(&self) -> BTreeSet<&str> {
-        let mut names = BTreeSet::new();
-        for message in &self.messages {
-            for name in wire::returned_fields(message, self.dialect) {
-                names.insert(name);
-            }
-        }
-        names
+    pub(super) fn returned_fields(&self) -> impl Iterator<Item = &str> {
+        self.messages
+            .iter()
+            .flat_map(|message| wire::returned_fields(message, self.dialect))
     }
 
     pub fn tool_tokens(&self) -> usize {

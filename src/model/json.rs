@@ -2,7 +2,9 @@
 
 use crate::error::Result;
 use crate::fail;
+use crate::message::Fields;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A field whose type differs from server to server. Any type but `T` counts as absent, so that one odd field does
@@ -28,6 +30,17 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Loose<T> {
 /// `None` if the JSON is no `T`.
 pub fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
     serde_json::from_str(raw.get()).ok()
+}
+
+/// A copy of the fields that are wanted.
+pub fn only(fields: &Fields, is_wanted: &dyn Fn(&str, &Value) -> bool) -> Fields {
+    let mut wanted = Fields::new();
+    for (name, value) in fields {
+        if is_wanted(name, value) {
+            wanted.insert(name.clone(), value.clone());
+        }
+    }
+    wanted
 }
 
 /// Parsed JSON takes up to a hundred times the memory of its text, so the values are counted first.

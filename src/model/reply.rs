@@ -14,7 +14,7 @@ pub const MAX_REPLY_BYTES: usize = 10 << 20;
 const BYTES_PER_ITEM: usize = 1024;
 
 /// Fields that only describe a reply or a call. Every other that kodr does not know is kept, and goes back.
-const NOT_SENT_BACK: [&str; 9] = [
+const NOT_SENT_BACK: [&str; 10] = [
     "role",
     "type",
     "index",
@@ -24,6 +24,7 @@ const NOT_SENT_BACK: [&str; 9] = [
     "channel",  // Groq, which refuses it in a request.
     "token_id", // Together.
     "logprobs",
+    "function_call", // The older form of a call. It never runs, and would go back without its result.
 ];
 
 #[derive(Default)]
@@ -229,13 +230,13 @@ fn is_complete(arguments: &str) -> bool {
 }
 
 /// Returns by how much `kept` has grown.
-fn keep_unknown(kept: &mut Fields, mut unknown: Fields) -> usize {
+fn keep_unknown(kept: &mut Fields, unknown: Fields) -> usize {
     if unknown.is_empty() {
         return 0;
     }
     // Many servers send every field of their schema in every chunk, mostly as null.
-    unknown.retain(|name, value| !value.is_null() && !NOT_SENT_BACK.contains(&name.as_str()));
-    join_fields(kept, unknown)
+    let is_wanted = |name: &str, value: &Value| !value.is_null() && !NOT_SENT_BACK.contains(&name);
+    join_fields(kept, json::only(&unknown, &is_wanted))
 }
 
 /// Joins the pieces of fields whose meaning kodr does not know, in the way that all streamed fields are joined.

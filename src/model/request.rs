@@ -2,6 +2,7 @@
 
 use super::adapt::{OPTIONAL_SETTINGS, OutputCap};
 use super::conversation::Conversation;
+use super::json::only;
 use super::{LONG_REPLY, Model};
 use crate::message::Fields;
 use crate::text::to_json;
@@ -64,8 +65,9 @@ impl Model {
         let adaptations = self.adaptations.borrow();
         let takes = |name: &str| !adaptations.has_refused(name);
 
-        let mut fields = self.fields.clone();
-        fields.retain(|name, _| takes(name) || !OPTIONAL_SETTINGS.contains(&name.as_str()));
+        let mut fields = only(&self.fields, &|name, _| {
+            takes(name) || !OPTIONAL_SETTINGS.contains(&name)
+        });
 
         let cap = self.output_cap(conversation, max_tokens);
         let mut uses_new_name = !takes("max_tokens");

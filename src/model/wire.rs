@@ -3,11 +3,11 @@
 
 use super::adapt::Adaptations;
 use super::conversation::Dialect;
+use super::json::only;
 use crate::message::{Call, Fields, Message, ReasoningBlock, ReasoningForm, Role};
 use serde::Serialize;
 use serde_json::Value;
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::io::Write;
 
 /// All that decides a message's form, apart from the message.
@@ -34,10 +34,8 @@ struct WireMessage<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<WireCall<'a>>,
     #[serde(flatten)]
-    extra: Extra<'a>,
+    extra: Fields,
 }
-
-type Extra<'a> = BTreeMap<&'a str, &'a Value>;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -80,7 +78,7 @@ struct WireCall<'a> {
     r#type: &'static str,
     function: WireFunction<'a>,
     #[serde(flatten)]
-    extra: Extra<'a>,
+    extra: Fields,
 }
 
 #[derive(Serialize)]
@@ -88,7 +86,7 @@ struct WireFunction<'a> {
     name: &'a str,
     arguments: &'a str,
     #[serde(flatten)]
-    extra: Extra<'a>,
+    extra: Fields,
 }
 
 pub fn encode(message: &Message, style: Style, json: &mut dyn Write) {
@@ -99,8 +97,10 @@ pub fn encode(message: &Message, style: Style, json: &mut dyn Write) {
         style.adaptations.needs_reasoning_content && message.role == Role::Assistant;
     let has_reasoning_content = form == Some(ReasoningForm::ReasoningContent) || must_have_field;
 
-    let mut extra = unrefused(&message.extra, style);
-    extra.retain(|_, value| style.signatures_hold || !holds_signed_block(value));
+    let is_stale = |value: &Value| !style.signatures_hold && holds_signed_block(value);
+    let extra = only(&message.extra, &|name, value| {
+        takes(name) && !is_stale(value)
+    });
 
     let wire = WireMessage {
         role: message.role,
@@ -205,10 +205,11 @@ fn with_calls_as_text(message: &Message) -> Cow<'_, str> {
 }
 
 fn wire_call<'a>(call: &'a Call, style: Style) -> WireCall<'a> {
-    let mut extra = unrefused(&call.extra, style);
-    let in_function = match extra.remove("function") {
-        Some(Value::Object(fields)) => unrefused(fields, style),
-        _ => Extra::new(),
+    let takes = |field: &str| !style.adaptations.has_refused(field);
+    let extra = only(&call.extra, &|name, _| takes(name) && name != "function");
+    let in_function = match call.extra.get("function") {
+        Some(Value::Object(fields)) => only(fields, &|name, _| takes(name)),
+        _ => Fields::new(),
     };
     WireCall {
         id: &call.id,
@@ -220,16 +221,6 @@ fn wire_call<'a>(call: &'a Call, style: Style) -> WireCall<'a> {
         },
         extra,
     }
-}
-
-fn unrefused<'a>(fields: &'a Fields, style: Style) -> Extra<'a> {
-    let mut extra = Extra::new();
-    for (name, value) in fields {
-        if !style.adaptations.has_refused(name) {
-            extra.insert(name, value);
-        }
-    }
-    extra
 }
 
 /// The blocks of reasoning that the server will accept.

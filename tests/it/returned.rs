@@ -145,7 +145,7 @@ fn geminis_signature_in_reasoning_details_stays_with_its_call() {
 #[test]
 fn unknown_fields_are_joined_and_mere_labels_are_not_sent_back() {
     let labels = json!({"role": "assistant", "type": "t", "index": 0, "tool_call_id": "", "annotations": [], "audio": {},
-        "channel": "final", "token_id": 7, "logprobs": {}, "function_call": null, "refusal": null});
+        "channel": "final", "token_id": 7, "logprobs": {}, "function_call": {"name": ""}, "other": null, "refusal": null});
     let call =
         json!([{"index": 0, "id": "a", "function": {"name": "list_files", "arguments": "{}"}}]);
     let pieces = vec![

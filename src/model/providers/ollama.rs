@@ -4,13 +4,14 @@
 use super::{Listed, Model, Provider, Server, Window, lists, optional};
 use crate::error::Result;
 use crate::event::Front;
+use crate::message::Fields;
 use crate::model::http;
+use crate::model::json::Loose;
 use crate::settings::{ModelSettings, variable};
 use crate::text::to_json;
 use crate::{fail, misuse};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 pub const PROVIDER: Provider = Provider {
     name: "ollama",
@@ -60,7 +61,7 @@ struct Description {
     parameters: Option<String>,
     remote_host: Option<String>,
     /// Only the window is wanted, but its key starts with the name of the model's architecture.
-    model_info: Option<BTreeMap<String, Window>>,
+    model_info: Option<Fields>,
 }
 
 impl Description {
@@ -71,7 +72,7 @@ impl Description {
     fn trained_window(&self) -> Option<usize> {
         let mut facts = self.model_info.iter().flatten();
         let (_, window) = facts.find(|(key, _)| key.ends_with(".context_length"))?;
-        window.tokens()
+        Window(Loose(window.as_u64())).tokens()
     }
 }
 
