@@ -117,6 +117,23 @@ fn unloading_goes_by_exact_id_and_a_miss_is_no_success() {
 }
 
 #[test]
+fn a_load_that_the_list_does_not_show_is_no_success() {
+    let routes = vec![
+        ("/api/v1/models", library(&[])),
+        ("/api/v1/models/load", http(200, "{}")),
+    ];
+    let server = Server::with_routes(routes, []);
+    kodr(
+        &Project::new(&[]),
+        "lmstudio",
+        &server,
+        &["models", "load", "big"],
+    )
+    .exits(1)
+    .says(&["did not load big"]);
+}
+
+#[test]
 fn the_users_model_is_restored_even_after_a_failed_review() {
     let server = studio(
         &[("smol", "smol:2")],

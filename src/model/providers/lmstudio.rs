@@ -308,6 +308,15 @@ fn load(
         context_length: window,
     });
     server.ask::<IgnoredAny>(&server.native("/api/v1/models/load"), Some(&body))?;
+    if pick(library(server)?, key, server)?
+        .loaded_instances
+        .is_empty()
+    {
+        fail!(
+            "{} did not load {key}; look at LM Studio's log",
+            server.shown_url
+        );
+    }
     Ok(())
 }
 
@@ -325,16 +334,19 @@ fn unload(server: &Server, model: &Downloaded, instance: &Instance, front: Front
         server.ask::<IgnoredAny>(&server.native("/api/v1/models/unload"), Some(&body))?;
     }
     // `lms` reports a miss as a success, and the API documents no error for one. So only the list is believed.
-    if library(server)?
-        .iter()
-        .any(|model| model.instance_with_id(id).is_some())
-    {
+    if is_loaded(server, id)? {
         fail!(
             "{id} is still loaded at {}; unload it in LM Studio",
             server.shown_url
         );
     }
     Ok(())
+}
+
+fn is_loaded(server: &Server, id: &str) -> Result<bool> {
+    Ok(library(server)?
+        .iter()
+        .any(|model| model.instance_with_id(id).is_some()))
 }
 
 /// Runs `work` with `guest` loaded in the place of the user's model, which comes back with its window whatever happens.
@@ -354,18 +366,31 @@ pub fn with_guest(
     let displaced = own_model
         .instance(&own.name)
         .filter(|_| own_model.loadable_name(&own.name).is_some());
-    if let Some(instance) = displaced {
-        unload(server, &own_model, instance, front)?;
-    }
-    let result = load(server, &guest_model, guest, None, front).and_then(|()| work());
-    os::despite_interrupt(|| {
-        if let Err(error) = unload_named(server, guest, front) {
-            front.notice(&error.message);
+    let mut swap_and_work = || {
+        if let Some(instance) = displaced {
+            unload(server, &own_model, instance, front)?;
         }
-        if let Some(instance) = displaced
-            && let Err(error) = load(server, &own_model, &own.name, instance.window(), front)
-        {
-            front.notice(&error.message);
+        load(server, &guest_model, guest, None, front)?;
+        work()
+    };
+    let result = swap_and_work();
+
+    // That may have stopped at any step, so the server is asked what there is to undo.
+    let remove_guest = || match find(server, guest)? {
+        Some(model) if !model.loaded_instances.is_empty() => unload_named(server, guest, front),
+        _ => Ok(()),
+    };
+    let restore_own = || match displaced {
+        Some(instance) if !is_loaded(server, &instance.id)? => {
+            load(server, &own_model, &own.name, instance.window(), front)
+        }
+        _ => Ok(()),
+    };
+    os::despite_interrupt(|| {
+        for step in [remove_guest(), restore_own()] {
+            if let Err(error) = step {
+                front.notice(&error.message);
+            }
         }
     });
     result
