@@ -41,6 +41,15 @@ impl Adaptations {
         self.refused.iter().any(|refused| refused == field)
     }
 
+    /// Starts from what another model of the same server has found out. Sampling settings are a model's own matter.
+    pub fn inherit(&mut self, other: &Adaptations) {
+        let of_server = other
+            .refused
+            .iter()
+            .filter(|field| !OPTIONAL_SETTINGS.contains(&field.as_str()));
+        self.refused.extend(of_server.cloned());
+    }
+
     /// Returns what has changed, if anything can. Each change is made only once, so that the asking comes to an end.
     fn learn(&mut self, request: &Request, complaint: &Complaint) -> Option<String> {
         if complaint.cause == Some(Cause::MissingReasoning) && !self.needs_reasoning_content {

@@ -69,6 +69,8 @@ pub struct Model {
     caps_replies: bool,
     /// In a cell, because all the agents of a session share the model, and each gains from what another has learnt.
     adaptations: RefCell<Adaptations>,
+    /// Those of the model that `with_other` last lent, with its name. That model is connected anew for each turn.
+    others_adaptations: RefCell<Option<(String, Adaptations)>>,
 }
 
 impl Model {

@@ -279,6 +279,48 @@ fn a_refused_field_is_changed_once_with_a_notice() {
 }
 
 #[test]
+fn what_was_learnt_lasts_for_a_chat_and_reaches_the_reviewer() {
+    let mut files = 0..;
+    let server = Server::new(move |request| {
+        let is_reviewer = request.body["model"] == "judge";
+        if request.body["stream_options"].is_object() {
+            refusal(400, "unsupported: stream_options")
+        } else if is_reviewer && request.body["temperature"].is_number() {
+            refusal(400, "unsupported: temperature")
+        } else if is_reviewer || request.messages().last().unwrap()["role"] == "tool" {
+            say("Done.")
+        } else {
+            write(&files.next().unwrap().to_string(), "x")
+        }
+    });
+    let project = Project::new(&[("../typed", "first task\nsecond task\n")]);
+    let mut chat = project.command(
+        &server,
+        &[
+            "chat",
+            "--dry-run",
+            "--review-model",
+            "judge",
+            "--temperature",
+            "1",
+        ],
+    );
+    chat.stdin(std::fs::File::open(project.outside.join("typed")).unwrap());
+    let output = finish(chat.spawn().unwrap()).ok();
+    assert_eq!(
+        output.stderr.matches("does not take").count(),
+        2,
+        "{}",
+        output.stderr
+    );
+    let chats = server.chats();
+    assert_eq!(
+        (chats.len(), &chats[6].body["temperature"]),
+        (8, &json!(1.0))
+    );
+}
+
+#[test]
 fn a_server_that_will_not_stream_is_asked_for_whole_replies() {
     let unverified = json!({"error": {"message": "Verify your organization.", "param": "stream", "code": "unsupported_value"}});
     let server = Server::script([http(400, unverified), say("Hi")]);

@@ -118,7 +118,20 @@ impl Model {
         if provider.context_probing {
             theirs.context_window = None;
         }
-        let mut connect_and_work = || work(&connect(Some(name), &theirs, front)?);
+        let mut connect_and_work = || {
+            let mut other = connect(Some(name), &theirs, front)?;
+            match self.others_adaptations.take() {
+                Some((of, learnt)) if of == name => *other.adaptations.get_mut() = learnt,
+                _ => other
+                    .adaptations
+                    .get_mut()
+                    .inherit(&self.adaptations.borrow()),
+            }
+            let result = work(&other);
+            self.others_adaptations
+                .replace(Some((other.name, other.adaptations.into_inner())));
+            result
+        };
         if provider.model_lifecycle {
             lmstudio::with_guest(self, name, front, &mut connect_and_work)
         } else {
@@ -164,6 +177,7 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         fields: Fields::new(),
         caps_replies: false,
         adaptations: RefCell::default(),
+        others_adaptations: RefCell::default(),
     };
     let probed = (provider.prepare)(&mut model, settings, front)?.or(listed_window);
     model.window = settle_window(
