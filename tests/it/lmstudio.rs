@@ -13,7 +13,8 @@ fn library(loaded: &[Instance]) -> Reply {
             .map(|(_, id, size)| json!({"id": id, "config": {"context_length": size}}))
             .collect();
         let capabilities = json!({"reasoning": {"allowed_options": options}});
-        json!({"key": key, "type": "llm", "max_context_length": 131072, "loaded_instances": copies, "capabilities": capabilities})
+        json!({"key": key, "type": "llm", "max_context_length": 131072, "loaded_instances": copies,
+            "capabilities": capabilities})
     };
     let embedder =
         json!({"key": "nomic", "type": "embedding", "loaded_instances": [{"id": "nomic"}]});
@@ -155,7 +156,8 @@ fn the_users_model_is_restored_even_after_a_failed_review() {
     );
     assert_eq!(
         changes(&server),
-        json!([{"instance_id": "smol:2"}, {"model": "big"}, {"instance_id": "big"}, {"model": "smol", "context_length": 12000}])
+        json!([{"instance_id": "smol:2"}, {"model": "big"}, {"instance_id": "big"}, {"model": "smol",
+            "context_length": 12000}])
     );
 }
 

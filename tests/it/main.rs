@@ -1,5 +1,6 @@
 //! The integration tests: the real executable against a scripted server on loopback.
 
+mod adapting;
 mod apply;
 mod arguments;
 mod attempts;
@@ -7,8 +8,10 @@ mod blanking;
 mod chat;
 mod children;
 mod commands;
+mod connection;
 mod context;
 mod diff;
+mod discovery;
 mod edits;
 mod evals;
 mod fetch;

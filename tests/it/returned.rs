@@ -1,6 +1,6 @@
 //! What a server gets back of its own replies: parts, reasoning, signatures, and fields that kodr does not know.
 
-use crate::providers::{keyed_project, kodr};
+use crate::providers::{keyed_project, kodr, server};
 use crate::support::*;
 
 fn reading(n: usize, mut delta: Value, mut call: Value) -> Reply {
@@ -144,8 +144,10 @@ fn geminis_signature_in_reasoning_details_stays_with_its_call() {
 
 #[test]
 fn unknown_fields_are_joined_and_mere_labels_are_not_sent_back() {
-    let labels = json!({"role": "assistant", "type": "t", "index": 0, "tool_call_id": "", "annotations": [], "audio": {},
-        "channel": "final", "token_id": 7, "logprobs": {}, "function_call": {"name": ""}, "other": null, "refusal": null});
+    let labels = json!({"role": "assistant", "type": "t", "index": 0, "tool_call_id": "", "annotations": [],
+        "audio": {},
+        "channel": "final", "token_id": 7, "logprobs": {}, "function_call": {"name": ""}, "other": null,
+            "refusal": null});
     let call =
         json!([{"index": 0, "id": "a", "function": {"name": "list_files", "arguments": "{}"}}]);
     let pieces = vec![
@@ -233,5 +235,64 @@ fn an_image_part_is_sent_as_a_data_url_and_saved() {
         let text = json!({"type": "text", "text": server.chats()[0].last()});
         let image = json!({"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{base64}")}});
         assert!(server.last_chat().messages()[1]["content"] == json!([text, image]));
+    }
+}
+
+#[test]
+fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
+    let text = |text: &str, signature: Value| {
+        json!({"type": "reasoning.text", "text": text,
+        "signature": signature, "format": "anthropic-claude-v1"})
+    };
+    let encrypted = json!({"type": "reasoning.encrypted", "data": "zz"});
+    for (provider, thoughts, field, expected) in [
+        (
+            "generic",
+            vec![json!({"reasoning_content": "Ponder"})],
+            "reasoning_content",
+            json!("Ponder"),
+        ),
+        (
+            "ollama",
+            vec![json!({"reasoning": "Pon"}), json!({"reasoning": "der"})],
+            "reasoning",
+            json!("Ponder"),
+        ),
+        (
+            "lmstudio",
+            ["<thi", "nk>Ponder</th", "ink>\n"]
+                .map(|part| json!({"content": part}))
+                .to_vec(),
+            "content",
+            json!("<think>Ponder</think>\n\n"),
+        ),
+        (
+            "openrouter",
+            vec![
+                json!({"reasoning": "Ponder", "reasoning_details": [text("Pon", json!(null))]}),
+                json!({"reasoning_details": [text("der", json!("sig")), encrypted]}),
+            ],
+            "reasoning_details",
+            json!([text("Ponder", json!("sig")), encrypted]),
+        ),
+    ] {
+        let with = |last: Value| deltas([thoughts.clone(), vec![last]].concat());
+        let listing = json!({"tool_calls": [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]});
+        let (project, server) = (
+            keyed_project(),
+            server(
+                provider,
+                [with(listing), with(json!({"content": "Answer."}))],
+            ),
+        );
+        assert_eq!(
+            kodr(&project, provider, &server, &["do it", "--model", "smol"])
+                .ok()
+                .says(&["Ponder"])
+                .stdout,
+            "Answer.\n"
+        );
+        assert_eq!(server.last_chat().messages()[2][field], expected);
+        assert_has(&project.saved("journal.jsonl"), &["Ponder"]);
     }
 }

@@ -98,8 +98,10 @@ fn captured_failures_are_never_answers_and_run_no_tool() {
 
 #[test]
 fn the_sse_reader_follows_the_standard() {
-    let body = "\u{feff}data: {\"choices\":\ndata:[{\"delta\":{\"content\":\"茶\"}}]}\n\n: comment\n\nid: 1\nData: x\nevent: ping\n\n\
-        data:{\"choices\":[{\"delta\":{\"content\":\"!\"},\"finish_reason\":\"stop\"}],\"usage\":{\"total_tokens\":9}}\n\ndata: [DONE]";
+    let body = "\u{feff}data: {\"choices\":\ndata:[{\"delta\":{\"content\":\"茶\"}}]}\n\n\
+        : comment\n\nid: 1\nData: x\nevent: ping\n\n\
+        data:{\"choices\":[{\"delta\":{\"content\":\"!\"},\"finish_reason\":\"stop\"}],\
+        \"usage\":{\"total_tokens\":9}}\n\ndata: [DONE]";
     for size in [1, 2, 1000] {
         assert_eq!(
             Project::new(&[])
@@ -118,7 +120,8 @@ fn streamed_and_whole_replies_agree() {
         deltas(vec![
             json!({"reasoning_content": "Hm"}),
             json!({"content": "Look"}),
-            json!({"content": "ing", "tool_calls": [{"id": "a", "function": {"name": "list_files", "arguments": "{}"}}]}),
+            json!({"content": "ing", "tool_calls": [{"id": "a", "function": {"name": "list_files",
+                "arguments": "{}"}}]}),
         ])
     };
     assert_eq!(
@@ -129,7 +132,10 @@ fn streamed_and_whole_replies_agree() {
 
 #[test]
 fn fragments_accumulate_by_index_and_a_new_id_starts_a_new_call() {
-    let piece = |index: u32, id: Value, name: &str, arguments: &str| json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]});
+    let piece = |index: u32, id: Value, name: &str, arguments: &str| {
+        json!({"tool_calls": [{"index": index,
+        "id": id, "function": {"name": name, "arguments": arguments}}]})
+    };
     let none = || json!(null);
     for pieces in [
         vec![
@@ -165,7 +171,8 @@ fn fragments_accumulate_by_index_and_a_new_id_starts_a_new_call() {
 #[test]
 fn transient_failures_are_retried_and_no_tool_runs_twice() {
     let call = event(
-        json!({"content": "partial", "tool_calls": [{"id": "a", "function": {"name": "run_command", "arguments": "{\"command\":\"echo x >> log\"}"}}]}),
+        json!({"content": "partial", "tool_calls": [{"id": "a", "function": {"name": "run_command",
+            "arguments": "{\"command\":\"echo x >> log\"}"}}]}),
         None,
     );
     for failure in [
@@ -238,99 +245,6 @@ fn lasting_failures_are_not_retried_and_name_the_next_step() {
 }
 
 #[test]
-fn a_kept_connection_that_the_server_has_closed_is_reopened_in_silence() {
-    use std::io::{self, Read, Write};
-    /// Answers once, and hangs up when the next request has begun: too late for any check beforehand to see.
-    struct OneAnswer(std::net::TcpStream, bool);
-    impl Read for OneAnswer {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            let count = self.0.read(buffer)?;
-            Ok(if self.1 { 0 } else { count })
-        }
-    }
-    impl Write for OneAnswer {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.1 = true;
-            self.0.write(bytes)
-        }
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut script = [write("a", "a"), write("b", "b"), say("Done.")].into_iter();
-    let server = Server::wrapped(
-        "http",
-        |socket| OneAnswer(socket, false),
-        move |_| script.next().unwrap(),
-    );
-    let project = Project::new(&[]);
-    let output = project.run(&server, &["do it", "--retries", "0"]).ok();
-    assert_lacks(&output.stderr, &["retry", "cut"]);
-    assert_eq!(server.chats().len(), 3);
-
-    // A new connection that is closed is a real failure.
-    let rude = Server::wrapped("http", |socket| OneAnswer(socket, true), |_| say("Unsent."));
-    project
-        .run(&rude, &["do it", "--retries", "0"])
-        .exits(1)
-        .says(&["was cut"]);
-}
-
-#[test]
-fn a_refused_connection_and_a_missing_v1_are_explained() {
-    let (project, server) = (
-        Project::new(&[]),
-        Server::new(|_| http(200, json!({"error": "Unexpected endpoint or method."}))),
-    );
-    project
-        .run(
-            &server,
-            &["do it", "--base-url", server.url.trim_end_matches("/v1")],
-        )
-        .exits(1)
-        .says(&[&format!("--base-url {}", server.url)]);
-    // A connected socket holds its port, and nothing listens there.
-    let holder = std::net::TcpStream::connect(
-        server
-            .url
-            .trim_start_matches("http://")
-            .trim_end_matches("/v1"),
-    )
-    .unwrap();
-    let closed = format!("http://{}/v1", holder.local_addr().unwrap());
-    project
-        .run(&server, &["do it", "--base-url", &closed])
-        .exits(1)
-        .says(&["refused", "--provider", "kodr doctor"]);
-}
-
-#[test]
-fn the_timeout_limits_silence_and_keep_alives_are_not_progress() {
-    let project = Project::new(&[]);
-    for (reply, message) in [
-        (Reply::Silence, "silent"),
-        (
-            stream(&[&event(json!({"content": "a"}), None)], End::Hang),
-            "silent",
-        ),
-        (stream(&[": wait\n\n"], End::Repeat(10)), "--timeout"),
-    ] {
-        project
-            .run(&Server::script([reply]), &["do it", "--timeout", "0.2"])
-            .exits(1)
-            .says(&[message]);
-    }
-    let finished = event(json!({"content": "Hi"}), Some("stop"));
-    project
-        .run(
-            &Server::script([stream(&[&finished, "data: [DONE]\n\n"], End::Hang)]),
-            &["do it"],
-        )
-        .ok()
-        .prints(&["Hi"]);
-}
-
-#[test]
 fn endless_and_deep_input_is_refused() {
     let arguments = event(
         json!({"tool_calls": [{"index": 0, "function": {"arguments": "x".repeat(60_000)}}]}),
@@ -370,59 +284,4 @@ fn endless_and_deep_input_is_refused() {
             .exits(1)
             .says(&[message]);
     }
-}
-
-#[cfg(feature = "tls")]
-#[test]
-fn https_trusts_a_private_authority_only_through_ssl_cert_file() {
-    use rustls::{ServerConfig, ServerConnection, StreamOwned};
-    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = rustls::pki_types::PrivatePkcs8KeyDer::from(certified.signing_key.serialize_der());
-    let config = std::sync::Arc::new(
-        ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![certified.cert.der().clone()], key.into())
-            .unwrap(),
-    );
-    let server = Server::wrapped(
-        "https",
-        move |socket| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket),
-        |_| say("Secure."),
-    );
-    let project = Project::new(&[("../ca.pem", &certified.cert.pem())]);
-    project
-        .run(&server, &["say hi"])
-        .exits(1)
-        .says(&["SSL_CERT_FILE"]);
-    assert!(server.requests().is_empty());
-    project
-        .with_env("SSL_CERT_FILE", "../ca.pem")
-        .run(&server, &["say hi"])
-        .ok()
-        .prints(&["Secure."]);
-}
-
-#[test]
-fn a_proxy_is_used_but_never_for_loopback() {
-    let (proxy, server) = (
-        Server::new(|_| say("Via proxy.")),
-        Server::new(|_| say("Direct.")),
-    );
-    let project = Project::new(&[]).with_env("http_proxy", proxy.url.trim_end_matches("/v1"));
-    project.run(&server, &["say hi"]).ok().prints(&["Direct."]);
-    assert!(proxy.requests().is_empty());
-    // The name is the proxy's to resolve, so nothing but the proxy is contacted.
-    project.run(
-        &server,
-        &[
-            "say hi",
-            "--base-url",
-            "http://models.invalid/v1",
-            "--retries",
-            "0",
-        ],
-    );
-    assert_has(&proxy.requests()[0].path, &["models.invalid"]);
 }

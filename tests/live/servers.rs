@@ -200,7 +200,8 @@ fn ollama_with_a_small_window_never_drops_the_task() {
                     serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
             }
         }
-        let request = json!({"model": "smol", "messages": body["messages"], "tools": body["tools"], "truncate": false, "stream": false, "options": {"num_predict": 1}});
+        let request = json!({"model": "smol", "messages": body["messages"], "tools": body["tools"],
+            "truncate": false, "stream": false, "options": {"num_predict": 1}});
         post(&native, &request.to_string())
     };
     assert_eq!(
