@@ -101,11 +101,6 @@ pub fn numbered_line(number: usize, line: &[u8]) -> String {
     )
 }
 
-/// Whether `word` is in a list that has spaces between its words.
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|other| other == word)
-}
-
 /// For the path a/b/c: a, then a/b.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])

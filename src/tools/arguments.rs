@@ -58,13 +58,9 @@ pub const fn optional(
     kind: Kind,
     aliases: &'static [&'static str],
 ) -> Parameter {
-    Parameter {
-        name: Cow::Borrowed(name),
-        aliases,
-        kind,
-        required: false,
-        is_hidden: false,
-    }
+    let mut parameter = required(name, kind, aliases);
+    parameter.required = false;
+    parameter
 }
 
 /// Other agents have a model explain its call in one of these. They change nothing, so they alone may be dropped.

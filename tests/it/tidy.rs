@@ -145,7 +145,21 @@ fn the_flags_and_the_manual_are_in_step() {
             flag.name
         );
     }
-    let other_programs = "help version context-length no-default-features path git locked test ignored release no-index nocapture verbose";
+    let other_programs = [
+        "help",
+        "version",
+        "context-length",
+        "no-default-features",
+        "path",
+        "git",
+        "locked",
+        "test",
+        "ignored",
+        "release",
+        "no-index",
+        "nocapture",
+        "verbose",
+    ];
     let docs = kodr::cli::help::TOPICS
         .iter()
         .map(|(_, text)| *text)
@@ -162,7 +176,7 @@ fn the_flags_and_the_manual_are_in_step() {
             .unwrap();
         assert!(
             kodr::cli::flags::named(name).is_some()
-                || kodr::text::is_among(name, other_programs)
+                || other_programs.contains(&name)
                 || name == "literal",
             "--{name}"
         );

@@ -1,4 +1,4 @@
-//! What a model may have meant by an edit: its text as sent, or without copied line numbers, or without doubled escapes.
+//! What an edit may mean: its text as sent, without copied line numbers, or without doubled escapes.
 
 use super::miss::{INVISIBLE, escape_of};
 

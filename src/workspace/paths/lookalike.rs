@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::fail;
 use crate::workspace::Workspace;
 use std::fs;
+use std::ops::RangeInclusive;
 
 /// Only a shell knows what these stand for.
 const HOME_FOLDERS: [&str; 3] = ["$HOME", "${HOME}", "%USERPROFILE%"];
@@ -12,6 +13,13 @@ const HOME_FOLDERS: [&str; 3] = ["$HOME", "${HOME}", "%USERPROFILE%"];
 const DIFF_PREFIXES: [&str; 2] = ["a", "b"];
 /// Markdown's marks, and quotes.
 const WRAPPERS: [char; 9] = ['`', '*', '"', '\'', '<', '>', '“', '”', '|'];
+/// The characters that a decomposed name adds to the letter before them.
+const MARKS: [RangeInclusive<char>; 4] = [
+    '\u{300}'..='\u{36f}',   // Accents
+    '\u{653}'..='\u{655}',   // Arabic madda and hamza
+    '\u{1160}'..='\u{11ff}', // The vowels and endings of Korean syllables
+    '\u{3099}'..='\u{309a}', // Japanese voicing marks
+];
 
 impl Workspace {
     /// For the resolved path of a file that does not exist yet.
@@ -123,8 +131,7 @@ struct Letter {
 fn letters(name: &str) -> Vec<Letter> {
     let mut letters: Vec<Letter> = Vec::new();
     for character in name.to_lowercase().chars() {
-        // Accents, the vowels and endings of Korean syllables, and the voicing marks of Japanese.
-        let is_mark = matches!(character, '\u{300}'..='\u{36f}' | '\u{653}'..='\u{655}' | '\u{1160}'..='\u{11ff}' | '\u{3099}' | '\u{309a}');
+        let is_mark = MARKS.iter().any(|marks| marks.contains(&character));
         match letters.last_mut() {
             Some(last) if is_mark => last.has_marks = true,
             _ => letters.push(Letter {
