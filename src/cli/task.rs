@@ -73,7 +73,7 @@ fn attachment(path: &str, root: &Path) -> Result<Attachment> {
         Err(error) => misuse!("cannot read --file {path}: {error}"),
     };
     if looks_binary(&bytes) {
-        misuse!("--file {path} is binary or UTF-16; kodr sends only text, as UTF-8");
+        misuse!("--file {path} is binary; kodr sends only text, in UTF-8 or in UTF-16 with a BOM");
     }
     let name = if path == STANDARD_INPUT {
         "(standard input)".to_owned()

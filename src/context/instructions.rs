@@ -218,7 +218,7 @@ fn read_resolved(workspace: &Workspace, path: &str) -> Result<Contents> {
 
 fn as_text(size: u64, bytes: Vec<u8>) -> Result<Contents> {
     if looks_binary(&bytes) {
-        fail!("it is binary or UTF-16; save it as UTF-8");
+        fail!("it is binary; save it as UTF-8");
     }
     Ok((bytes, size))
 }

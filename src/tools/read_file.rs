@@ -80,7 +80,7 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         ))
     };
 
-    redact::learn_private_keys(&start);
+    redact::learn_private_keys(&from_utf16(&start));
     let skipped = skip_lines(&mut reader, first - 1).cannot("read", &path)?;
     let page = read_page(reader, tools.budget, limit).cannot("read", &path)?;
     if page.text.is_empty() && first > 1 {

@@ -361,5 +361,18 @@ fn utf16_is_read_searched_and_changed_and_stays_utf16() {
         );
         assert_eq!(bytes("b.rc"), utf16("one\r\nzwölf\r\n", order));
         assert_eq!(bytes("c.rc"), damaged);
+
+        // It is ranked and packed like any other text.
+        project.write("filler.txt", "nothing to see\n".repeat(9000));
+        let context = project.run(
+            &server,
+            &[
+                "change zwölf",
+                "--show-context",
+                "--max-context-bytes",
+                "4000",
+            ],
+        );
+        context.ok().prints(&["one\r\nzwölf"]);
     }
 }

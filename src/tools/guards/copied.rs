@@ -8,8 +8,8 @@ use crate::workspace::edit::split_number;
 use crate::workspace::names::ends_with_one_of;
 use std::collections::BTreeSet;
 
-/// How the notes start that kodr puts among a file's lines. `#` stands for a number.
-const NOTES: [&str; 10] = [
+/// A telling part of each note that kodr puts among or after a file's lines. `#` stands for a number.
+const NOTES: [&str; 12] = [
     "[Lines #-# of a #-byte file",
     "[Line # is too long to show",
     "[lines #-#]",
@@ -18,6 +18,8 @@ const NOTES: [&str; 10] = [
     "[There are more matches;",
     "[truncated]",
     prompt!("dropped"),
+    prompt!("nudge_loop"),
+    "follow. Keep to them for the files in its folder",
     "truncated=\"only a part of its # bytes\">",
     "(only a part of its # bytes)",
 ];
@@ -111,7 +113,11 @@ fn has_line_numbers(change: &Replacement) -> bool {
     let lines: Vec<&str> = change.new.trim_end_matches('\n').lines().collect();
     let numbered: Vec<Option<(usize, &str)>> =
         lines.iter().map(|line| split_number(line)).collect();
-    let counts_up = |first: &Option<(usize, &str)>, next: &Option<(usize, &str)>| matches!((first, next), (Some((first, _)), Some((next, _))) if first.checked_add(1) == Some(*next));
+    let counts_up =
+        |first: &Option<(usize, &str)>, next: &Option<(usize, &str)>| match (first, next) {
+            (Some((first, _)), Some((next, _))) => first.checked_add(1) == Some(*next),
+            _ => false,
+        };
     numbered.chunk_by(counts_up).any(|run| {
         let Some((first_number, _)) = run[0] else {
             return false;
