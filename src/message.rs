@@ -24,6 +24,9 @@ pub struct Message {
     pub content: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// The parts of `content` that hold a `--file` which no tool can read. Compaction keeps them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
     /// The reply as the model wrote it, if its calls were recovered from that text.

@@ -1,5 +1,6 @@
 //! Freeing space in the window, cheapest way first: drop packed files and old results, then summarise the old turns,
-//! and only then cut the newest. The tasks, the latest turns and the list of changed files survive word for word.
+//! and only then cut the newest. The tasks, the latest turns, the list of changed files and the attachments that no
+//! tool can read survive word for word.
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 
 use super::Agent;
@@ -32,12 +33,16 @@ impl Agent<'_> {
         };
         let system = system.clone();
         let mut summary = summary_in(opening).to_owned();
-        let free = self.left_after(&[system.clone(), self.opening("")], limit);
+        let attachments = self.attachments_to_keep(limit);
+        let free = self.left_after(&[system.clone(), self.opening("", &attachments)], limit);
 
         // First way: the old turns lose their bulk.
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
-        let mut thinned: Vec<Message> = old.iter().map(thin).collect();
-        let mut latest = latest.to_vec();
+        let mut thinned: Vec<Message> = old
+            .iter()
+            .map(|message| thin(&without_attachments(message)))
+            .collect();
+        let mut latest: Vec<Message> = latest.iter().map(without_attachments).collect();
 
         // Second way: they become a summary.
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
@@ -49,7 +54,7 @@ impl Agent<'_> {
         }
 
         // Third way: the latest turns are cut too.
-        let mut messages = vec![system, self.opening(&summary)];
+        let mut messages = vec![system, self.opening(&summary, &attachments)];
         messages.append(&mut thinned);
         self.cut_to_fit(&mut latest, self.left_after(&messages, limit));
         messages.append(&mut latest);
@@ -98,9 +103,30 @@ impl Agent<'_> {
         limit.saturating_sub(schemas + self.size(start))
     }
 
-    /// The first user message, without its packed files.
-    fn opening(&self, summary: &str) -> Message {
-        let mut text = self.tasks_text();
+    /// Oldest first. They get half of the space at most, and the newest come first to that.
+    fn attachments_to_keep(&self, limit: usize) -> Vec<String> {
+        let mut budget = Budget::of_tokens(limit / 2);
+        let mut kept: Vec<String> = Vec::new();
+        let messages = self.conversation.messages().iter();
+        for attachment in messages.flat_map(|message| &message.attachments).rev() {
+            if kept.contains(attachment) {
+                continue; // A chat sends its files again with each turn.
+            }
+            if budget.take(attachment) {
+                kept.insert(0, attachment.clone());
+            } else {
+                let heading = brief(attachment.lines().next().unwrap_or(attachment), 200);
+                self.env.front().notice(&format!(
+                    "compaction drops {heading}, which the model cannot read again; give it again with --file"
+                ));
+            }
+        }
+        kept
+    }
+
+    /// The first user message, without the packed files that can be read again.
+    fn opening(&self, summary: &str, attachments: &[String]) -> Message {
+        let mut text = attachments.concat() + &self.tasks_text();
         let changed = self.env.context.workspace.draft.files();
         if !changed.is_empty() {
             let budget = Budget::of_tokens(self.env.model.window / 3);
@@ -112,7 +138,10 @@ impl Agent<'_> {
         if !summary.is_empty() {
             text = text + SUMMARY_HEADING + summary;
         }
-        Message::new(Role::User, text)
+        Message {
+            attachments: attachments.to_vec(),
+            ..Message::new(Role::User, text)
+        }
     }
 
     /// The current task and the first one whole, and as many of the latest others as fit a tenth of the window.
@@ -225,6 +254,15 @@ fn summary_in(opening: &Message) -> &str {
     after_note
         .split_once(SUMMARY_HEADING)
         .map_or("", |(_, summary)| summary)
+}
+
+/// They move to the opening message, where nothing cuts them.
+fn without_attachments(message: &Message) -> Message {
+    let mut message = message.clone();
+    for attachment in std::mem::take(&mut message.attachments) {
+        message.content = message.content.replacen(&attachment, "", 1);
+    }
+    message
 }
 
 /// The whole file that a call holds, if it does.

@@ -73,6 +73,8 @@ pub struct Context {
     pub notes: String,
     /// The packed files and the listing.
     pub files: String,
+    /// The parts of `files` that hold an attachment which no tool can read.
+    pub out_of_reach: Vec<String>,
     pub entries: Vec<Entry>,
     pub notices: Vec<String>,
 }
@@ -190,6 +192,7 @@ impl Context {
             tokens: budget.tokens.min(listing_cap.tokens),
         };
         let listing = listing::unopened(&packer.entries, &packer.next_best, listing_budget);
+        self.out_of_reach = packer.out_of_reach;
         self.files = packer.text + &redact::text(listing);
         self.entries = packer.entries;
 

@@ -9,6 +9,7 @@ use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
 use crate::error::Result;
 use crate::message::Message;
 use crate::settings::ContextSettings;
+use crate::text::encoding::from_utf16;
 use crate::text::{decode, head, looks_binary};
 use crate::tokens::Budget;
 use crate::workspace::{Workspace, secret_files};
@@ -42,6 +43,8 @@ pub struct Packer<'a> {
     idf: Vec<f32>,
     pub entries: Vec<Entry>,
     pub text: String,
+    /// The parts of `text` that hold an attachment which no tool can read.
+    pub out_of_reach: Vec<String>,
     /// Tests that are set apart, to go after the other files.
     pub tests: String,
     /// Files that match the prompt but found no room.
@@ -83,6 +86,7 @@ impl<'a> Packer<'a> {
             idf: Vec::new(),
             entries,
             text: String::new(),
+            out_of_reach: Vec::new(),
             tests: String::new(),
             is_small_model: request.is_small_model,
             has_test: !request.about_test.is_empty(),
@@ -111,7 +115,13 @@ impl<'a> Packer<'a> {
                     size: attachment.bytes.len() as u64,
                     is_disclosed: secret_files::is_secret(&attachment.name, false),
                 };
+                let start = self.text.len();
                 self.add(file, share, "given with --file");
+                let readable = regular_file(self.workspace, &attachment.name)
+                    .and_then(|path| self.workspace.read_start(&path, 8192, &mut buffer));
+                if readable.is_err() && self.text.len() > start {
+                    self.out_of_reach.push(self.text[start..].to_owned());
+                }
             } else if let Some(file) = self.load(index, MAX_REQUESTED_BYTES, &mut buffer) {
                 let reason = if self.has_test {
                     "named in the prompt or by the test"
@@ -249,7 +259,7 @@ impl<'a> Packer<'a> {
                 break;
             }
             if read_or_skip(self.workspace, entry, MAX_RANKED_FILE_BYTES, buffer).is_some() {
-                ranking.add(index, &entry.path, buffer);
+                ranking.add(index, &entry.path, &from_utf16(buffer));
             }
             bytes_read += buffer.len();
         }
@@ -394,7 +404,7 @@ fn read_text(
         false => workspace.read_start(&regular_file(workspace, &entry.path)?, limit, buffer)?,
     };
     if looks_binary(buffer) {
-        fail!("binary or UTF-16");
+        fail!("binary");
     }
     Ok(size)
 }

@@ -79,10 +79,10 @@ impl FirstRequest {
             String::new()
         };
         new_context += &after_task;
-        messages.push(Message::new(
-            Role::User,
-            format!("{text}{task}{after_task}"),
-        ));
+        messages.push(Message {
+            attachments: context.out_of_reach,
+            ..Message::new(Role::User, format!("{text}{task}{after_task}"))
+        });
 
         let mut tasks = earlier.tasks.clone();
         tasks.push(task);

@@ -155,11 +155,18 @@ fn honest_changes_that_shrink_a_file_are_written() {
 #[test]
 fn no_note_that_kodr_shows_is_written_to_a_file() {
     let rows: String = (0..3000).map(|n| format!("row {n}\n")).collect();
-    let project = Project::new(&[("rows", &rows), ("wide", &"x ".repeat(9000)), ("empty", "")]);
+    let project = Project::new(&[
+        ("rows", &rows),
+        ("wide", &"x ".repeat(9000)),
+        ("empty", ""),
+        ("sub/a", "a\n"),
+        ("sub/AGENTS.md", "Be brief.\n"),
+    ]);
     for tool_call in [
         ("read_file", json!({"path": "rows"})),
         ("read_file", json!({"path": "wide"})),
         ("read_file", json!({"path": "empty"})),
+        ("read_file", json!({"path": "sub/a"})),
         ("search", json!({"pattern": "row"})),
         ("run_command", json!({"command": "cat rows"})),
     ] {
@@ -345,4 +352,34 @@ fn after_compaction_only_a_file_that_is_still_in_view_may_be_replaced() {
         (project.read("long"), project.read("short")),
         (rows, "new\n".to_owned())
     );
+}
+
+#[test]
+fn an_attachment_that_no_tool_can_read_survives_every_compaction() {
+    let rows: String = (0..4000).map(|n| format!("row number {n}\n")).collect();
+    let project = Project::new(&[
+        ("long", &rows),
+        ("inside.md", "CAN_BE_READ\n"),
+        ("../brief.md", "FROM_OUTSIDE\n"),
+    ]);
+    let files = ["--file", "../brief.md", "--file", "inside.md"];
+    // The second run has only what the first one saved.
+    for arguments in [&files[..], &["--continue"]] {
+        let mut pages =
+            (0..8).map(|n| call("read_file", json!({"path": "long", "offset": 1 + 400 * n})));
+        let server = Server::new(move |request| match request.body["tools"].is_null() {
+            true => say("The summary."),
+            false => pages.next().unwrap_or(say("Done.")),
+        });
+        project
+            .run(
+                &server,
+                &[&["-p", "do it", "--context-window", "6000"], arguments].concat(),
+            )
+            .ok();
+        assert!(project.summary()["compactions"].as_u64() > Some(1));
+        let sent = server.last_chat().raw;
+        assert_eq!(sent.matches("FROM_OUTSIDE").count(), 1);
+        assert_lacks(&sent, &["CAN_BE_READ"]);
+    }
 }
