@@ -18,22 +18,22 @@ const RECIPES: [(&str, &str); 7] = [
     ("pytest", "pytest.ini"),
 ];
 
-/// Names the test files that the work has changed or deleted since `start`. One that was added after the first of
-/// `failures` counts too, and so does a change to it, since by then the model knew what stood in its way.
-pub fn changed_tests(
-    workspace: &Workspace,
-    command: &str,
-    start: &Fork,
-    failures: &[Fork],
-) -> Option<String> {
-    let mut changes = workspace.changed_since(start);
-    changes.retain(|(_, then)| then.is_some());
+/// Names the user's test files that the draft changes or deletes. A test file of the model's own counts too if it was
+/// written after one of `failures`, since by then the model knew what stood in its way.
+pub fn changed_tests(workspace: &Workspace, command: &str, failures: &[Fork]) -> Option<String> {
+    let mut paths = workspace.draft.files();
+    paths.retain(|path| workspace.draft.changes[path].before.is_some());
     for failure in failures {
-        changes.extend(workspace.changed_since(failure));
+        paths.extend(
+            workspace
+                .changed_since(failure)
+                .into_iter()
+                .map(|(path, _)| path),
+        );
     }
 
     let mut named = BTreeSet::new();
-    for (path, _) in changes {
+    for path in paths {
         if is_test(&path) || is_named_by(command, &path) {
             let is_deleted = workspace.draft.changes[&path].after.is_none();
             named.insert(if is_deleted {
@@ -45,7 +45,7 @@ pub fn changed_tests(
     }
     (!named.is_empty()).then(|| {
         format!(
-            "the model changed files that the test is made of: {}",
+            "this work changes files that the test is made of: {}",
             some_of(&named)
         )
     })

@@ -72,7 +72,6 @@ impl Healing<'_> {
     pub fn run(&mut self, agent: &mut Agent) -> Result<()> {
         let mut drafts_tried = Vec::new();
         let mut rounds = 0;
-        let start = agent.env.context.workspace.fork();
         let mut failed_work = Vec::new();
         loop {
             let worked = agent
@@ -95,7 +94,7 @@ impl Healing<'_> {
             }
             let earlier_failure = self.failure.take();
             self.failure = self.verify(agent, rounds)?;
-            self.qualify(&mut agent.env, &start, &failed_work);
+            self.qualify(&mut agent.env, &failed_work);
             let Some(failure) = &self.failure else {
                 return worked;
             };
@@ -149,12 +148,11 @@ impl Healing<'_> {
     }
 
     /// Says, beside the verdict, what it may rest on other than a fix.
-    fn qualify(&self, env: &mut Environment, start: &Fork, failed_work: &[Fork]) {
+    fn qualify(&self, env: &mut Environment, failed_work: &[Fork]) {
         let mut caveats = Vec::new();
         caveats.extend(changed_tests(
             &env.context.workspace,
             self.command,
-            start,
             failed_work,
         ));
         if self.failure.is_none() {

@@ -56,8 +56,7 @@ pub fn commit(
         steps.iter().for_each(Step::remove_spare);
         return Err(failure);
     }
-    // Deletions go first, since a file may stand where a folder is wanted, or the other way round.
-    steps.sort_by_key(|step| step.wanted.to.is_some());
+    steps.sort_by_cached_key(|step| draft.age_rank(&step.wanted.path, &step.wanted.to));
     swap_all(root, &steps, notices)?;
 
     let mut rewritten = BTreeMap::new();
@@ -75,6 +74,21 @@ pub fn commit(
         }
     }
     Ok(())
+}
+
+impl Draft {
+    /// Files that are written together are written in this order, which is the one that the work made them in. A draft
+    /// may hold stale build output that nobody has ignored, and that must not come out newer than its source.
+    /// Deletions come first, since a file may stand where a folder is wanted. Then binary files, which are seldom
+    /// sources, so that at worst they are built again.
+    pub(super) fn age_rank(&self, path: &str, file: &Option<File>) -> Option<(bool, usize)> {
+        let is_text = crate::os::find_byte(&file.as_ref()?.bytes, 0).is_none();
+        let saved = self
+            .changes
+            .get(path)
+            .and_then(|change| change.after_blob.as_ref());
+        Some((is_text, saved.map_or(0, |blob| blob.number)))
+    }
 }
 
 fn stage<'a>(

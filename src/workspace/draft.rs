@@ -30,7 +30,7 @@ pub struct Change {
     /// The previous `after`, if kodr was killed while it replaced that on disk.
     pub replaced: Option<File>,
     before_blob: Option<Blob>,
-    after_blob: Option<Blob>,
+    pub(super) after_blob: Option<Blob>,
     replaced_blob: Option<Blob>,
 }
 
@@ -152,7 +152,9 @@ impl Draft {
     /// A new draft in `folder` that starts with this one's changes, and shares their saved contents.
     pub fn carried_to(&self, folder: &Path) -> Result<Draft> {
         let mut draft = Draft::in_folder(folder);
-        for (path, change) in self.effective() {
+        let mut changes: Vec<(&str, &Change)> = self.effective().collect();
+        changes.sort_by_cached_key(|(path, change)| self.age_rank(path, &change.after));
+        for (path, change) in changes {
             draft.carry(path, change, &self.log)?;
         }
         draft.reset_folders(&self.added_folders, &self.removed_folders)?;

@@ -1,14 +1,10 @@
 //! A pass in a rehearsal is a pass of the diff, under each confinement.
 
+mod builds;
+
 use crate::rehearsal::{projects, rehearse};
 use crate::support::*;
-use std::io::Write;
 
-/// `copy` is build output, and the test reads only that.
-const MAKEFILE: (&str, &str) = (
-    "Makefile",
-    "test: copy\n\t@grep good copy\ncopy: source\n\tcp source copy\n",
-);
 const COMMIT: &str = "git init -q; git config user.name T; git config user.email t@example.invalid; \
     git add .; git commit -qm first";
 
@@ -25,111 +21,16 @@ fn with_user(project: &Project, script: Vec<Reply>, moment: usize, save: &str) -
 }
 
 #[test]
-fn build_output_never_looks_fresher_than_the_draft() {
-    for ignored in ["", "copy\n"] {
-        for project in projects(&[MAKEFILE, ("source", "good\n"), (".gitignore", ignored)]) {
-            project.prepare("make");
-            let server = Server::script([
-                write("source", "bad"),
-                say("Done."),
-                write("source", "worse"),
-                say("Done."),
-            ]);
+fn a_failure_that_no_repair_changes_is_given_the_rehearsals_limits() {
+    for project in projects(&[("a", "one\n")]) {
+        let run = |test| {
+            let server = Server::script([edit("a", "one", "two"), say("Done.")]);
             project
-                .run(&server, &["do it", "--test", "make", "--heal-turns", "1"])
-                .exits(1);
-        }
-    }
-}
-
-#[test]
-fn a_file_that_is_changed_back_is_built_again() {
-    for project in projects(&[MAKEFILE, ("source", "bad\n"), (".gitignore", "copy\n")]) {
-        let server = Server::script([
-            edit("source", "bad", "good"),
-            command("make"),
-            edit("source", "good", "bad"),
-            say("Done."),
-        ]);
-        project
-            .run(
-                &server,
-                &["do it", "--rehearse", "--test", "make", "--heal-turns", "0"],
-            )
-            .exits(1);
-        assert_has(server.chats()[2].last(), &["good", "[exit code 0]"]);
-    }
-}
-
-#[test]
-fn stale_output_in_a_continued_draft_is_built_again() {
-    let makefile = (
-        "Makefile",
-        "test: z\n\t@grep good z\nz: source\n\tcp source z\n",
-    );
-    for project in projects(&[makefile, ("source", "good\n")]) {
-        let server = Server::script([
-            command("make"),
-            edit("source", "good", "bad"),
-            say("Done."),
-            say("Done."),
-        ]);
-        project.run(&server, &["do it", "--rehearse"]).ok();
-        project
-            .run(
-                &server,
-                &["check", "-c", "--test", "make", "--heal-turns", "0"],
-            )
-            .exits(1);
-    }
-}
-
-#[test]
-fn a_quick_edit_of_the_same_size_does_not_fool_pythons_cache() {
-    for project in projects(&[("m.py", "X = 10\n")]) {
-        let compile = command("/usr/bin/python3 -m py_compile m.py");
-        let server = Server::script([
-            edit("m.py", "10", "1"),
-            compile,
-            edit("m.py", "1", "2"),
-            say("Done."),
-        ]);
-        let test = "/usr/bin/python3 -c 'import m; assert m.X == 1'";
-        project
-            .run(
-                &server,
-                &["do it", "--rehearse", "--test", test, "--heal-turns", "0"],
-            )
-            .exits(1);
-    }
-}
-
-#[test]
-fn build_output_lasts_across_the_turns_of_a_chat() {
-    let makefile = "out: source\n\tcp source out\n\techo built >> log\n";
-    for project in projects(&[
-        ("Makefile", makefile),
-        ("source", "1\n"),
-        (".gitignore", "out\nlog\n"),
-    ]) {
-        let build = || command("make -s; cat log out");
-        let server = Server::script([
-            edit("source", "1", "22"),
-            build(),
-            say("One."),
-            build(),
-            say("Two."),
-        ]);
-        let mut chat = project.command(&server, &["chat", "--rehearse"]);
-        let mut chat = chat.stdin(std::process::Stdio::piped()).spawn().unwrap();
-        chat.stdin
-            .take()
-            .unwrap()
-            .write_all(b"build it\nbuild it again\n")
-            .unwrap();
-        finish(chat).ok();
-        assert_eq!(server.last_chat().last(), "built\n22\n[exit code 0]");
-        assert!(!project.has("out"));
+                .run(&server, &["do it", "--test", test, "--heal-turns", "0"])
+                .exits(1)
+        };
+        run("date +%N; false").says(&["if the test passes outside kodr", "--allow-network"]);
+        assert_lacks(&run("cat a; false").stderr, &["--allow-network"]);
     }
 }
 
@@ -326,7 +227,8 @@ fn what_the_user_saves_between_commands_is_seen_and_stays_out_of_the_draft() {
 
 #[test]
 fn links_files_and_folders_may_take_each_others_place() {
-    let change = "rm to_folder; cp -r e to_folder; sed -i s/x/y/ to_file; rm -r f; ln -s e f; rm g; mkdir g; echo 1 > g/h";
+    let change = "rm to_folder; cp -r e to_folder; sed -i s/x/y/ to_file; rm -r f; ln -s e f; \
+        rm g; mkdir g; echo 1 > g/h";
     for project in projects(&[("e/x", "x\n"), ("f/x", "x\n"), ("g", "g\n")]) {
         project.prepare("ln -s e to_folder; ln -s e/x to_file");
         let look =
@@ -384,7 +286,7 @@ fn changes_to_the_test_itself_are_named_beside_the_verdict() {
                 &["do it", "--yes", "--test", "sh ./verify.sh", "--json"],
             )
             .ok();
-        let caveat = format!("the model changed files that the test is made of: {names}");
+        let caveat = format!("this work changes files that the test is made of: {names}");
         assert_eq!(run.json()["caveats"], json!([caveat]));
         run.says(&[&caveat]);
     }

@@ -27,6 +27,7 @@ pub struct Change {
     /// What the command found, and what it left.
     pub before: Option<File>,
     pub after: Option<File>,
+    modified: SystemTime,
 }
 
 /// What became of a command's writes.
@@ -65,7 +66,7 @@ impl Rehearsal {
         let mut captured = Captured::default();
         self.note_leftovers(&survey, outside, &mut captured);
 
-        let changes = match self.read_changes(&survey, started, workspace, &mut captured) {
+        let mut changes = match self.read_changes(&survey, started, workspace, &mut captured) {
             Ok(changes) => changes,
             Err(error) => {
                 captured
@@ -89,17 +90,15 @@ impl Rehearsal {
             }
         }
 
-        for Change {
-            path,
-            before,
-            after,
-            ..
-        } in changes
-        {
-            let modified = modified_at(self.view.layer().upper, &path);
-            self.staging.set(&path, after.clone(), modified);
-            workspace.change(&path, before, after)?;
-            captured.changed.push(path);
+        captured
+            .changed
+            .extend(changes.iter().map(|change| change.path.clone()));
+        // The draft remembers this order, and apply gives the files their times by it.
+        changes.sort_by_key(|change| change.modified);
+        for change in changes {
+            self.staging
+                .set(&change.path, change.after.clone(), change.modified);
+            workspace.change(&change.path, change.before, change.after)?;
         }
         self.keep_folders(&survey, workspace, &mut captured)?;
         Ok(captured)
@@ -200,6 +199,7 @@ impl Rehearsal {
                 original,
                 before,
                 after,
+                modified: modified_at(self.view.layer().upper, path),
             });
             if changes.len() > MAX_FILES || bytes > MAX_BYTES {
                 let limit = format!("{MAX_FILES} files or {} MiB", MAX_BYTES >> 20);

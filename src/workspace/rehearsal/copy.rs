@@ -3,7 +3,7 @@
 //!
 //! The copy lies outside the workspace, since Cargo, Node and git all search the folders above them.
 
-use super::relocation::{MAX_RELOCATED_BYTES, Relocation, is_made_by_installer};
+use super::relocation::{Relocation, holds_paths};
 use super::scratch::{Scratch, entry, make_way, remove_tree};
 use super::snapshot::Snapshot;
 use super::view::{Area, Layer, View};
@@ -153,7 +153,7 @@ impl PrivateCopy {
         }
         if is_hidden {
             fs::write(&target, "")?;
-        } else if found.len() <= MAX_RELOCATED_BYTES && is_made_by_installer(&source) {
+        } else if holds_paths(&source, found.len()) {
             fs::write(&target, self.relocation.inward(&fs::read(&source)?))?;
             fs::set_permissions(&target, found.permissions())?;
         } else {

@@ -1,7 +1,10 @@
 //! When a command fails because it is confined, the model must not try to fix the code, nor the user believe it broken.
-//! A command's variables leave it few ways to say why it failed, so the usual ones are looked for in its output.
+//! The kernel does not tell kodr what it refused, so the usual messages are looked for in the command's output.
 
+use crate::event::Front;
+use crate::process::CommandOutput;
 use crate::prompt;
+use crate::text::some_of;
 
 /// In lower case, as the C library, Node, Python, curl and the package managers put it.
 #[rustfmt::skip]
@@ -18,43 +21,88 @@ const SIGNS_OF_REFUSED_FILES: &[&str] = &[
     "cross-device", "exdev", "value too large", "resource busy", "ebusy",
 ];
 
-/// What a confinement withholds.
-pub struct Confined {
-    pub is_copy: bool,
-    pub allow_network: bool,
+/// Something that the confinement withholds.
+struct Limit {
+    signs: &'static [&'static str],
+    description: &'static str,
+    /// The user needs it only once.
+    is_told: bool,
 }
 
-impl Confined {
-    fn network(&self) -> (&'static [&'static str], &'static str) {
-        if self.allow_network {
-            (SIGNS_OF_NO_HOST_SOCKET, prompt!("limits/host_sockets"))
-        } else {
-            (SIGNS_OF_NO_NETWORK, prompt!("limits/network"))
-        }
-    }
+pub struct Hints {
+    limits: [Limit; 2],
+    /// How the last test failed, if it did.
+    last_failure: Option<String>,
+}
 
-    fn files(&self) -> (&'static [&'static str], &'static str) {
-        let limit = if self.is_copy {
+impl Hints {
+    pub fn new(is_copy: bool, allow_network: bool) -> Hints {
+        let limit = |signs, description| Limit {
+            signs,
+            description,
+            is_told: false,
+        };
+        let network = if allow_network {
+            limit(SIGNS_OF_NO_HOST_SOCKET, prompt!("limits/host_sockets"))
+        } else {
+            limit(SIGNS_OF_NO_NETWORK, prompt!("limits/network"))
+        };
+        let files = if is_copy {
             prompt!("limits/copy")
         } else {
             prompt!("limits/overlay")
         };
-        (SIGNS_OF_REFUSED_FILES, limit)
+        Hints {
+            limits: [network, limit(SIGNS_OF_REFUSED_FILES, files)],
+            last_failure: None,
+        }
     }
 
-    /// The limits that a failed command's output shows signs of.
-    pub fn limits_met(&self, output: &str) -> Vec<&'static str> {
-        let output = output.to_ascii_lowercase();
-        let mut met = Vec::new();
-        for (signs, limit) in [self.network(), self.files()] {
-            if signs.iter().any(|sign| output.contains(sign)) {
-                met.push(limit);
+    /// Adds to a failed command's output the limits that it shows signs of, and the `secrets` that it may have missed.
+    pub fn explain(&mut self, finished: &mut CommandOutput, secrets: &[String], front: Front) {
+        if finished.succeeded() {
+            return;
+        }
+        let output = finished.output.to_ascii_lowercase();
+        for limit in &mut self.limits {
+            if !limit.signs.iter().any(|sign| output.contains(sign)) {
+                continue;
+            }
+            finished.output += &format!("\n[{} {}.]", prompt!("limits/lead"), limit.description);
+            if !limit.is_told {
+                limit.is_told = true;
+                front.notice(&format!(
+                    "that failure may come from the rehearsal, where {}",
+                    limit.description
+                ));
             }
         }
-        met
+        if !secrets.is_empty() {
+            finished.output += &format!(
+                "\n[In this rehearsal, these secret files read as empty: {}]",
+                some_of(secrets)
+            );
+        }
     }
 
-    pub fn all_limits(&self) -> [&'static str; 2] {
-        [self.network().1, self.files().1]
+    /// A test may hide why it fails. If a repair makes no difference to it, the cause may be the confinement.
+    pub fn explain_if_lasting(&mut self, test: &CommandOutput, front: Front) {
+        // Timings differ from run to run.
+        let without_digits = || {
+            test.output
+                .replace(|character: char| character.is_ascii_digit(), "")
+        };
+        let failure = (!test.succeeded()).then(without_digits);
+        let is_as_before = failure.is_some() && failure == self.last_failure;
+        self.last_failure = failure;
+
+        let [network, files] = &mut self.limits;
+        if is_as_before && !network.is_told && !files.is_told {
+            (network.is_told, files.is_told) = (true, true);
+            front.notice(&format!(
+                "if the test passes outside kodr, note that in a rehearsal {}; and {}",
+                network.description, files.description
+            ));
+        }
     }
 }

@@ -24,12 +24,12 @@ use super::Workspace;
 use super::secrets::{Hidden, hidden_from_commands};
 use crate::error::{Error, Kind, Result};
 use crate::event::Front;
+use crate::fail;
 use crate::process::{self, CommandOutput, Limits};
 use crate::settings::CommandSettings;
 use crate::text::some_of;
-use crate::{fail, prompt};
 use copy::PrivateCopy;
-use hints::Confined;
+use hints::Hints;
 use leftovers::{Leftover, Leftovers, WatchedArea};
 use overlay::Overlays;
 use scratch::{Moment, Scratch};
@@ -58,9 +58,7 @@ pub struct Rehearsal {
     left_by_tests: Leftovers,
     /// What the last test's pass may rest on.
     caveats: Vec<String>,
-    /// What the user has been told of the confinement's limits.
-    limits_told: Vec<&'static str>,
-    failed_tests: usize,
+    hints: Hints,
     scratch: Scratch,
 }
 
@@ -127,6 +125,7 @@ impl Rehearsal {
         Ok(Rehearsal {
             root: root.to_owned(),
             settings: settings.clone(),
+            hints: Hints::new(reason_for_copy.is_some(), settings.allow_network),
             areas: view.areas().into_iter().map(WatchedArea::new).collect(),
             view,
             reason_for_copy,
@@ -137,8 +136,6 @@ impl Rehearsal {
             left_by_model: Leftovers::default(),
             left_by_tests: Leftovers::default(),
             caveats: Vec::new(),
-            limits_told: Vec::new(),
-            failed_tests: 0,
             scratch,
         })
     }
@@ -185,9 +182,10 @@ impl Rehearsal {
             Limits::for_command(&self.settings),
             front,
         )?;
+        self.translate(&mut finished);
         let mut named_secrets = self.secrets.clone();
         named_secrets.retain(|secret| finished.output.contains(secret) || script.contains(secret));
-        self.explain_failure(&mut finished, &named_secrets, front);
+        self.hints.explain(&mut finished, &named_secrets, front);
         let captured = self.keep(script, writes, workspace, front)?;
         Ok((finished, captured))
     }
@@ -217,16 +215,9 @@ impl Rehearsal {
             self.left_by_tests.add(leftover);
         }
 
-        self.explain_failure(&mut finished, &self.secrets.clone(), front);
-        self.failed_tests += usize::from(!finished.succeeded());
-        // A test may hide why it fails. The first failure is expected; one that outlasts a repair may be kodr's doing.
-        if self.failed_tests > 1 && self.limits_told.is_empty() {
-            self.limits_told.extend(self.confined().all_limits());
-            front.notice(&format!(
-                "if the test passes outside kodr, note that in a rehearsal {}",
-                self.limits_told.join("; ")
-            ));
-        }
+        self.translate(&mut finished);
+        self.hints.explain(&mut finished, &self.secrets, front);
+        self.hints.explain_if_lasting(&finished, front);
         Ok(finished)
     }
 
@@ -353,37 +344,11 @@ impl Rehearsal {
         caveats
     }
 
-    fn confined(&self) -> Confined {
-        Confined {
-            is_copy: self.reason_for_copy.is_some(),
-            allow_network: self.settings.allow_network,
-        }
-    }
-
-    /// Makes the output fit for the model, and tells it and the user if the confinement may be why the command failed.
-    fn explain_failure(&mut self, finished: &mut CommandOutput, secrets: &[String], front: Front) {
+    /// The model knows the files by their real paths.
+    fn translate(&self, finished: &mut CommandOutput) {
         if let Some(relocation) = self.view.relocation() {
-            finished.output =
-                String::from_utf8_lossy(&relocation.outward(finished.output.as_bytes()))
-                    .into_owned();
-        }
-        if finished.succeeded() {
-            return;
-        }
-        for limit in self.confined().limits_met(&finished.output) {
-            finished.output += &format!("\n[{} {limit}.]", prompt!("limits/lead"));
-            if !self.limits_told.contains(&limit) {
-                self.limits_told.push(limit);
-                front.notice(&format!(
-                    "that failure may come from the rehearsal, where {limit}"
-                ));
-            }
-        }
-        if !secrets.is_empty() {
-            finished.output += &format!(
-                "\n[In this rehearsal, these secret files read as empty: {}]",
-                some_of(secrets)
-            );
+            let output = relocation.outward(finished.output.as_bytes());
+            finished.output = String::from_utf8_lossy(&output).into_owned();
         }
     }
 }

@@ -2,14 +2,20 @@
 //! the copy's; and whatever comes out of the copy is changed back, so that neither model nor draft sees the copy's.
 
 use crate::os::{find, find_byte};
-use crate::workspace::disk::File;
-use crate::workspace::names::GENERATED_MARKS;
+use crate::workspace::disk::{File, MAX_FILE_BYTES};
+use crate::workspace::names::{GENERATED_MARKS, ends_with_one_of};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// Where build tools list the sources. Landlock cannot stop them from asking a real file's time, so with its real path
+/// they would find the old program up to date, and that would pass.
+#[rustfmt::skip]
+const BUILD_FILE_ENDINGS: &[&str] = &[
+    "Makefile", "Makefile2", ".mk", ".make", ".d", ".Po", ".Plo", ".ninja", ".cmake", "CMakeCache.txt", "config.status",
+];
 /// A launcher is a few lines. Larger files in `bin` are programs.
-pub const MAX_RELOCATED_BYTES: u64 = 256 * 1024;
+const MAX_LAUNCHER_BYTES: u64 = 256 * 1024;
 
 pub struct Relocation {
     pub original: PathBuf,
@@ -30,9 +36,9 @@ impl Relocation {
         self.inward(text.as_bytes()) != text.as_bytes()
     }
 
-    /// A link into the workspace must lead into the copy. Other files of the project must be tested as they are.
-    pub fn file_inward(&self, mut file: File) -> File {
-        if file.is_link() {
+    /// Code is left as it is: in a workspace at /app, the text "/app" may well be no path.
+    pub fn file_inward(&self, path: &Path, mut file: File) -> File {
+        if file.is_link() || is_build_file(path) {
             file.bytes = Arc::new(self.inward(&file.bytes));
         }
         file
@@ -44,8 +50,18 @@ impl Relocation {
     }
 }
 
-/// Whether an installer wrote absolute paths into this file: an editable install, or the launcher of a program.
-pub fn is_made_by_installer(file: &Path) -> bool {
+/// Whether the workspace's path, if this file has it, must become the copy's.
+pub fn holds_paths(file: &Path, size: u64) -> bool {
+    (size <= MAX_FILE_BYTES && is_build_file(file))
+        || (size <= MAX_LAUNCHER_BYTES && is_made_by_installer(file))
+}
+
+fn is_build_file(path: &Path) -> bool {
+    ends_with_one_of(&path.to_string_lossy(), BUILD_FILE_ENDINGS)
+}
+
+/// An editable install, or the launcher of a program.
+fn is_made_by_installer(file: &Path) -> bool {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else {
         return false;
     };

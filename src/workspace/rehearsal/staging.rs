@@ -7,7 +7,7 @@
 use super::scratch::{entry, make_way, remove_tree};
 use super::view::{Layer, View};
 use crate::error::{Cannot, Result};
-use crate::os::{self, find_byte};
+use crate::os;
 use crate::process::confinement::Setup;
 use crate::text::folders_above;
 use crate::workspace::disk::{self, File};
@@ -88,7 +88,9 @@ impl Staging {
         for (path, version) in &self.versions {
             let mut version = version.clone();
             if let Some(relocation) = relocation {
-                version.file = version.file.map(|file| relocation.file_inward(file));
+                version.file = version
+                    .file
+                    .map(|file| relocation.file_inward(Path::new(path), file));
             }
             steps.push(Step {
                 path: path.clone(),
@@ -151,7 +153,7 @@ impl Staging {
         {
             // The user's news may be build output, made without the draft.
             if has_news || change.after != self.versions[path].file {
-                let age = Age::of_drafted(&change.before, &change.after);
+                let age = Age::Drafted(workspace.draft.age_rank(path, &change.after));
                 renewed.push((age, path.to_owned(), change.after.clone()));
             }
         }
@@ -185,24 +187,11 @@ impl Staging {
     }
 }
 
-/// The order of files that arrive together, oldest first. A draft may hold build output that is not ignored, and does
-/// not say which of it is stale. What is likely to be output goes first, which at worst has it built again.
+/// The order of files that arrive together, oldest first.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 enum Age {
     Saved(SystemTime),
-    Binary,
-    Created,
-    Edited,
-}
-
-impl Age {
-    fn of_drafted(before: &Option<File>, after: &Option<File>) -> Age {
-        match (before, after) {
-            (_, Some(file)) if find_byte(&file.bytes, 0).is_some() => Age::Binary,
-            (None, _) => Age::Created,
-            _ => Age::Edited,
-        }
-    }
+    Drafted(Option<(bool, usize)>),
 }
 
 fn has_python_cache(path: &str, layer: Layer) -> bool {
