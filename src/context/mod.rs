@@ -7,6 +7,7 @@ mod layout;
 mod listing;
 mod pack;
 pub mod rank;
+mod read;
 pub mod scan;
 mod terms;
 

@@ -3,17 +3,17 @@
 use super::instructions::Section;
 use super::layout::Layout;
 use super::rank::{Ranking, is_test};
+use super::read::{read_or_skip, regular_file};
 use super::scan::{Entry, OVER_BUDGET, Requested, State};
 use super::terms::Terms;
 use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
-use crate::error::Result;
 use crate::message::Message;
 use crate::settings::ContextSettings;
 use crate::text::encoding::from_utf16;
-use crate::text::{decode, head, looks_binary};
+use crate::text::{decode, head};
 use crate::tokens::Budget;
 use crate::workspace::{Workspace, secret_files};
-use crate::{fail, keys, redact};
+use crate::{keys, redact};
 
 /// How much of one file is ranked, and how much of all files together.
 const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
@@ -373,47 +373,4 @@ impl<'a> Packer<'a> {
             }
         }
     }
-}
-
-/// Reads the start of a file and gives its full size. If it is not text for a model, the entry says why.
-fn read_or_skip(
-    workspace: &Workspace,
-    entry: &mut Entry,
-    limit: usize,
-    buffer: &mut Vec<u8>,
-) -> Option<u64> {
-    match read_text(workspace, entry, limit, buffer) {
-        Ok(size) => Some(size),
-        Err(error) => {
-            entry.settle(State::Skipped, 0, &error.message);
-            entry.is_candidate = false;
-            None
-        }
-    }
-}
-
-fn read_text(
-    workspace: &Workspace,
-    entry: &Entry,
-    limit: usize,
-    buffer: &mut Vec<u8>,
-) -> Result<u64> {
-    // The walk has vouched for a candidate. Anything else may be a link.
-    let size = match entry.is_candidate {
-        true => workspace.read_start(&entry.path, limit, buffer)?,
-        false => workspace.read_start(&regular_file(workspace, &entry.path)?, limit, buffer)?,
-    };
-    if looks_binary(buffer) {
-        fail!("binary");
-    }
-    Ok(size)
-}
-
-/// To open a link to a FIFO would block for ever.
-fn regular_file(workspace: &Workspace, path: &str) -> Result<String> {
-    let resolved = workspace.resolve(path)?;
-    if !workspace.is_file(&resolved) {
-        fail!("not a regular file");
-    }
-    Ok(resolved)
 }

@@ -1,6 +1,6 @@
 //! The one path from a model's call to its result: check the arguments, turn stand-ins back into secrets, ask the user,
-//! run the tool, blank the result's secrets and bound it. No tool can forget a step,
-//! because none of them is the tool's job.
+//! run the tool, blank the result's secrets and bound it. No tool can forget a step, because none of them is the
+//! tool's job.
 
 use super::arguments::{Arguments, is_valid_object};
 use super::json::Json;

@@ -52,12 +52,12 @@ const SETTINGS_EXTENSIONS: &[&str] = &[
 #[rustfmt::skip]
 pub const CREDENTIAL_PATHS: &[&str] = &[
     ".docker/config.json", ".config/gcloud", ".config/gh", ".config/hub", ".config/op", ".config/rclone",
-    ".config/kodr/config.json", ".config/git/credentials", ".config/glab-cli", ".config/doctl", ".config/github-copilot",
-    ".config/sops", ".config/containers/auth.json", ".config/google-chrome", ".config/chromium",
-    ".local/share/keyrings", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
-    ".m2/settings-security.xml", ".gradle/gradle.properties", ".lmstudio/credentials", ".cache/huggingface/token",
-    ".cache/huggingface/stored_tokens", ".huggingface/token", ".kaggle/kaggle.json", ".terraform.d", ".pki", ".mozilla",
-    ".composer/auth.json", ".config/composer/auth.json", ".codex/auth.json",
+    ".config/kodr/config.json", ".config/git/credentials", ".config/glab-cli", ".config/doctl",
+    ".config/github-copilot", ".config/sops", ".config/containers/auth.json", ".config/google-chrome",
+    ".config/chromium", ".local/share/keyrings", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
+    ".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties", ".lmstudio/credentials",
+    ".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".huggingface/token", ".kaggle/kaggle.json",
+    ".terraform.d", ".pki", ".mozilla", ".composer/auth.json", ".config/composer/auth.json", ".codex/auth.json",
 ];
 /// Secret only in the home folder: a project keeps its Dockerfiles in a .docker of its own.
 pub const HOME_FOLDERS: &[&str] = &[".docker", ".ollama", ".config/kodr"];

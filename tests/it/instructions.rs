@@ -22,7 +22,12 @@ fn the_users_file_and_those_from_the_top_down_are_sent_in_order_and_named() {
         ("docs/web.md", "Rule 4."),
         ("apps/web/a.js", "x"),
     ]);
-    project.shell("ln -s ../../docs/web.md apps/web/AGENTS.md && ln -s ~/dotfiles/agents ~/.config/kodr/AGENTS.md").ok();
+    project
+        .shell("ln -s ../../docs/web.md apps/web/AGENTS.md")
+        .ok();
+    project
+        .shell("ln -s ~/dotfiles/agents ~/.config/kodr/AGENTS.md")
+        .ok();
     let server = Server::new(|_| say("Hi"));
     project
         .run(

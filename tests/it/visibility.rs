@@ -370,3 +370,24 @@ fn a_rehearsal_cannot_read_what_kodrignore_hides_even_through_git() {
     assert_has(server.last_chat().last(), &["PUBLIC"]);
     assert_lacks(&server.last_chat().raw, &["PRIVATE"]);
 }
+
+#[test]
+fn a_rehearsal_hides_a_secret_known_by_its_path_its_contents_or_its_inode() {
+    let project = Project::new(&[
+        (".env", "A=1\n"),
+        (".docker/config.json", "{}"),
+        ("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n"),
+        ("../home/.kaggle/kaggle.json", "{}"),
+        ("open.txt", "12345"),
+    ]);
+    if !can_rehearse(&project) {
+        return;
+    }
+    project.shell("ln .env hard.txt").ok();
+    // Bytes are counted, because blanking would hide the text even if it could be read.
+    let script =
+        "cat .docker/config.json deploy hard.txt ~/.kaggle/kaggle.json open.txt 2>&- | wc -c";
+    let server = Server::script([command(script), say("Done.")]);
+    project.run(&server, &["do it", "--rehearse"]).ok();
+    assert_eq!(server.last_chat().last(), "5\n[exit code 0]");
+}

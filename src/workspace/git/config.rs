@@ -1,4 +1,4 @@
-//! The three settings of git's that decide which files it sees, from the system's, the user's and the repository's files.
+//! The settings that decide which files git sees, from the system's, the user's and the repository's files.
 
 use super::read_settings;
 use crate::settings::variable;
