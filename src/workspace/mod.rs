@@ -187,7 +187,7 @@ impl Workspace {
         Ok((Box::new(file), found.len()))
     }
 
-    /// Fills `buffer` with up to `limit` bytes from the start of a file that the model may see, and gives its full size.
+    /// Fills `buffer` with up to `limit` bytes from the start of a file that the model may see. Gives its full size.
     pub fn read_start(&self, path: &str, limit: usize, buffer: &mut Vec<u8>) -> Result<u64> {
         let (reader, size) = self.open(path)?;
         let wanted = size.min(limit as u64);

@@ -193,6 +193,9 @@ impl Walker<'_> {
     /// Sorted by name. The error is the reason to skip the folder.
     fn entries(&self, folder: &str) -> Result<Entries, &'static str> {
         let mut entries = match list(&self.layer.unwrap_or(&self.workspace.root).join(folder)) {
+            Ok(_) if self.layer.is_none() && self.workspace.is_behind_removed_link(folder) => {
+                Vec::new()
+            }
             Ok(entries) => entries,
             // So far only the draft has this folder.
             Err(error)

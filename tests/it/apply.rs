@@ -238,7 +238,9 @@ fn a_run_folder_from_a_clone_is_not_trusted() {
     }
     let project = Project::new(&[("../secret", "x\n")]);
     draft(&project, [write("real", "x\n")], &[]);
-    project.shell("cd .kodr/runs; cp -r 2* 29990101-000000-000000; sed s/real/planted/ 20*/draft.jsonl > 29990101-000000-000000/draft.jsonl").ok();
+    let plant = "cd .kodr/runs; future=29990101-000000-000000
+        cp -r 2* $future; sed s/real/planted/ 20*/draft.jsonl > $future/draft.jsonl";
+    project.shell(plant).ok();
     project.kodr(&["diff"]).ok().prints(&["+++ real"]);
     project
         .shell("cd .kodr/runs/20*/after && ln -sf ../../../../../secret 1")

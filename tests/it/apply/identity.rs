@@ -196,18 +196,22 @@ fn links_that_change_their_kind_are_in_the_diff_for_git_apply() {
 
 #[test]
 fn a_link_that_the_draft_removes_leads_nowhere() {
-    let project = Project::new(&[("../elsewhere/private", "not for the model\n")]);
+    let project = Project::new(&[
+        ("../elsewhere/private", "not for the model\n"),
+        ("../elsewhere/unlisted", ""),
+    ]);
     project.shell("ln -s ../elsewhere link").ok();
     let before = snapshot(&project.outside.join("elsewhere"));
     let replies = [
         delete("link"),
         read("link/private"),
         write("link/private", "new\n"),
+        call("list_files", json!({"path": "link"})),
         say("Done."),
     ];
     let server = Server::script(replies);
     project.run(&server, &["do it"]).ok();
-    assert_lacks(&server.last_chat().raw, &["not for the model"]);
+    assert_lacks(&server.last_chat().raw, &["not for the model", "unlisted"]);
     project
         .kodr(&["apply", "--only", "link/private"])
         .exits(1)
