@@ -7,14 +7,16 @@
 use super::Workspace;
 use super::apply::way_back;
 use super::disk::{self, File};
-use super::draft::State;
+use super::draft::{Draft, State};
 use super::draft_log::Entry;
 use super::merge::merge_change;
 use super::snapshot::{self, Contents, Differences, Snapshot};
-use crate::error::{Error, Result};
+use crate::error::{Cannot, Error, Result};
 use crate::os;
 use crate::process::CommandOutput;
 use crate::text::{folders_above, some_of, thousands};
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 
 /// What one command may add to the draft, which is held in memory.
 const MAX_CAPTURED_BYTES: usize = 256 << 20;
@@ -46,6 +48,9 @@ impl Capture {
         let mut differences = Differences::default();
         os::despite_interrupt(|| differences = snapshot.scan(workspace));
         let changed = differences.files.keys().cloned().collect();
+        if !workspace.draft.run_folder().exists() {
+            save_draft_again(workspace)?;
+        }
         record(workspace, snapshot, differences, purpose)?;
         Ok((output?, changed))
     }
@@ -74,6 +79,40 @@ impl Capture {
         }
         Ok(snapshot)
     }
+}
+
+/// `git clean -x` removes .kodr along with the user's untracked files, which is just when undo is wanted most.
+fn save_draft_again(workspace: &mut Workspace) -> Result<()> {
+    let lost = workspace.draft.clone();
+    let folder = lost.run_folder();
+    let make_folder = || {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)?;
+        disk::create(
+            &workspace.root.join(".kodr/.gitignore"),
+            &File::new(b"*\n".into(), disk::PLAIN),
+        )
+    };
+    make_folder().cannot("create", folder.display())?;
+
+    let draft = &mut workspace.draft;
+    *draft = Draft::load_index(folder)?;
+    for (path, change) in &lost.changes {
+        draft.set(path, change.before.clone(), change.after.clone())?;
+    }
+    for path in &lost.created_folders {
+        draft.note_created_folder(path)?;
+    }
+    draft.reset_folders(&lost.added_folders, &lost.removed_folders)?;
+    for (path, reason) in &lost.irreversible {
+        draft.note_irreversible(path, reason)?;
+    }
+    draft.set_state(State::Applied)?;
+    let notice = "the command removed kodr's saved runs; this run can still be undone, but not continued later";
+    workspace.notices.push(notice.to_owned());
+    Ok(())
 }
 
 fn record(

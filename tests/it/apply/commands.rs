@@ -60,6 +60,21 @@ fn what_the_user_saves_between_commands_is_not_taken_back() {
 }
 
 #[test]
+fn a_command_that_removes_the_saved_runs_is_still_undone() {
+    let project = Project::new(&[("a", "a\n"), ("untracked", "only copy\n")]);
+    let before = project.snapshot();
+    let replies = [
+        write("a", "A\n"),
+        write("new/b", "b\n"),
+        command("rm -r .kodr untracked"),
+        write("c", "c\n"),
+    ];
+    draft(&project, replies, &["--yes"]).says(&["removed kodr's saved runs"]);
+    project.kodr(&["undo"]).ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
 fn a_change_of_the_ignore_rules_neither_makes_nor_removes_files() {
     let project = Project::new(&[
         (".gitignore", "data/\n"),
