@@ -5,15 +5,15 @@
 use super::first_request::FirstRequest;
 use super::pipeline::Pipeline;
 use super::verify::{Failure, Healing};
-use crate::agent::history::{History, ReplyFormat};
+use crate::agent::history::History;
 use crate::error::{Kind, Result};
 use crate::event::Phase;
 use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
 use crate::workspace::fork::Fork;
 
-/// For a model that works without tools, where tokens cost only time. `kodr help evals` has the measurements.
-const ATTEMPTS_FOR_SMALL_MODELS: u32 = 4;
+/// For a small model whose tokens cost only time. `kodr help small-models` has the measurements.
+const ATTEMPTS_FOR_SMALL_MODELS: u32 = 8;
 
 /// An attempt whose test failed.
 struct Attempt {
@@ -36,11 +36,12 @@ impl Pipeline<'_> {
         loop {
             self.env.record.summary.attempts = Some(number);
             self.env.record.enter_phase(Phase::Build);
-            let can_start_afresh = number < self.max_attempts(first.history.format);
+            let can_start_afresh = number < self.max_attempts();
             let mut healing = Healing {
                 command,
                 max_rounds: self.work.heal_turns,
                 can_start_afresh,
+                only_where_pointed: self.is_small_model() && self.max_attempts() > 1,
                 failure: None,
             };
             let result = self.with_agent(first.history.clone(), first.inherited, |agent| {
@@ -59,7 +60,7 @@ impl Pipeline<'_> {
                 _ => attempt,
             };
             // Asked again, since by now the server may have shown that it charges.
-            let limit = self.max_attempts(first.history.format);
+            let limit = self.max_attempts();
             if is_over || number >= limit || !self.drop_draft(&start) {
                 if kept.number != number {
                     self.go_back_to(kept, first.inherited)?;
@@ -74,18 +75,15 @@ impl Pipeline<'_> {
         }
     }
 
-    /// Unless the user asks, a bill is never multiplied: only a model on this machine gets more than one.
-    fn max_attempts(&self, format: ReplyFormat) -> u32 {
-        let has_cost = self
-            .env
-            .record
-            .summary
-            .usage
-            .is_some_and(|usage| usage.cost > Some(0.0));
-        let is_free = self.env.model.is_local() && !has_cost;
+    /// Unless the user asks, a bill is never multiplied.
+    fn max_attempts(&self) -> u32 {
+        let (model, usage) = (self.env.model, self.env.record.summary.usage);
+        // Only llama-server tells of its template, and that is a server of the user's own wherever it is.
+        let is_users_own = model.is_local() || model.dialect.template_drops_calls;
+        let has_cost = usage.is_some_and(|usage| usage.cost > Some(0.0));
         match self.work.attempts {
             Some(attempts) => attempts,
-            None if is_free && format == ReplyFormat::Files => ATTEMPTS_FOR_SMALL_MODELS,
+            None if self.is_small_model() && is_users_own && !has_cost => ATTEMPTS_FOR_SMALL_MODELS,
             None => 1,
         }
     }

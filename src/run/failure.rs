@@ -87,6 +87,17 @@ fn is_noise(line: &str) -> bool {
     line.is_empty() || is_rule || is_nodes_own
 }
 
+/// Numbers with a point do not count, since they are mostly timings.
+pub fn is_same(earlier: &str, later: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        let is_timing =
+            |word: &str| word.contains('.') && word.starts_with(|c: char| c.is_ascii_digit());
+        text.split([' ', '\n', '('])
+            .filter(move |word| !is_timing(word))
+    }
+    words(earlier).eq(words(later))
+}
+
 fn is_sign_of_failure(line: &str) -> bool {
     let line = line.to_lowercase();
     let has = |signs: &[&str]| signs.iter().any(|sign| line.contains(sign));

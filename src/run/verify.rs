@@ -1,7 +1,7 @@
 //! Verify and heal. The test runs before the model starts and whenever it stops, and only its exit code says whether
 //! the work passed.
 
-use super::failure::{severity, what_matters};
+use super::failure::{is_same, severity, what_matters};
 use super::test_files::changed_tests;
 use crate::agent::history::ReplyFormat;
 use crate::agent::{Agent, Environment};
@@ -15,6 +15,7 @@ use crate::record::summary::TestOutcome;
 use crate::settings::Mode;
 use crate::tokens::Budget;
 use crate::workspace::fork::Fork;
+use crate::workspace::names::file_name;
 use std::path::Path;
 
 /// Of a failure, for a model that can look further by itself.
@@ -28,6 +29,15 @@ pub struct Failure {
     /// In words for the model.
     pub text: String,
     pub severity: usize,
+}
+
+impl Failure {
+    /// In the test's output, which starts after the line with the command.
+    fn names_one_of(&self, paths: &[String]) -> bool {
+        let output = self.text.split_once('\n').map_or("", |(_, output)| output);
+        let mut words = output.split(|c: char| c.is_whitespace() || "/:\"'(),".contains(c));
+        words.any(|word| paths.iter().any(|path| file_name(path) == word))
+    }
 }
 
 /// Runs the test on the user's files as they are. Returns what the first request says of it.
@@ -64,6 +74,9 @@ pub struct Healing<'a> {
     pub max_rounds: u32,
     /// A fresh attempt is to come, so healing gives way as soon as it repeats itself.
     pub can_start_afresh: bool,
+    /// Heal only a failure that points into the changed files, such as a crash or a compiler's error. A small model
+    /// mends those. Given a wrong result, it only rewords its mistake, and a fresh attempt does better.
+    pub only_where_pointed: bool,
     /// How the work fails now, once it has been tested.
     pub failure: Option<Failure>,
 }
@@ -101,8 +114,13 @@ impl Healing<'_> {
             if worked.is_err() || rounds == self.max_rounds {
                 return worked;
             }
+            if self.only_where_pointed
+                && !failure.names_one_of(&agent.env.context.workspace.draft.files())
+            {
+                return Ok(());
+            }
             let fails_as_before =
-                earlier_failure.is_some_and(|earlier| earlier.text == failure.text);
+                earlier_failure.is_some_and(|earlier| is_same(&earlier.text, &failure.text));
             if drafts_tried.contains(&draft) || (fails_as_before && self.can_start_afresh) {
                 agent
                     .env

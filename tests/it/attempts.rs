@@ -183,30 +183,57 @@ fn an_edit_of_the_users_is_never_lost_to_a_fresh_attempt() {
     assert_eq!(project.read("a"), "the user's own\n");
 }
 
+/// kodr finds that this server's model is a small one, unless a flag says what it is to get.
+fn run_small(flags: &[&str], replies: Vec<Reply>) -> Server {
+    let props = http(
+        200,
+        json!({"chat_template_caps": {"supports_tool_calls": false}}),
+    );
+    let server = Server::with_routes(vec![("/props", props)], replies);
+    let arguments = [
+        "do it",
+        "--yes",
+        "--provider",
+        "generic",
+        "--base-url",
+        &server.url,
+        "--model",
+        "m",
+    ];
+    project().kodr(&[&arguments, flags].concat()).exits(1);
+    server
+}
+
 #[test]
-fn only_a_free_model_without_tools_gets_more_attempts_unasked() {
+fn only_a_small_model_that_costs_nothing_gets_more_attempts_unasked() {
     let priced = json!({"prompt_tokens": 9, "completion_tokens": 1, "cost": 0.01});
-    for (format, reply, is_repeated) in [
-        ("--no-tools", say("Done."), true),
-        ("--no-tools", say("Done.").usage(priced), false),
-        ("--tools", say("Done."), false),
+    for (flags, reply, requests) in [
+        (&[][..], say("Done."), 8),
+        (&[], say("Done.").usage(priced), 1),
+        (&["--no-tools"], say("Done."), 1),
+        (&["--tools"], say("Done."), 1),
     ] {
-        let server = Server::new(move |_| reply.clone());
-        project()
-            .run(
-                &server,
-                &[
-                    "do it",
-                    "--yes",
-                    format,
-                    "--test",
-                    TEST,
-                    "--heal-turns",
-                    "0",
-                ],
-            )
-            .exits(1);
-        assert_eq!(server.chats().len() > 1, is_repeated);
+        let flags = [flags, &["--test", TEST, "--heal-turns", "0"]].concat();
+        assert_eq!(run_small(&flags, vec![reply; 9]).chats().len(), requests);
+    }
+}
+
+#[test]
+fn a_small_model_heals_only_a_failure_that_points_into_its_change() {
+    let replies = || {
+        (0..9)
+            .map(|n| say(&format!("a\n```\ntry {n}\n```")))
+            .collect()
+    };
+    for (test, is_healed) in [
+        ("echo \"./a:1: $(cat a)\"; false", true),
+        ("echo got $(cat a); false", false),
+    ] {
+        let server = run_small(
+            &["--test", test, "--attempts", "2", "--heal-turns", "1"],
+            replies(),
+        );
+        assert_eq!(server.chats()[1].messages().len() > 2, is_healed);
     }
 }
 
