@@ -66,6 +66,7 @@ fn a_block_lands_under_any_usual_form_of_its_name() {
         block("### `geo/shapes.py`:", code),
         block("**File: geo/shapes.py**", code),
         block("shapes.py", code),
+        block("circle.py", code),
         block("", "geo/shapes.py\n") + &block("", code),
         format!("<file path=\"geo/shapes.py\">\n{code}</file>\nThat is all."),
         format!("<file path=\"geo/shapes.py\">\n```python\n{code}```\n</file>"),
@@ -98,6 +99,7 @@ fn a_block_lands_under_any_usual_form_of_its_name() {
 #[test]
 fn a_part_replaces_only_that_part() {
     let squared = SHAPES.replace("return self.side", "return self.side ** 2");
+    let without_math = SHAPES.replace("import math\n", "").replace("math.pi", "3");
     let renamed = CART.replace("gross", "total");
     for (path, code, expected) in [
         (
@@ -150,6 +152,7 @@ fn a_part_replaces_only_that_part() {
             .replace("label }", "label, net }"),
         ),
         ("cart.js", &renamed, renamed.clone()),
+        ("geo/shapes.py", &without_math, without_math.clone()),
         (
             "cart.js",
             &CART.replace("tax", "vat"),
@@ -279,6 +282,21 @@ fn a_file_keeps_its_line_endings_and_its_other_bytes() {
         std::fs::read(project.root.join("old.py")).unwrap(),
         b"# caf\xE9\ndef a():\n    return 2\n"
     );
+}
+
+#[test]
+fn a_name_can_be_taken_off_an_import_and_code_moved_to_a_new_file() {
+    let wrong = "from typing import List, float\n\n\ndef first(x: List[float]):\n    return x[0]\n";
+    let (project, right) = (
+        Project::new(&[("a.py", wrong)]),
+        wrong.replace(", float", ""),
+    );
+    assert_eq!(reply_to(&project, "fix it", &block("a.py", &right)), None);
+    assert_eq!(project.read("a.py"), right);
+
+    let moved = block("first.py", &right) + &block("a.py", "def second(x):\n    return x[1]\n");
+    assert_eq!(reply_to(&project, "split it", &moved), None);
+    assert_eq!(project.read("first.py"), right);
 }
 
 #[test]

@@ -108,9 +108,7 @@ impl Agent<'_> {
             task,
         };
         let mut planner = Planner::new(targets, self.conversation.messages());
-        for block in fenced.blocks {
-            planner.add(block, !is_question);
-        }
+        planner.add_all(fenced.blocks, !is_question);
         let mut plan = planner.finish(self.guards_tests);
         if is_question && plan.calls.is_empty() {
             plan.refusals.clear();

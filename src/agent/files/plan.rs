@@ -56,13 +56,34 @@ impl<'a> Planner<'a> {
     }
 
     /// With `may_guess`, a block that is under no name goes to the one file that it can be for.
-    pub fn add(&mut self, mut block: Block, may_guess: bool) {
+    pub fn add_all(&mut self, blocks: Vec<Block>, may_guess: bool) {
+        // A reply that moves code to a new file has the old file too. Then the new name is meant as it stands.
+        let names_a_file = |block: &Block| {
+            block
+                .titles()
+                .iter()
+                .any(|title| self.targets.text_of(title).is_some() && !is_test(title))
+        };
+        let may_correct = !blocks.iter().any(names_a_file);
+        for block in blocks {
+            self.add(block, may_guess, may_correct);
+        }
+    }
+
+    fn add(&mut self, mut block: Block, may_guess: bool, may_correct: bool) {
         let had_code = !block.code.trim().is_empty();
         let named = self.targets.named(&mut block).or(self.pending_name.take());
         if had_code && block.code.trim().is_empty() {
             self.pending_name = named;
             return;
         }
+        let named = named.map(|name| {
+            if may_correct {
+                self.targets.meant_by(name, &block)
+            } else {
+                name
+            }
+        });
         if named.is_none() && self.is_quotation(&block.code) {
             return;
         }

@@ -3,6 +3,7 @@
 use super::diff;
 use super::fences::Block;
 use crate::context::rank::is_source;
+use crate::workspace::names::file_name;
 use crate::workspace::{Workspace, snippet};
 
 /// Blocks in these languages show how to run something, or what it printed, unless they are under a file's name.
@@ -52,11 +53,21 @@ impl Targets<'_> {
         title.or(inside)
     }
 
-    /// The one file that a block without a name can be for.
-    pub fn implied(&self, block: &Block) -> Option<String> {
-        let shown: Vec<&String> = self.workspace.seen.files.keys().collect();
+    /// A small model may head a function with the function's name, as `slugify.py`. So a file that neither exists nor
+    /// was asked for gives way to the file that has that function.
+    pub fn meant_by(&self, name: String, block: &Block) -> String {
+        let stem = file_name(&name).split('.').next().unwrap_or("");
+        let is_invented = !self.workspace.is_file(&name) && !self.task.contains(file_name(&name));
+        if is_invented && snippet::words(&block.code).any(|word| word == stem) {
+            return self.with_twins(block).unwrap_or(name);
+        }
+        name
+    }
+
+    /// The file that has more of the block's definitions than any other has.
+    fn with_twins(&self, block: &Block) -> Option<String> {
         let mut matches: Vec<(usize, &String)> = Vec::new();
-        for path in &shown {
+        for path in self.workspace.seen.files.keys() {
             if let Some(text) = self.text_of(path)
                 && let Ok(landed) = snippet::land(path, is_source(path), &text, &block.code)
                 && landed.evidence > 0
@@ -66,13 +77,20 @@ impl Targets<'_> {
         }
         matches.sort();
         match matches[..] {
-            [.., (second, _), (best, _)] if second == best => {
-                return self.mentioned_in(block.heading);
-            }
-            [.., (_, best)] => return Some(best.clone()),
-            [] => {}
+            [.., (second, _), (best, _)] if second == best => self
+                .mentioned_in(block.heading)
+                .filter(|path| self.workspace.is_file(path)),
+            [.., (_, best)] => Some(best.clone()),
+            [] => None,
         }
+    }
 
+    /// The one file that a block without a name can be for.
+    pub fn implied(&self, block: &Block) -> Option<String> {
+        if let Some(path) = self.with_twins(block) {
+            return Some(path);
+        }
+        let shown: Vec<&String> = self.workspace.seen.files.keys().collect();
         // Nothing in the block is in a file yet, so it is a new definition, or a new file.
         let only_source = match shown
             .iter()

@@ -3,7 +3,7 @@
 
 use super::Refusal;
 use super::outline::{Kind, Source, indentation};
-use super::pairing::{Level, Pairs, likeness, pair};
+use super::pairing::{Level, Pairs, is_orphaned, likeness, pair};
 use std::ops::Range;
 
 /// Statements this much alike may be two versions of the same ones.
@@ -114,7 +114,12 @@ impl Merge {
         let left_out: Vec<usize> = (0..file.items.len())
             .filter(|old| !pairs.contains(&Some(*old)))
             .collect();
-        let replaced = replaced_statements(file, snippet, &pairs, &left_out)?;
+        let mut replaced = replaced_statements(file, snippet, &pairs, &left_out)?;
+        replaced.extend(
+            left_out
+                .iter()
+                .filter(|old| is_orphaned(file, **old, snippet)),
+        );
         self.keeps_some |= replaced.len() < left_out.len();
         for old in replaced {
             self.patches.push(Patch {

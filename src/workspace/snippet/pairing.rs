@@ -3,6 +3,11 @@
 use super::outline::{Item, Kind, Source, words};
 use std::collections::BTreeSet;
 
+/// Words of an import that are not what it imports.
+const IMPORT_KEYWORDS: [&str; 9] = [
+    "import", "from", "as", "use", "const", "let", "var", "require", "self",
+];
+
 /// One level of a text, such as a whole file or the inside of a class.
 pub struct Level<'a> {
     pub source: &'a Source<'a>,
@@ -109,15 +114,59 @@ fn same_import(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
     if !dropped.is_empty() && file.words(old).count() - dropped.len() < 3 {
         return false;
     }
-    let is_rewritten =
-        |index: usize| (0..snippet.items.len()).any(|new| same_name(file, index, snippet, new));
-    let used_by_snippet = (0..snippet.items.len()).flat_map(|index| snippet.words(index));
-    let others = (0..file.items.len())
-        .filter(|index| file.items[*index].kind != Kind::Import && !is_rewritten(*index));
-    let used_by_file = others.flat_map(|index| file.words(index));
-    !used_by_snippet
-        .chain(used_by_file)
-        .any(|word| dropped.contains(&word))
+    // A snippet with all of the file's code is right about its imports, if it only takes a name off one.
+    let only_drops = kept
+        .iter()
+        .all(|word| file.words(old).any(|known| known == *word));
+    if only_drops && kept_code(file, snippet).next().is_none() {
+        return true;
+    }
+    !words_in_result(file, snippet).any(|word| dropped.contains(&word))
+}
+
+/// An import that is left out by a snippet with all of the file's code, and whose last use that removes.
+pub fn is_orphaned(file: &Level, old: usize, snippet: &Level) -> bool {
+    // The words of an `#include` are no names.
+    if file.items[old].kind != Kind::Import
+        || file.code(old)[0].starts_with('#')
+        || kept_code(file, snippet).next().is_some()
+    {
+        return false;
+    }
+    let is_used =
+        |word: &&str| code_of(file).any(|index| file.words(index).any(|used| used == *word));
+    let names: Vec<&str> = file
+        .words(old)
+        .filter(|word| !IMPORT_KEYWORDS.contains(word))
+        .filter(is_used)
+        .collect();
+    !names.is_empty() && !words_in_result(file, snippet).any(|word| names.contains(&word))
+}
+
+/// The items that are neither imports nor comments.
+fn code_of(level: &Level) -> impl Iterator<Item = usize> {
+    (0..level.items.len())
+        .filter(|index| !matches!(level.items[*index].kind, Kind::Import | Kind::Comment))
+}
+
+/// Those of the file's that the snippet has no twin for.
+fn kept_code(file: &Level, snippet: &Level) -> impl Iterator<Item = usize> {
+    let has_twin = |old: usize| {
+        (0..snippet.items.len())
+            .any(|new| same_name(file, old, snippet, new) || same_header(file, old, snippet, new))
+    };
+    code_of(file).filter(move |old| !has_twin(*old))
+}
+
+fn words_in_result<'a>(file: &'a Level, snippet: &'a Level) -> impl Iterator<Item = &'a str> {
+    let in_snippet = code_of(snippet).flat_map(|new| snippet.words(new));
+    // A class that has a twin may still keep members that the snippet leaves out.
+    let classes = code_of(file).filter(|old| file.source.members(&file.items[*old]).is_some());
+    in_snippet.chain(
+        kept_code(file, snippet)
+            .chain(classes)
+            .flat_map(|old| file.words(old)),
+    )
 }
 
 /// The share of their distinct words that two stretches have in common, from 0 to 1.
