@@ -15,6 +15,7 @@ pub const TOPICS: &[(&str, &str)] = &pages![
     "settings",
     "providers",
     "context",
+    "small-models",
     "safety",
     "runs",
     "evals",
