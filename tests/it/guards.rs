@@ -41,6 +41,8 @@ fn a_placeholder_never_replaces_real_code() {
         "... (remaining methods omitted)",
         "...",
         "pass  # idem",
+        "--inchangé",
+        "' Rest bleibt",
         "Rest of the file unchanged.",
     ] {
         for content in [
@@ -65,11 +67,25 @@ fn a_placeholder_never_replaces_real_code() {
         .map(|n| format!("def f{n}():\n    # samma\n\n"))
         .collect();
     assert_refused(&files, write("a.py", &hollow), "9 lines");
+    let items: String = (0..22).map(|n| format!("<li>{n}</li>\n")).collect();
+    let page = format!("<ul>\n{items}</ul>\n");
+    for inside in ["<b>New</b>\n<!-- resto -->", "<!-- 既存 -->\n<b>New</b>"] {
+        assert_refused(
+            &[("a.html", &page)],
+            write("a.html", &format!("<ul>\n{inside}\n</ul>\n")),
+            "only a comment",
+        );
+    }
     let story: String = (0..12).map(|n| format!("Day {n} was dry.\n")).collect();
     assert_refused(
         &[("a.md", &story)],
         write("a.md", "Day 0 was wet.\n\n[Rest wie zuvor]\n"),
-        "11 lines",
+        "12 lines",
+    );
+    assert_refused(
+        &[("a.md", &story)],
+        write("a.md", "Day 0 was wet.\nDe rest blijft gelijk.\n"),
+        "only a comment",
     );
 }
 

@@ -1,7 +1,7 @@
 //! Small models abbreviate: they write "rest unchanged" where code was, in any language, or just stop early. Either
 //! shows in the shape of the change: many lines go, and only a comment or nothing takes their place.
 
-use super::stand_in::{can_stand_in, starts_with_dots};
+use super::stand_in::{can_stand_in, is_prose, starts_with_dots};
 use super::{Doubt, Replacement};
 use crate::text::{counted, edit_distance};
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +16,7 @@ const LONGEST_COMPARED: usize = 200;
 #[derive(Clone, Copy)]
 struct Line<'a> {
     text: &'a str,
-    /// The next line is blank, or less indented, or there is none. A real comment comes right before its code.
+    /// The next line is blank, or ends the block, or there is none. A real comment comes right before its code.
     stands_alone: bool,
 }
 
@@ -67,7 +67,13 @@ pub fn doubt(change: &Replacement) -> Option<Doubt> {
 
 impl Loss {
     fn add(&mut self, gap: &Gap, change: &Replacement) {
-        let is_stand_in = |line: &Line| can_stand_in(change.path, line.text);
+        // A whole file that loses most of its lines in one place has hardly been rewritten.
+        let is_whole_file = change.edited_line.is_none();
+        let is_most = is_whole_file && 3 * gap.removed.len() >= 2 * change.lines_in_file;
+        // So there, even a document's last line or two may be a remark to the reader.
+        let is_document = is_prose(change.path);
+        let as_prose = is_document && !(is_most && gap.added.len() <= 2);
+        let is_stand_in = |line: &Line| can_stand_in(line.text, as_prose);
         let (removed, added) = without_reworded(gap, &is_stand_in);
         let comments: Vec<&Line> = added.iter().filter(|line| is_stand_in(line)).collect();
         let code = added.len() - comments.len();
@@ -77,15 +83,15 @@ impl Loss {
             .map(|line| without_signs(line.text))
             .collect();
         let is_lost = |line: &&&str| {
-            !can_stand_in(change.path, line) && !in_comments.contains(without_signs(line))
+            !can_stand_in(line, is_document) && !in_comments.contains(without_signs(line))
         };
         let lost = removed.iter().filter(is_lost).count();
         let removed = removed.len();
         let ends_in_comment = added
             .last()
             .is_some_and(|last| last.stands_alone && is_stand_in(last));
-        // A whole file in which a long stretch shrinks this much has hardly been rewritten.
-        let has_collapsed = change.edited_line.is_none() && removed >= MANY && 5 * code <= removed;
+        let is_long = (is_whole_file && removed >= MANY) || (is_most && removed >= 2 * MANY / 3);
+        let has_collapsed = is_long && 5 * code <= removed;
 
         if added.is_empty() {
             self.to_nothing += removed;
@@ -189,9 +195,11 @@ fn filled_lines(text: &str) -> Vec<Line<'_>> {
     let mut filled = Vec::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        let is_followed = lines
-            .peek()
-            .is_some_and(|next| !next.trim().is_empty() && indent(next) >= indent(line));
+        let is_followed = lines.peek().is_some_and(|next| {
+            let text = next.trim();
+            let closes = text.starts_with(['}', ')', ']']) || text.starts_with("</");
+            !text.is_empty() && !closes && indent(next) >= indent(line)
+        });
         if !line.trim().is_empty() {
             filled.push(Line {
                 text: line.trim(),

@@ -10,8 +10,12 @@ const COMMENT_MARKS: [&str; 13] = [
 /// Where a comment can follow something on its line.
 const TRAILING_MARKS: [&str; 4] = [" # ", " //", " /*", "<!--"];
 
+pub fn is_prose(path: &str) -> bool {
+    ends_with_one_of(path, &PROSE_ENDINGS)
+}
+
 /// `line` is trimmed.
-pub fn can_stand_in(path: &str, line: &str) -> bool {
+pub fn can_stand_in(line: &str, is_prose: bool) -> bool {
     let is_bracketed = line.starts_with(['[', '(', '（']) && line.ends_with([']', ')', '）']);
     let is_remark =
         is_words(line) && (is_bracketed && has_several_words(line) || starts_with_dots(line));
@@ -19,7 +23,7 @@ pub fn can_stand_in(path: &str, line: &str) -> bool {
     if is_remark && !line.strip_prefix("...").is_some_and(is_identifier) {
         return true;
     }
-    if ends_with_one_of(path, &PROSE_ENDINGS) {
+    if is_prose {
         return line.starts_with("<!--");
     }
     let is_sentence = is_words(line) && has_several_words(line) && line.ends_with(['.', '。', '…']);
@@ -27,7 +31,14 @@ pub fn can_stand_in(path: &str, line: &str) -> bool {
     let is_hash_comment = line.strip_prefix('#').is_some_and(|rest| {
         !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "![".contains(c))
     });
+    // A sign and then only words is a comment in some language, as in `' unchanged` or `--unchanged`.
+    let is_signed_remark = line
+        .strip_prefix(['#', ';', '\'', '!', '%'])
+        .or(line.strip_prefix("--"))
+        .is_some_and(is_words)
+        && line.ends_with(|c: char| c.is_alphabetic() || c == '.');
     is_sentence
+        || is_signed_remark
         || is_hash_comment
         || COMMENT_MARKS.iter().any(|mark| line.starts_with(mark))
         || is_empty_body(line)
