@@ -7,7 +7,7 @@ use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
 use crate::os::find;
 use crate::text::encoding::{Utf16, from_utf16};
-use crate::text::{count_newlines, line_end, line_start, looks_binary};
+use crate::text::{count_newlines, line_end, line_start, looks_binary, some_of};
 use crate::tokens::Budget;
 use crate::workspace::secret_files::refuse_private_key;
 use crate::workspace::{Workspace, walk};
@@ -66,26 +66,35 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     };
     // One buffer serves every file.
     let mut block = vec![0; BLOCK_BYTES];
+    let mut links = Vec::new();
     if tools.workspace.is_folder(&start) {
         walk_files(tools, &start, &mut |path, kind| {
             if kind == walk::Kind::File {
                 // A secret, binary or unreadable file does not end a search.
                 let _ = search.in_file(&tools.workspace, path, &mut block);
+            } else if kind == walk::Kind::Link {
+                links.push(path.to_owned());
             }
             !search.is_full
         })?;
     } else {
         search.in_file(&tools.workspace, &tools.existing_file(&start)?, &mut block)?;
     }
-    Ok(match search.found {
-        found if search.is_full => {
-            found + "[There are more matches; narrow the pattern or the path.]"
+    let mut result = search.found;
+    if search.is_full {
+        return Ok(result + "[There are more matches; narrow the pattern or the path.]");
+    }
+    if result.is_empty() {
+        result += "[No matches. The pattern is plain text, not a regex, and case counts.]";
+        // Otherwise the model concludes that the text is nowhere.
+        if !links.is_empty() {
+            result += &format!(
+                "\n[Links were not followed; give one as path: {}]",
+                some_of(&links)
+            );
         }
-        found if found.is_empty() => {
-            "[No matches. The pattern is plain text, not a regex, and case counts.]".to_owned()
-        }
-        found => found,
-    })
+    }
+    Ok(result)
 }
 
 struct Search<'a> {

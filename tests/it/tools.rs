@@ -376,3 +376,14 @@ fn utf16_is_read_searched_and_changed_and_stays_utf16() {
         context.ok().prints(&["one\r\nzwölf"]);
     }
 }
+
+#[test]
+fn a_search_without_a_match_names_the_links_that_it_passed() {
+    let project = Project::new(&[("lib/a", "needle\n"), ("app/b", "hay\n")]);
+    project.shell("ln -s ../lib app/shared").ok();
+    let turn =
+        ["app", "app/shared"].map(|path| ("search", json!({"pattern": "needle", "path": path})));
+    let results = results(&project, &turn, &[]);
+    assert_has(&results[0], &["No matches", "app/shared"]);
+    assert_eq!(results[1], "lib/a:1: needle\n");
+}
