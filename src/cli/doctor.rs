@@ -6,7 +6,7 @@ use super::layers::{Choice, Source};
 use super::{config, flags};
 use crate::error::{Cannot, Result};
 use crate::model::http::without_password;
-use crate::model::providers::{self, PROVIDERS};
+use crate::model::providers;
 use crate::settings::{CommandSettings, ModelSettings};
 use crate::text::{brief, counted};
 use crate::ui::Ui;
@@ -116,13 +116,13 @@ fn look_for_local_servers(settings: &ModelSettings, ui: &'static Ui) {
         return ui.print("Local servers: run `kodr doctor` without a base URL to see which of the usual ones answer\n");
     }
     ui.print("Local servers:\n");
-    let [lmstudio, ollama, _, generic] = PROVIDERS;
     for (label, provider, port) in [
-        ("LM Studio", lmstudio, 1234),
-        ("Ollama", ollama, 11434),
-        ("llama-server", generic, 8080),
-        ("vLLM", generic, 8000),
+        ("LM Studio", "lmstudio", 1234),
+        ("Ollama", "ollama", 11434),
+        ("llama-server", "generic", 8080),
+        ("vLLM", "generic", 8000),
     ] {
+        let provider = providers::named(provider).expect("these providers are built in");
         let url = format!("http://localhost:{port}/v1");
         // No key is sent to a port that the user did not choose.
         let state = match crate::model::server::Server::new(&url, "", 2.0, ui)

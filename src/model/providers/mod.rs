@@ -39,7 +39,7 @@ pub struct Provider {
     prepare: fn(&mut Model, &ModelSettings, Front) -> Result<Option<usize>>,
 }
 
-pub const PROVIDERS: [&Provider; 4] = [
+pub const PROVIDERS: &[&Provider] = &[
     &lmstudio::PROVIDER,
     &ollama::PROVIDER,
     &openrouter::PROVIDER,
@@ -78,10 +78,11 @@ const SMALL_WINDOW: usize = 8192;
 const LARGEST_WINDOW: u64 = 1 << 30;
 
 pub fn named(name: &str) -> Result<&'static Provider> {
-    match PROVIDERS.into_iter().find(|provider| provider.name == name) {
-        Some(provider) => Ok(provider),
-        None => misuse!("expected lmstudio, ollama, openrouter or generic"),
+    if let Some(provider) = PROVIDERS.iter().find(|provider| provider.name == name) {
+        return Ok(provider);
     }
+    let names: Vec<&str> = PROVIDERS.iter().map(|provider| provider.name).collect();
+    misuse!("expected one of {}", names.join(", "))
 }
 
 impl Provider {
