@@ -15,6 +15,7 @@ mod discovery;
 mod edits;
 mod evals;
 mod fetch;
+mod formats;
 mod fuzz;
 mod guards;
 mod history;
