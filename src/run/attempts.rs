@@ -22,6 +22,7 @@ struct Attempt {
     history: History,
     response: Option<String>,
     test: Option<TestOutcome>,
+    caveats: Vec<String>,
     failure: Failure,
     /// Lower is better: having no change, then having a broken file, then how much fails.
     badness: (bool, bool, usize),
@@ -99,6 +100,7 @@ impl Pipeline<'_> {
                 .expect("an attempt leaves a conversation"),
             response: summary.response.clone(),
             test: summary.test,
+            caveats: summary.caveats.clone(),
             badness: (
                 workspace.changed_since(start).is_empty(),
                 workspace.broken_since(start).is_some(),
@@ -118,6 +120,7 @@ impl Pipeline<'_> {
         }
         let summary = &mut self.env.record.summary;
         (summary.response, summary.test) = (None, None);
+        summary.caveats.clear();
         true
     }
 
@@ -134,6 +137,7 @@ impl Pipeline<'_> {
         ));
         self.env.record.summary.response = attempt.response;
         self.env.record.summary.test = attempt.test;
+        self.env.record.summary.caveats = attempt.caveats;
         save_test_failure(&self.env.record.folder, Some(&attempt.failure.text))?;
         // Compaction may have rewritten the part that was inherited.
         let is_intact = attempt

@@ -76,7 +76,10 @@ impl ToolContext {
             (_, place) => {
                 let rehearsal = Rehearsal::start(root, store, &shell.settings, self.front)?;
                 if let Some(reason) = rehearsal.reason_for_copy() {
-                    self.front.notice(&format!("rehearsing in a private copy, since {reason}; `kodr doctor` says what that does not cover"));
+                    self.front.notice(&format!(
+                        "rehearsing in a private copy, since {reason}; \
+                         `kodr doctor` says what that does not cover"
+                    ));
                 }
                 *place = Place::Rehearsed(Box::new(rehearsal));
             }
