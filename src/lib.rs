@@ -34,5 +34,6 @@ mod prefilter;
 mod prompts;
 pub mod redact;
 pub mod settings;
+mod sort;
 pub mod text;
 pub mod tokens;

@@ -1,6 +1,7 @@
 //! The stretches of a long file that match the prompt, in the file's order and with their line numbers.
 
 use super::terms::{Terms, has};
+use crate::sort;
 use crate::text::{count_newlines, line_end};
 use crate::tokens::Budget;
 
@@ -88,7 +89,7 @@ fn spread(own: &[f32]) -> Vec<f32> {
 /// The least score of a block that stands out. It is measured from the median, since some words are in every block.
 fn floor_of_the_best(scores: &[f32]) -> f32 {
     let mut sorted = scores.to_vec();
-    sorted.sort_by(f32::total_cmp);
+    sort::by(&mut sorted, f32::total_cmp);
     let (median, best) = (sorted[sorted.len() / 2], sorted[sorted.len() - 1]);
     median + STANDING_OUT * (best - median)
 }
@@ -103,7 +104,7 @@ fn choose(
 ) -> Vec<bool> {
     let mut best_first: Vec<usize> = (0..scores.len()).collect();
     best_first.retain(|index| scores[*index] >= floor);
-    best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+    sort::by(&mut best_first, |a, b| scores[*b].total_cmp(&scores[*a]));
     let mut is_chosen = vec![false; scores.len()];
     for index in best_first {
         let joins_stretch =

@@ -9,6 +9,7 @@ use super::terms::Terms;
 use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
 use crate::message::Message;
 use crate::settings::ContextSettings;
+use crate::sort;
 use crate::text::encoding::from_utf16;
 use crate::text::{decode, head};
 use crate::tokens::Budget;
@@ -98,7 +99,7 @@ impl<'a> Packer<'a> {
     /// Packs what the user asked for, attachments first. Each gets an equal share of the room, and the smallest go
     /// first, so that what they do not need is left to the rest.
     pub fn pack_requested(&mut self, mut requested: Vec<Requested>) {
-        requested.sort_by_cached_key(|(index, attachment)| match attachment {
+        sort::by_key(&mut requested, |(index, attachment)| match attachment {
             Some(attachment) => (false, Some(attachment.bytes.len() as u64)),
             None => (true, self.size_of(*index)),
         });

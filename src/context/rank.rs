@@ -2,6 +2,7 @@
 //! There is no index and no cache, so the same workspace and prompt always give the same order.
 
 use super::terms::{MAX_TERMS, Terms, has};
+use crate::sort;
 use crate::workspace::names::file_name;
 pub use crate::workspace::names::is_source;
 
@@ -138,7 +139,7 @@ impl<'a> Ranking<'a> {
                 document.score(counts, &idf, mean_length),
             ));
         }
-        scores.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::by(&mut scores, |a, b| b.1.total_cmp(&a.1));
         scores
     }
 }

@@ -2,6 +2,7 @@
 //! side edited takes that side's lines. One that both edited, and not alike, is a conflict.
 
 use super::lcs;
+use crate::sort;
 use crate::text::lines;
 use std::ops::Range;
 
@@ -27,7 +28,7 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
     let [base, ours, theirs] = [base, ours, theirs].map(|text| lines(text).collect::<Vec<_>>());
     let mut edits = edits_of(&base, &ours, true);
     edits.append(&mut edits_of(&base, &theirs, false));
-    edits.sort_unstable_by_key(|edit| (edit.reach.start, edit.reach.end));
+    sort::by_key(&mut edits, |edit| (edit.reach.start, edit.reach.end));
 
     let mut merged = Merged {
         bytes: Vec::new(),

@@ -3,6 +3,7 @@
 use super::journal;
 use super::summary::{FORMAT, Summary};
 use crate::error::{Cannot, Error, Result};
+use crate::sort;
 use crate::text::{decode, read_bounded};
 use crate::workspace::draft::{Draft, State};
 use crate::workspace::{disk, draft_log};
@@ -93,7 +94,7 @@ impl Store {
                 ids.push(id);
             }
         }
-        ids.sort_unstable();
+        sort::ascending(&mut ids);
         ids
     }
 
@@ -137,7 +138,7 @@ impl Store {
                 applied.push((time, id));
             }
         }
-        applied.sort_unstable();
+        sort::ascending(&mut applied);
         while let Some((_, id)) = applied.pop() {
             // A run that cannot be read is not passed over: undo would then take back the wrong one.
             let draft = Draft::load(&self.run_folder(&id)).map_err(|error| {

@@ -15,6 +15,7 @@ pub use values::{Scope, is_common};
 
 use crate::error::Result;
 use crate::settings::variable;
+use crate::sort;
 use crate::text::{counted, decode, some_of};
 use crate::{fail, keys, os};
 use known::KnownValues;
@@ -147,7 +148,7 @@ pub fn take_notice() -> Option<String> {
     if labels.is_empty() {
         return None;
     }
-    labels.sort();
+    sort::ascending(&mut labels);
     let mut names = Vec::new();
     for same in labels.chunk_by(|a, b| a == b) {
         names.push(match same.len() {
@@ -201,7 +202,7 @@ impl Redactor {
         // Of two at one place the earlier is kept, since a known value has the more telling label.
         let mut order: Vec<(usize, usize)> =
             all.iter().map(|found| found.range.start).zip(0..).collect();
-        order.sort_unstable();
+        sort::ascending(&mut order);
         let mut joined: Vec<Found> = Vec::new();
         for (_, index) in order {
             let Found { range, label } = &all[index];

@@ -9,6 +9,7 @@ use crate::message::Usage;
 use crate::process::{self, Limits};
 use crate::record::summary::Status;
 use crate::settings::{CommandSettings, Settings};
+use crate::sort;
 use crate::text::decode;
 use crate::{clock, misuse, os};
 use serde::Serialize;
@@ -123,7 +124,7 @@ fn tasks_in(folder: &Path) -> Result<Vec<PathBuf>> {
         tasks.extend(entries.flatten().map(|entry| entry.path()));
     }
     tasks.retain(|task| task.join("prompt.md").is_file());
-    tasks.sort();
+    sort::ascending(&mut tasks);
 
     let is_complete =
         |task: &PathBuf| task.join("workspace").is_dir() && task.join("check/check.sh").is_file();

@@ -6,6 +6,7 @@ use crate::error::{Error, Kind, Result};
 use crate::event::{Answer, Front, Question};
 use crate::fail;
 use crate::settings::Mode;
+use crate::sort;
 use crate::text::edit_distance;
 use crate::tokens::Budget;
 use crate::workspace::disk::File;
@@ -123,7 +124,7 @@ impl ToolContext {
             visited += 1;
             visited < MAX_ENTRIES
         });
-        near.sort();
+        sort::ascending(&mut near);
         near.truncate(MAX_SUGGESTED_PATHS);
         near.into_iter().map(|(.., path)| path).collect()
     }

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::place;
 use crate::error::{Cannot, Error, Result, describe};
 use crate::fail;
+use crate::sort;
 use crate::text::{fingerprint, folders_above};
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata, OpenOptions, Permissions};
@@ -56,7 +57,9 @@ pub fn commit(
         steps.iter().for_each(Step::remove_spare);
         return Err(failure);
     }
-    steps.sort_by_cached_key(|step| draft.age_rank(&step.wanted.path, &step.wanted.to));
+    sort::by_key(&mut steps, |step| {
+        draft.age_rank(&step.wanted.path, &step.wanted.to)
+    });
     swap_all(root, &steps, notices)?;
 
     let mut rewritten = BTreeMap::new();

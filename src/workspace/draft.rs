@@ -6,6 +6,7 @@ use super::disk::File;
 use super::draft_log::{Blob, DraftLog, Entry, Side};
 use crate::diff::{self, Diff};
 use crate::error::Result;
+use crate::sort;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -153,7 +154,9 @@ impl Draft {
     pub fn carried_to(&self, folder: &Path) -> Result<Draft> {
         let mut draft = Draft::in_folder(folder);
         let mut changes: Vec<(&str, &Change)> = self.effective().collect();
-        changes.sort_by_cached_key(|(path, change)| self.age_rank(path, &change.after));
+        sort::by_key(&mut changes, |(path, change)| {
+            self.age_rank(path, &change.after)
+        });
         for (path, change) in changes {
             draft.carry(path, change, &self.log)?;
         }

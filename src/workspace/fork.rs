@@ -9,6 +9,7 @@ use super::seen::SeenFiles;
 use super::{Workspace, folders, syntax};
 use crate::error::{Cannot, Result};
 use crate::fail;
+use crate::sort;
 use crate::text::some_of;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,7 +75,7 @@ impl Workspace {
         }
         self.save_what_commands_did(&moves)?;
         // Deletions go first, since a file may stand where a folder is wanted.
-        moves.sort_by_key(|step| step.to.is_some());
+        sort::by_key(&mut moves, |step| step.to.is_some());
         for Move { path, from, to } in moves {
             if from != to {
                 self.change(&path, from, to)?;

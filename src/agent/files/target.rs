@@ -3,6 +3,7 @@
 use super::diff;
 use super::fences::Block;
 use crate::context::rank::is_source;
+use crate::sort;
 use crate::workspace::names::file_name;
 use crate::workspace::{Workspace, snippet};
 
@@ -75,7 +76,7 @@ impl Targets<'_> {
                 matches.push((landed.evidence, path));
             }
         }
-        matches.sort();
+        sort::ascending(&mut matches);
         match matches[..] {
             [.., (second, _), (best, _)] if second == best => self
                 .mentioned_in(block.heading)
@@ -138,7 +139,7 @@ impl Targets<'_> {
         let mut paths: Vec<String> = words
             .filter_map(|word| self.as_path(word.trim_end_matches('.')))
             .collect();
-        paths.sort();
+        sort::ascending(&mut paths);
         paths.dedup();
         if paths.len() == 1 { paths.pop() } else { None }
     }

@@ -2,6 +2,7 @@
 //! keeps resolv.conf there. A passage is one link, file or folder that is put back so that such a path still works.
 
 use crate::os::linux::mounts::{MS_BIND, MS_REC, mount};
+use crate::sort;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
@@ -84,9 +85,9 @@ pub fn needed(emptied: &[PathBuf], allow_network: bool) -> Vec<Passage> {
             .for_each(|path| search.follow(Path::new(path)));
     }
     // A folder goes before what is in it.
-    search
-        .found
-        .sort_by(|first, second| first.path.cmp(&second.path));
+    sort::by(&mut search.found, |first, second| {
+        first.path.cmp(&second.path)
+    });
     search.found
 }
 

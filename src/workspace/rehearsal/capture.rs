@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::event::Front;
 use crate::fail;
 use crate::process::Limits;
+use crate::sort;
 use crate::text::some_of;
 use crate::workspace::Workspace;
 use crate::workspace::disk::{File, same_contents};
@@ -94,7 +95,7 @@ impl Rehearsal {
             .changed
             .extend(changes.iter().map(|change| change.path.clone()));
         // The draft remembers this order, and apply gives the files their times by it.
-        changes.sort_by_key(|change| change.modified);
+        sort::by_key(&mut changes, |change| change.modified);
         for change in changes {
             self.staging
                 .set(&change.path, change.after.clone(), change.modified);

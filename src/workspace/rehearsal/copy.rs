@@ -14,6 +14,7 @@ use crate::process::confinement::landlock::Landlock;
 use crate::process::confinement::mount_table::MountTable;
 use crate::process::{CommandOutput, Limits};
 use crate::settings::variable;
+use crate::sort;
 use crate::{fail, os};
 use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
@@ -239,7 +240,9 @@ impl View for PrivateCopy {
         }
         // A file must look newer than what the copy has built from its last version. Among themselves, files keep
         // their order, or the user's own stale build output would look fresh.
-        arrivals.sort_by_key(|(_, found)| (!found.is_dir(), found.mtime(), found.mtime_nsec()));
+        sort::by_key(&mut arrivals, |(_, found)| {
+            (!found.is_dir(), found.mtime(), found.mtime_nsec())
+        });
         let mut next_time = SystemTime::now();
         for (path, found) in arrivals {
             if os::interrupted() {

@@ -12,6 +12,7 @@ use crate::process::confinement::mount_table::MountTable;
 use crate::process::confinement::namespaces::{Namespaces, Overlay};
 use crate::process::{CommandOutput, Limits};
 use crate::settings::variable;
+use crate::sort;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -66,7 +67,7 @@ impl Overlays {
         }
 
         let mut folders: Vec<PathBuf> = Vec::new();
-        wanted.sort();
+        sort::ascending(&mut wanted);
         for folder in wanted {
             // The home folder keeps an overlay of its own: a folder above it may belong to a user who is not mapped.
             let is_covered =

@@ -9,6 +9,7 @@ use super::view::{Layer, View};
 use crate::error::{Cannot, Result};
 use crate::os;
 use crate::process::confinement::Setup;
+use crate::sort;
 use crate::text::folders_above;
 use crate::workspace::disk::{self, File};
 use crate::workspace::walk::Kind;
@@ -157,7 +158,7 @@ impl Staging {
                 renewed.push((age, path.to_owned(), change.after.clone()));
             }
         }
-        renewed.sort_by_key(|(age, ..)| *age);
+        sort::by_key(&mut renewed, |(age, ..)| *age);
 
         let mut now = SystemTime::now();
         self.recent

@@ -7,6 +7,7 @@ mod pairing;
 
 pub use outline::words;
 
+use crate::sort;
 use merge::Patch;
 use outline::{Kind, Source};
 use std::collections::BTreeSet;
@@ -144,7 +145,7 @@ fn between_anchors(old: &[&str], new: &[&str]) -> Option<Patch> {
 
 fn patched(old: &Source, mut patches: Vec<Patch>, evidence: usize) -> Landed {
     // The sort is stable, so new items at one place keep their order.
-    patches.sort_by_key(|patch| (patch.old.start, patch.old.end));
+    sort::by_key(&mut patches, |patch| (patch.old.start, patch.old.end));
     let mut lines: Vec<&str> = Vec::new();
     let mut replaced = Vec::new();
     let mut copied = 0;
