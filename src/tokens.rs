@@ -76,7 +76,8 @@ impl Budget {
     }
 
     pub fn holds(self, text: &str) -> bool {
-        text.len() <= self.bytes && estimate(text) <= self.tokens
+        // No byte is priced at two tokens, so a short text needs no estimate.
+        text.len() <= self.bytes && (text.len() <= self.tokens / 2 || estimate(text) <= self.tokens)
     }
 
     pub fn spend(&mut self, text: &str) {
@@ -86,11 +87,17 @@ impl Budget {
 
     /// Spends what `text` needs, if that much is left.
     pub fn take(&mut self, text: &str) -> bool {
-        let fits = self.holds(text);
-        if fits {
-            self.spend(text);
+        if text.len() > self.bytes {
+            return false;
         }
-        fits
+        let Some(tokens) = self.tokens.checked_sub(estimate(text)) else {
+            return false;
+        };
+        *self = Budget {
+            bytes: self.bytes - text.len(),
+            tokens,
+        };
+        true
     }
 
     pub fn divided_by(self, parts: usize) -> Budget {

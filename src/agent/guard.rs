@@ -57,16 +57,17 @@ impl LoopGuard {
     /// The same call with another result is progress. Words with a digit do not count: timings, process ids and
     /// addresses differ each time, even when nothing has changed.
     pub fn note_result(&mut self, result: &ToolResult) {
-        let words = result.text.split(|c: char| !c.is_alphanumeric());
-        let steady: String = words
-            .filter(|word| !word.contains(char::is_numeric))
-            .collect();
-        self.note(fingerprint(steady.as_bytes()));
+        let is_separator = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+        for word in result.text.as_bytes().split(is_separator) {
+            if !word.is_empty() && !word.iter().any(u8::is_ascii_digit) {
+                self.note(fingerprint(word));
+            }
+        }
     }
 
     fn note(&mut self, fingerprint: u64) {
-        // The rotation makes the order count, and keeps two equal calls from cancelling out.
-        self.this_turn = self.this_turn.rotate_left(7) ^ fingerprint;
+        // The multiplication makes the order count, and keeps two equal calls from cancelling out.
+        self.this_turn = self.this_turn.wrapping_mul(31).wrapping_add(fingerprint);
     }
 
     /// Returns a nudge if the turns have begun to repeat.

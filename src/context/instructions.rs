@@ -175,7 +175,11 @@ pub fn lessons(workspace: &Workspace, budget: Budget) -> String {
 /// model has read for itself is left out.
 pub fn for_path(workspace: &Workspace, path: &str, mut budget: Budget) -> Vec<Section> {
     let mut sections = Vec::new();
-    let inside = format!("{path}/");
+    let inside = if workspace.is_file(path) {
+        path.to_owned()
+    } else {
+        format!("{path}/")
+    };
     for (slash, _) in inside.match_indices('/').filter(|_| !path.is_empty()) {
         // What came with a dependency is a stranger's word.
         if is_dependency_folder(file_name(&inside[..slash])) {
