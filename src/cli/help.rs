@@ -75,10 +75,11 @@ pub fn overview() -> String {
             text += &flag_line(flag);
         }
     }
-    let topics = topic_names().replacen(' ', "\n", 1);
-    format!(
-        "{text}\nEach flag is also KODR_<FLAG> and a key of the config file. Topics: {topics}\n"
-    )
+    // The first few topics share the last sentence's line, which keeps the help within 80 lines of 80 columns.
+    let names: Vec<&str> = TOPICS.iter().map(|(topic, _)| *topic).collect();
+    let (first, rest) = names.split_at(3);
+    let (first, rest) = (first.join(" "), rest.join(" "));
+    format!("{text}\nEach flag is also KODR_<FLAG> and a config key. Topics: {first}\n{rest}\n")
 }
 
 fn flag_line(flag: &Flag) -> String {
