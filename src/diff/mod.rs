@@ -16,7 +16,10 @@ pub type Side<'a> = Option<(&'a [u8], u32)>;
 
 #[derive(Default)]
 pub struct Diff {
+    /// Exact, for `patch` and `git apply`.
     pub text: Vec<u8>,
+    /// The same with UTF-16 files as UTF-8, if it has any.
+    pub decoded: Option<Vec<u8>>,
     pub notices: Vec<String>,
     files: Vec<FileStat>,
 }
@@ -60,6 +63,11 @@ pub fn unified<'a>(changes: impl Iterator<Item = (&'a str, Side<'a>, Side<'a>)>)
 }
 
 impl Diff {
+    /// For a person or a model. The bytes of UTF-16 would tell them nothing, and would hide a secret from blanking.
+    pub fn readable(&self) -> &[u8] {
+        self.decoded.as_ref().unwrap_or(&self.text)
+    }
+
     fn note_file(&mut self, path: &str, remark: &'static str, tally: Tally) {
         match self.files.last_mut() {
             // A file that replaces a link, or the other way round, is a removal and then an addition.

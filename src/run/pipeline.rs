@@ -242,8 +242,10 @@ impl Pipeline<'_> {
     fn start_writing_through(&mut self) -> Result<()> {
         let context = &mut *self.env.context;
         if context.workspace.draft.has_effect() {
-            let diff = context.workspace.draft.diff().text;
-            match context.confirm(&Question::Change { diff: &diff }) {
+            let diff = context.workspace.draft.diff();
+            match context.confirm(&Question::Change {
+                diff: diff.readable(),
+            }) {
                 Err(error) if error.kind == Kind::Declined => {
                     fail!(
                         "the earlier run's changes stay unapplied; continue with --dry-run to go on working in its draft"

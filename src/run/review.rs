@@ -31,11 +31,11 @@ pub fn review(env: &mut Environment, built: &History, reviewer: Option<&str>) ->
 
 fn ask(env: &mut Environment, model: &Model, built: &History) -> Result<String> {
     // The diff is a part of the reviewer's task, so compaction never shortens it.
-    let diff = env.context.workspace.draft.diff().text;
+    let diff = env.context.workspace.draft.diff();
     let task = format!(
         "{}\n\nThe change to review:\n{}",
         built.tasks.join("\n\nThen: "),
-        decode(&diff)
+        decode(diff.readable())
     );
     let task = redact::text(task).into_owned();
     let request = Message::new(Role::User, format!("{}\n{task}", prompt!("task")));

@@ -61,7 +61,9 @@ impl ToolContext {
         }
         if self.mode == Mode::Ask {
             let diff = diff_of([(path, &current, &next)].into_iter());
-            self.confirm(&Question::Change { diff: &diff.text })?;
+            self.confirm(&Question::Change {
+                diff: diff.readable(),
+            })?;
         }
         let problem = syntax::broken_by_change(path, &current, &next);
         let changed = self.workspace.change(path, current, next);

@@ -26,7 +26,7 @@ impl Ui {
         let prints_json = self.state().prints_json;
         if style == Style::Events {
             self.print_json(&Closing::Diff {
-                text: &String::from_utf8_lossy(&outcome.diff.text),
+                text: &String::from_utf8_lossy(outcome.diff.readable()),
             });
             self.print_json(&Closing::Summary { summary });
         } else if prints_json {

@@ -94,7 +94,7 @@ impl Ui {
     pub fn print_diff(&self, diff: &crate::diff::Diff) {
         let mut state = self.state();
         if state.screen.is_terminal(Stream::Out) {
-            state.show_diff(Stream::Out, &diff.text)
+            state.show_diff(Stream::Out, diff.readable())
         } else {
             state.screen.write_bytes(Stream::Out, &diff.text)
         }

@@ -7,6 +7,7 @@ use super::draft_log::{Blob, DraftLog, Entry, Side};
 use crate::diff::{self, Diff};
 use crate::error::Result;
 use crate::sort;
+use crate::text::encoding::{Utf16, from_utf16};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -395,5 +396,26 @@ pub fn diff_of<'a>(
             _ => parts.push((path, side(before), side(after))),
         }
     }
-    diff::unified(parts.into_iter())
+    let mut diff = diff::unified(parts.iter().copied());
+    let is_utf16 = |side: &diff::Side| side.is_some_and(|(bytes, _)| Utf16::of(bytes).is_some());
+    if parts
+        .iter()
+        .any(|(_, before, after)| is_utf16(before) || is_utf16(after))
+    {
+        diff.decoded = Some(decoded_diff(&parts));
+    }
+    diff
+}
+
+fn decoded_diff(parts: &[(&str, diff::Side, diff::Side)]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (path, before, after) in parts {
+        let decoded =
+            [before, after].map(|side| side.map(|(bytes, mode)| (from_utf16(bytes), mode)));
+        let [before, after] = decoded
+            .each_ref()
+            .map(|side| side.as_ref().map(|(bytes, mode)| (&bytes[..], *mode)));
+        text.extend(diff::unified([(*path, before, after)].iter().copied()).text);
+    }
+    text
 }

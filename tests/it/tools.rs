@@ -387,3 +387,25 @@ fn a_search_without_a_match_names_the_links_that_it_passed() {
     assert_has(&results[0], &["No matches", "app/shared"]);
     assert_eq!(results[1], "lib/a:1: needle\n");
 }
+
+#[test]
+fn a_reviewer_reads_a_utf16_file_as_text_and_without_its_secret() {
+    let token = format!("ghp_{}", "aB3dE6gH9jK2".repeat(3));
+    let project = Project::new(&[]);
+    project.write(
+        "app.ini",
+        utf16(
+            &format!("size = 7\r\ntoken = {token}\r\n"),
+            u16::to_le_bytes,
+        ),
+    );
+    let server = Server::script([
+        edit("app.ini", "size = 7", "size = 8"),
+        say("Done."),
+        say("Fine."),
+    ]);
+    project.run(&server, &["do it", "--review"]).ok();
+    let shown = server.last_chat().last().replace('\0', "");
+    assert_has(server.last_chat().last(), &["size = 8"]);
+    assert_lacks(&shown, &[&token]);
+}
