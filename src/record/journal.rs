@@ -90,7 +90,8 @@ pub(super) fn read_lines<T: DeserializeOwned>(
         bounded
             .read_until(b'\n', &mut line)
             .cannot("read", path.display())?;
-        match serde_json::from_slice(&line) {
+        // A crash may have torn the line in the middle of a character.
+        match serde_json::from_str(&String::from_utf8_lossy(&line)) {
             Ok(value) => take(value),
             Err(_) if reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,
             Err(error) => fail!("line {number} of {} is damaged: {error}", path.display()),

@@ -102,9 +102,11 @@ impl DraftLog {
         let mut entries = Vec::new();
         for line in BufReader::new(log).split(b'\n') {
             let line = line.cannot("read", path.display())?;
+            // A crash may have torn the line in the middle of a character.
+            let line = String::from_utf8_lossy(&line);
             let is_torn =
-                || serde_json::from_slice::<IgnoredAny>(&line).is_err_and(|error| error.is_eof());
-            match serde_json::from_slice(&line) {
+                || serde_json::from_str::<IgnoredAny>(&line).is_err_and(|error| error.is_eof());
+            match serde_json::from_str(&line) {
                 Ok(entry) => entries.push(entry),
                 Err(_) if is_torn() => {} // Torn by a crash: what it announced never happened.
                 Err(error) => fail!("{} is damaged: {error}", path.display()),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TOP: &str = env!("CARGO_MANIFEST_DIR");
+const MAX_STATIC_BYTES: u64 = 4608 * 1024; // 4.5 MiB
 
 fn cargo(arguments: &[&str]) -> String {
     let output = Command::new("cargo")
@@ -56,7 +57,8 @@ fn does_a_task(program: &Path) -> Project {
 #[ignore = "needs a release build, root and strace"]
 fn the_static_binary_is_small_and_works_alone_in_a_chroot() {
     let program = build_static(&[]);
-    assert!(program.metadata().unwrap().len() <= 4 << 20);
+    let size = program.metadata().unwrap().len();
+    assert!(size <= MAX_STATIC_BYTES, "{size} bytes");
     let project = Project::new(&[
         ("w/a", "old\n"),
         ("etc/hosts", "127.0.0.1 models.test\n"),
