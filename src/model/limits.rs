@@ -30,13 +30,17 @@ pub fn check_budget(settings: &ModelSettings, record: &Record) -> Result<()> {
     let Some(limit) = settings.max_cost else {
         return Ok(());
     };
-    match usage.and_then(|usage| usage.cost) {
-        Some(cost) if cost >= limit => stop(format!("stopped by --max-cost {limit}: ${cost:.4} is spent")),
-        None if record.summary.turns > 0 => stop(
-            "stopped, because the server reports no cost and so --max-cost cannot be kept; use --max-tokens".into(),
-        ),
-        _ => Ok(()),
+    let cost = usage.and_then(|usage| usage.cost);
+    if let Some(cost) = cost.filter(|cost| *cost >= limit) {
+        return stop(format!(
+            "stopped by --max-cost {limit}: ${cost:.4} is spent"
+        ));
     }
+    if record.has_unpriced_reply || (cost.is_none() && record.summary.turns > 0) {
+        let message = "stopped, because the server reports no cost and so --max-cost cannot be kept; use --max-tokens";
+        return stop(message.to_owned());
+    }
+    Ok(())
 }
 
 /// `retry` counts from one. Returns the failure's error if there is to be no such retry.

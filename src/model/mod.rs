@@ -216,6 +216,10 @@ impl Model {
             record.tokens_spent = record.tokens_spent.saturating_add(spent);
             record.charge(&self.name, reply.usage);
         }
+        // The usage comes last, so a reply that broke off says nothing about whether the server reports costs.
+        let is_whole = matches!(outcome, Ok(FinishReason::Complete | FinishReason::Length));
+        let cost = reply.usage.and_then(|usage| usage.cost);
+        record.has_unpriced_reply |= is_whole && cost.is_none();
         Ok(())
     }
 }

@@ -31,6 +31,8 @@ pub struct Record {
     pub raw: RawLog,
     /// What `--max-tokens` holds against: the reported usage, and an estimate for replies that had none.
     pub tokens_spent: u64,
+    /// A whole reply came without its cost, so the sum that `--max-cost` holds against is too low.
+    pub has_unpriced_reply: bool,
     sink: &'static Sink,
     heartbeat: Heartbeat,
 }
@@ -55,6 +57,7 @@ impl Record {
             summary,
             raw,
             tokens_spent: 0,
+            has_unpriced_reply: false,
             sink,
             heartbeat,
         };

@@ -168,6 +168,18 @@ fn a_cost_paid_with_the_users_own_key_is_counted_once() {
 }
 
 #[test]
+fn a_later_reply_without_a_cost_stops_a_run_that_has_a_cost_limit() {
+    let priced = call("list_files", json!({})).usage(json!({"total_tokens": 9, "cost": 0.1}));
+    let fee_only = json!({"total_tokens": 9, "cost": 0, "is_byok": true});
+    let server = Server::script([priced, write("a", "a").usage(fee_only), say("Done.")]);
+    Project::new(&[])
+        .run(&server, &["do it", "--max-cost", "5"])
+        .exits(1)
+        .says(&["reports no cost"]);
+    assert_eq!(server.chats().len(), 2);
+}
+
+#[test]
 fn what_a_provider_lacks_is_an_error_before_any_chat_request() {
     for (provider, arguments, message) in [
         (
