@@ -238,6 +238,11 @@ impl Complaint {
         self.cause.is_none() && matches!(self.status, 200 | 408 | 429 | 500..)
     }
 
+    /// llama-server gives this answer to every request until its model is in memory.
+    pub fn is_loading(&self) -> bool {
+        self.status == 503 && self.message().to_lowercase().contains("loading model")
+    }
+
     pub fn refuses_tools(&self) -> bool {
         match self.cause {
             Some(Cause::RefusedField) => self.first_named(&["tools"]).is_some(),

@@ -37,6 +37,10 @@ impl Failure {
         }
     }
 
+    pub fn is_loading(&self) -> bool {
+        self.complaint.as_deref().is_some_and(Complaint::is_loading)
+    }
+
     pub fn cause(&self) -> Option<Cause> {
         self.complaint.as_ref()?.cause
     }

@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use crate::error::{Error, Kind, Result};
-use crate::event::Event;
+use crate::event::{Event, Front};
 use crate::fail;
 use crate::os::{self, Ready};
 use crate::record::Record;
@@ -68,10 +68,15 @@ pub fn wait_to_retry(
         seconds,
         reason: &failure.error.message,
     });
+    pause(seconds, record.front());
+    Ok(())
+}
+
+/// Ctrl-C cuts it short.
+pub fn pause(seconds: f64, front: Front) {
     let started = Instant::now();
     while started.elapsed().as_secs_f64() < seconds && !os::interrupted() {
-        record.front().waiting(started.elapsed());
+        front.waiting(started.elapsed());
         os::wait(-1, Ready::ToRead, Duration::from_millis(25));
     }
-    Ok(())
 }

@@ -4,13 +4,14 @@ use super::complaint::Complaint;
 use super::failure::{Failure, is_api_root};
 use super::receive::as_text;
 use super::transport::Timeouts;
-use super::{http, json, proxy};
+use super::{http, json, limits, proxy};
 use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::text::{brief, read_bounded};
-use crate::{fail, keys, misuse, os};
+use crate::{keys, misuse, os};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 use std::time::Duration;
 use ureq::SendBody;
@@ -19,6 +20,9 @@ use ureq::http::{Request, Response, Uri};
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 const MAX_ANSWER_VALUES: usize = 300_000;
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
+const SECONDS_BETWEEN_PROBES: f64 = 0.25;
+
+type Answer = std::result::Result<String, Failure>;
 
 pub struct Server {
     pub uri: Uri,
@@ -33,6 +37,9 @@ pub struct Server {
     key: Option<String>,
     key_variable: &'static str,
     agent: ureq::Agent,
+    front: Front,
+    /// How much longer probes may wait for a server that is still loading its model.
+    pub(super) seconds_for_loading: Cell<f64>,
 }
 
 impl Server {
@@ -73,6 +80,8 @@ impl Server {
             key,
             key_variable,
             agent,
+            front,
+            seconds_for_loading: Cell::new(0.0),
         })
     }
 
@@ -143,36 +152,60 @@ impl Server {
 
     /// Asks one of the server's own endpoints for work that may take as long as a reply, such as loading a model.
     pub(super) fn ask<T: DeserializeOwned>(&self, url: &str, body: Option<&str>) -> Result<T> {
-        let answer = self.answer_text(url, body)?;
-        serde_json::from_str(&answer).map_err(|error| self.unreadable(&answer, &error))
+        self.parse(self.answer_text(url, body))
     }
 
     /// Like `ask`, for an answer that takes no work: a server that hangs on it must not hold up the run for long.
     pub(super) fn probe<T: DeserializeOwned>(&self, url: &str, body: Option<&str>) -> Result<T> {
-        self.timeouts.set_deadline(Some(PROBE_LIMIT));
-        let answer = self.ask(url, body);
-        self.timeouts.set_deadline(None);
-        answer
+        self.parse(self.answer_once_loaded(url, body))
     }
 
-    fn answer_text(&self, url: &str, body: Option<&str>) -> Result<String> {
+    fn parse<T: DeserializeOwned>(&self, answer: Answer) -> Result<T> {
+        let answer = answer.map_err(|failure| failure.error)?;
+        serde_json::from_str(&answer).map_err(|error| self.unreadable(&answer, &error))
+    }
+
+    /// Without the wait, kodr would guess a window that the server is about to state.
+    fn answer_once_loaded(&self, url: &str, body: Option<&str>) -> Answer {
+        let mut has_said_so = false;
+        loop {
+            self.timeouts.set_deadline(Some(PROBE_LIMIT));
+            let answer = self.answer_text(url, body);
+            self.timeouts.set_deadline(None);
+
+            let seconds_left = self.seconds_for_loading.get();
+            if seconds_left <= 0.0 || !answer.as_ref().is_err_and(Failure::is_loading) {
+                return answer;
+            }
+            if !has_said_so {
+                self.front
+                    .notice(&format!("waiting for {} to load its model", self.shown_url));
+                has_said_so = true;
+            }
+            self.seconds_for_loading
+                .set(seconds_left - SECONDS_BETWEEN_PROBES);
+            limits::pause(SECONDS_BETWEEN_PROBES, self.front);
+            if os::interrupted() {
+                return Err(Error::interrupted().into());
+            }
+        }
+    }
+
+    fn answer_text(&self, url: &str, body: Option<&str>) -> Answer {
         #[derive(Deserialize)]
         struct Envelope {
             error: Option<IgnoredAny>,
         }
-        let sent = match body {
-            Some(body) => self.send(url, Some(&[body.as_bytes()])),
-            None => self.send(url, None),
+        let response = match body {
+            Some(body) => self.send(url, Some(&[body.as_bytes()]))?,
+            None => self.send(url, None)?,
         };
-        let response = sent.map_err(|failure| failure.error)?;
         let status = response.status().as_u16();
         let read = read_bounded(response.into_body().into_reader(), MAX_ANSWER_BYTES);
-        let Some(bytes) = read.map_err(|error| self.connection_failure(error.into()).error)? else {
-            fail!(
-                "{} sent an answer over the limit of {} MiB",
-                self.shown_url,
-                MAX_ANSWER_BYTES >> 20
-            );
+        let Some(bytes) = read.map_err(|error| self.connection_failure(error.into()))? else {
+            let (url, limit) = (&self.shown_url, MAX_ANSWER_BYTES >> 20);
+            let message = format!("{url} sent an answer over the limit of {limit} MiB");
+            return Err(Error::failed(message).into());
         };
         let answer = as_text(&bytes).into_owned();
         json::refuse_wide(&answer, MAX_ANSWER_VALUES)?;
@@ -181,7 +214,7 @@ impl Server {
             && serde_json::from_str(&answer)
                 .is_ok_and(|envelope: Envelope| envelope.error.is_some());
         if status != 200 || holds_error {
-            return Err(self.refusal(status, &answer).error);
+            return Err(self.refusal(status, &answer));
         }
         Ok(answer)
     }

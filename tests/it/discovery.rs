@@ -172,3 +172,34 @@ fn a_providers_name_may_be_in_any_case() {
     kodr(&project, "Generic", &server, &["say hi"]).ok();
     assert_eq!(server.last_chat().body["model"], "kept");
 }
+
+#[test]
+fn a_server_that_is_still_loading_is_waited_for() {
+    let loading_for = |mut requests: u32| {
+        Server::new(move |request| match request.path.as_str() {
+            _ if requests > 0 => {
+                requests -= 1;
+                http(503, crate::wire::capture("llama/loading.json"))
+            }
+            "/props" => http(
+                200,
+                json!({"default_generation_settings": {"n_ctx": 23456}}),
+            ),
+            "/v1/models" => http(200, json!({"data": [{"id": "m"}]})),
+            _ => say("Hi"),
+        })
+    };
+    let project = Project::new(&[]);
+    let run = |server: Server, arguments: &[&str]| {
+        crate::providers::kodr(&project, "generic", &server, arguments)
+    };
+    for arguments in [&["say hi"][..], &["say hi", "--model", "m"]] {
+        run(loading_for(2), arguments)
+            .ok()
+            .says(&["to load its model"]);
+        assert_eq!(project.summary()["window"], 23456);
+    }
+    run(loading_for(u32::MAX), &["say hi", "--timeout", "1"])
+        .exits(1)
+        .says(&["Loading model"]);
+}

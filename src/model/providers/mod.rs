@@ -164,6 +164,7 @@ pub fn check(settings: &ModelSettings, front: Front) -> Result<()> {
 pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Result<Model> {
     let provider = named(&settings.provider)?;
     let server = provider.server(settings, front)?;
+    server.seconds_for_loading.set(settings.timeout);
     let (name, listed_window) = match name {
         Some(name) => (name.to_owned(), None),
         None => detect(provider, &server, front).map(|listed| (listed.id, listed.window))?,
