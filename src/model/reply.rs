@@ -72,10 +72,15 @@ impl Reply {
         if let Some(name) = choice.finish_reason.filter(|name| !name.is_empty()) {
             self.note_ending(name);
         }
-        match (choice.delta, choice.message) {
-            (Some(delta), _) => self.add_delta(*delta, false),
-            (None, Some(whole)) => self.add_delta(*whole, true),
-            (None, None) => {}
+        let has_delta = choice.delta.is_some();
+        if let Some(delta) = choice.delta {
+            self.add_delta(*delta, false);
+        }
+        // Some servers send both: in a stream the message repeats the deltas, and otherwise the delta is empty.
+        if let Some(whole) = choice.message
+            && (!has_delta || self.size == 0)
+        {
+            self.add_delta(*whole, true);
         }
     }
 

@@ -254,3 +254,18 @@ fn an_error_shows_its_cause_and_advice_that_fits() {
         assert_eq!(server.chats().len(), 1, "{expected}");
     }
 }
+
+#[test]
+fn a_message_beside_a_delta_is_read_once() {
+    let both = |delta: &str, message: &str, finish: Option<&str>| json!({"choices": [{"delta": {"content": delta}, "message": {"content": message}, "finish_reason": finish}]});
+    let chunks = [
+        both("H", "H", None),
+        both("i", "Hi", None),
+        both("", "Hi", Some("stop")),
+    ];
+    let events = chunks.map(|chunk| format!("data: {chunk}\n\n")).concat();
+    for reply in [http(200, both("", "Hi", Some("stop"))), http(200, events)] {
+        let output = Project::new(&[]).run(&Server::script([reply]), &["say hi"]);
+        assert_eq!(output.ok().stdout, "Hi\n");
+    }
+}
