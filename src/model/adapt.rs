@@ -58,7 +58,11 @@ impl Adaptations {
                 "wants reasoning_content on every reply, so an empty one is sent".to_owned(),
             );
         }
-        if complaint.cause == Some(Cause::RefusedField) {
+        // No user chose this field or its value, so to name it at all is to refuse it, in any words.
+        let names_stream_options = complaint.cause.is_none()
+            && request.stream_options.is_some()
+            && complaint.first_named(&["stream_options"]).is_some();
+        if complaint.cause == Some(Cause::RefusedField) || names_stream_options {
             let mut dispensable = dispensable_fields(request);
             dispensable.retain(|field| !self.has_refused(field));
             if let Some(field) = complaint.first_named(&dispensable) {

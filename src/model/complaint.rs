@@ -31,6 +31,9 @@ const PHRASES: &[(&str, Cause)] = &[
     ("context_length_exceeded", Cause::Overflow),             // OpenAI, Azure, Groq, OpenRouter
     ("exceeds the context", Cause::Overflow),                 // OpenAI
     ("maximum context length", Cause::Overflow),              // vLLM, DeepSeek, Mistral
+    ("longer than the maximum model length", Cause::Overflow), // vLLM
+    ("longer than the models context", Cause::Overflow),      // SGLang
+    ("tokens + max_new_tokens must be", Cause::Overflow),     // Together, TGI
     ("longer than the context length", Cause::Overflow),      // Ollama
     ("context size has been exceeded", Cause::Overflow),      // LM Studio
     ("trying to keep the first", Cause::Overflow),            // LM Studio
@@ -147,6 +150,9 @@ impl Complaint {
             complaint.messages.push(body.to_owned());
         }
         complaint.cause = complaint.find_cause(is_structured);
+        if complaint.wait_seconds.is_none() {
+            complaint.wait_seconds = wait_in_words(&complaint.message());
+        }
         complaint
     }
 
@@ -252,7 +258,8 @@ impl Complaint {
 
     /// The first of `fields` that the server points at. Only if it points at none does its message count.
     pub fn first_named<'a>(&self, fields: &[&'a str]) -> Option<&'a str> {
-        let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+        // A hyphen joins, so that a model called "coder-tools-7b" names no field.
+        let is_separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '-';
         for text in [self.paths.join(" "), self.message()] {
             let words: Vec<&str> = head(&text, 8000).split(is_separator).collect();
             if let Some(field) = fields.iter().find(|field| words.contains(field)) {
@@ -260,6 +267,16 @@ impl Complaint {
             }
         }
         None
+    }
+}
+
+/// As in OpenAI's and Groq's "Please try again in 1.75s", or "in 250ms".
+fn wait_in_words(message: &str) -> Option<f64> {
+    let (_, rest) = message.split_once("try again in ")?;
+    let wait = rest.split(' ').next()?.trim_end_matches(['.', ',']);
+    match wait.strip_suffix("ms") {
+        Some(milliseconds) => Some(parse_seconds(milliseconds)? / 1000.0),
+        None => parse_seconds(wait.strip_suffix('s')?),
     }
 }
 

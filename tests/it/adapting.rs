@@ -57,6 +57,8 @@ fn a_refused_field_is_changed_once_with_a_notice() {
         "code": "unsupported_parameter"}});
     for (field, refused) in [
         ("max_tokens", http(400, openai)),
+        ("stream_options", refusal(400, "Ungültig: stream_options")),
+        ("stream_options", refusal(200, "bad field `stream_options`")),
         (
             "stream_options",
             pydantic(json!(["body", "stream_options", "include_usage"])),

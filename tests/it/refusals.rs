@@ -99,6 +99,9 @@ fn every_overflow_message_leads_to_a_smaller_request() {
         "Your input exceeds the context window of this model.",
         "This model's maximum context length is 4096 tokens. Lower 'max_tokens'.",
         "the prompt is longer than the context length",
+        "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4097.",
         "Context size has been exceeded.",
         "Trying to keep the first 9000 tokens when context the overflows.",
         "n_keep (9000) >= n_ctx (4096)",
@@ -164,11 +167,21 @@ fn a_wait_in_the_body_is_kept() {
             json!([{"error": {"message": "quota", "details": [{}, {"retryDelay": delay}]}}]),
         )
     };
-    let server = Server::script([quota("0.01s"), quota("4000s")]);
+    let server = Server::script([
+        quota("0.01s"),
+        refusal(429, "Please try again in 20ms. Visit the console."),
+        refusal(429, "Please try again in 0.03s."),
+        quota("4000s"),
+    ]);
     Project::new(&[])
-        .run(&server, &["do it"])
+        .run(&server, &["do it", "--retries", "4"])
         .exits(1)
-        .says(&["retry 1 in 0.01 s", "4000 seconds"]);
+        .says(&[
+            "retry 1 in 0.01 s",
+            "retry 2 in 0.02 s",
+            "retry 3 in 0.03 s",
+            "4000 seconds",
+        ]);
 }
 
 #[test]
@@ -203,6 +216,7 @@ fn an_error_shows_its_cause_and_advice_that_fits() {
             http(404, json!({"error": "Unknown filter in the template"})),
             "Unknown filter",
         ),
+        (refusal(400, "Unknown model: coder-tools-7b"), "kodr models"),
         (http(404, "Not Found"), wrong_url),
         (http(404, "<html>Nothing here</html>"), wrong_url),
         (http(404, json!({"detail": "Not Found"})), wrong_url),
