@@ -161,7 +161,9 @@ impl Session {
                 }
                 Err(error) => {
                     self.sink.notice(&error.message);
-                    self.sink.notice("no server gave a window, so only the byte budgets apply here; --context-window gives one");
+                    self.sink.notice(
+                        "no server gave a window, so only the byte budgets apply here; --context-window gives one",
+                    );
                 }
             }
         }
@@ -250,7 +252,10 @@ impl Session {
     }
 
     pub fn switch_model(&mut self, name: &str) -> Result<&Model> {
-        let model = providers::connect(Some(name), &self.model_settings, self.sink)?;
+        let mut model = providers::connect(Some(name), &self.model_settings, self.sink)?;
+        if let Some(earlier) = &self.model {
+            model.learn_from(earlier);
+        }
         self.model_settings.name = Some(name.to_owned());
         Ok(self.model.insert(model))
     }

@@ -312,3 +312,19 @@ fn the_prompt_for_plain_code_has_no_path_to_copy() {
         None
     );
 }
+
+#[test]
+fn a_refusal_is_remembered_when_a_chat_changes_its_model() {
+    let server = Server::new(|request| match request.body["stream_options"] {
+        Value::Null => say("Hi"),
+        _ => refusal(400, "Unknown field stream_options"),
+    });
+    crate::chat::piped(
+        &Project::new(&[]),
+        &server,
+        &["chat"],
+        "say hi\n/model other\nagain\n",
+    );
+    assert_eq!(server.last_chat().body["model"], "other");
+    assert_eq!(server.chats().len(), 3);
+}

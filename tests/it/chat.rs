@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::io::Write;
 
-fn piped(project: &Project, server: &Server, arguments: &[&str], input: &str) -> Output {
+pub fn piped(project: &Project, server: &Server, arguments: &[&str], input: &str) -> Output {
     let mut child = project
         .command(server, arguments)
         .stdin(std::process::Stdio::piped())

@@ -58,18 +58,8 @@ fn a_long_chat_stores_its_past_once() {
             "x y z ".repeat(40)
         ))
     });
-    let mut child = project
-        .command(&server, &["chat", "--dry-run"])
-        .stdin(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all("tell me more about it\n".repeat(100).as_bytes())
-        .unwrap();
-    finish(child).ok();
+    let input = "tell me more about it\n".repeat(100);
+    crate::chat::piped(&project, &server, &["chat", "--dry-run"], &input);
     assert_eq!(server.last_chat().messages().len(), 200);
     assert!(stored_kib(&project) < 4800, "{}", stored_kib(&project));
 }

@@ -106,6 +106,13 @@ impl Model {
         }
     }
 
+    /// Spares this model the refusals that `earlier`, of the same server, has met.
+    pub fn learn_from(&mut self, earlier: &Model) {
+        self.adaptations
+            .get_mut()
+            .inherit(&earlier.adaptations.borrow());
+    }
+
     /// Lends `work` another model of the same server. Where only one can be loaded, this one is put back afterwards.
     pub fn with_other(
         &self,
@@ -123,10 +130,7 @@ impl Model {
             let mut other = connect(Some(name), &theirs, front)?;
             match self.others_adaptations.take() {
                 Some((of, learnt)) if of == name => *other.adaptations.get_mut() = learnt,
-                _ => other
-                    .adaptations
-                    .get_mut()
-                    .inherit(&self.adaptations.borrow()),
+                _ => other.learn_from(self),
             }
             let result = work(&other);
             self.others_adaptations
