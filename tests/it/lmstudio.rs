@@ -218,3 +218,31 @@ fn an_old_server_is_driven_through_lms_at_its_own_port() {
         .exits(1)
         .says(&["still loaded"]);
 }
+
+#[test]
+fn another_variant_or_a_smaller_window_is_not_what_was_asked_for() {
+    let mut copies = json!([]);
+    let server = Server::new(move |request| {
+        if request.path.ends_with("/load") {
+            copies = json!([{"id": "q", "config": {"context_length": 4096}}]);
+        }
+        let model = json!({"key": "q", "variants": ["q@q4", "q@q8"], "selected_variant": "q@q4",
+            "loaded_instances": copies});
+        http(200, json!({"models": [model]}))
+    });
+    let run = |arguments: &[&str]| kodr(&Project::new(&[]), "lmstudio", &server, arguments);
+    run(&["models", "load", "q", "--context-window", "9000"])
+        .exits(1)
+        .says(&["4096, not 9000"]);
+    run(&["models", "load", "q@q4"]).ok();
+    run(&["models", "load", "q@q8"])
+        .exits(1)
+        .says(&["another variant"]);
+    run(&["models", "unload", "q@q8"])
+        .exits(1)
+        .says(&["not loaded"]);
+    assert_eq!(
+        changes(&server),
+        json!([{"model": "q", "context_length": 9000}])
+    );
+}

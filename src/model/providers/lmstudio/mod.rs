@@ -1,6 +1,10 @@
 //! LM Studio. Models are listed, loaded and unloaded through its REST API, and only the ones that were asked for.
 //! Before version 0.4 that API can only list, and the rest is left to `lms`.
 
+mod commands;
+
+pub use commands::{ensure_loaded, unload_named};
+
 use super::{Listed, Model, Provider, Server, Window, lms, optional};
 use crate::error::Result;
 use crate::event::Front;
@@ -41,6 +45,7 @@ struct Downloaded {
     loaded_instances: Vec<Instance>,
     /// Its quantizations, as "KEY@q4_k_m".
     variants: Option<Vec<String>>,
+    selected_variant: Option<String>,
     capabilities: Option<Capabilities>,
     /// The server is too old to load it.
     #[serde(skip)]
@@ -250,39 +255,6 @@ fn check_reasoning_switch(model: &Downloaded, wanted: Option<bool>) -> Result<()
         "{} cannot {verb}; leave out {flag}, or choose another model",
         model.key
     )
-}
-
-/// For `kodr models load`.
-pub fn ensure_loaded(
-    server: &Server,
-    name: &str,
-    window: Option<usize>,
-    front: Front,
-) -> Result<()> {
-    let model = pick(library(server)?, name, server)?;
-    match model.instance(name) {
-        None => load(server, &model, name, window, front),
-        // Loading it again would make a second copy.
-        Some(instance) if window.is_none() || window == instance.window() => Ok(()),
-        Some(_) => fail!(
-            "{name} is already loaded with another window; first run `kodr models unload {name}`"
-        ),
-    }
-}
-
-/// For `kodr models unload`. An id names one copy, and a key that is no id names them all.
-pub fn unload_named(server: &Server, name: &str, front: Front) -> Result<()> {
-    let model = pick(library(server)?, name, server)?;
-    if let Some(instance) = model.instance_with_id(name) {
-        return unload(server, &model, instance, front);
-    }
-    if model.loaded_instances.is_empty() {
-        fail!("{name} is not loaded; `kodr models` shows what is");
-    }
-    for instance in &model.loaded_instances {
-        unload(server, &model, instance, front)?;
-    }
-    Ok(())
 }
 
 fn load(
