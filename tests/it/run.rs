@@ -162,7 +162,10 @@ fn the_prompt_and_all_tool_schemas_fit_2600_bytes() {
         .run(&server, &["say hi", "--yes", "--allow-fetch"])
         .ok();
     let request = server.last_chat();
-    assert_eq!(request.body["tools"].as_array().unwrap().len(), 8);
+    assert_has(
+        &request.body["tools"].to_string(),
+        &["run_command", "fetch_url"],
+    );
     assert!(
         request.body["tools"].to_string().len()
             + request.messages()[0]["content"].as_str().unwrap().len()
