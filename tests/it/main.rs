@@ -27,6 +27,7 @@ mod plain_code;
 mod providers;
 mod recovery;
 mod refusals;
+mod registry;
 #[cfg(target_os = "linux")]
 mod rehearsal;
 mod returned;

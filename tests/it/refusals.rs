@@ -271,7 +271,10 @@ fn an_error_shows_its_cause_and_advice_that_fits() {
 
 #[test]
 fn a_message_beside_a_delta_is_read_once() {
-    let both = |delta: &str, message: &str, finish: Option<&str>| json!({"choices": [{"delta": {"content": delta}, "message": {"content": message}, "finish_reason": finish}]});
+    let both = |delta: &str, message: &str, finish: Option<&str>| {
+        let choice = json!({"delta": {"content": delta}, "message": {"content": message}, "finish_reason": finish});
+        json!({"choices": [choice]})
+    };
     let chunks = [
         both("H", "H", None),
         both("i", "Hi", None),
