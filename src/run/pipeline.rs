@@ -248,7 +248,8 @@ impl Pipeline<'_> {
             }) {
                 Err(error) if error.kind == Kind::Declined => {
                     fail!(
-                        "the earlier run's changes stay unapplied; continue with --dry-run to go on working in its draft"
+                        "the earlier run's changes stay unapplied; continue with --dry-run to go on working in its \
+                         draft"
                     )
                 }
                 other => other?,

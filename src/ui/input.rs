@@ -86,7 +86,8 @@ pub fn message() -> Result<Option<String>> {
             .any(|line| line.len() >= TERMINAL_LINE_BYTES)
     {
         return Err(Error::usage(format!(
-            "a line reached the terminal's limit of {TERMINAL_LINE_BYTES} bytes and may have been cut, so nothing was sent; use /edit"
+            "a line reached the terminal's limit of {TERMINAL_LINE_BYTES} bytes and may have been cut, so nothing \
+             was sent; use /edit"
         )));
     }
     Ok(Some(String::from_utf8_lossy(&bytes).trim_end().to_owned()))

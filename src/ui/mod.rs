@@ -156,7 +156,8 @@ pub fn is_yes(answer: &str) -> bool {
 
 impl State {
     /// Where a reply is shown while it arrives. It may yet be cut, or turn out to be a remark between two calls. So if
-    /// standard output is kept apart for a program or a file, the stream counts as progress, and only the answer goes there.
+    /// standard output is kept apart for a program or a file, the stream counts as progress, and only the answer
+    /// goes there.
     fn live_stream(&self) -> Option<Stream> {
         let stream = if self.screen.is_terminal(Stream::Out) || self.screen.is_shared() {
             Stream::Out

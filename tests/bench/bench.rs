@@ -205,7 +205,10 @@ fn streams() {
         }
     }
     let arguments = json!({"path": "big", "content": code(&mut random, 5_000_000)}).to_string();
-    let piece = |bytes: &[u8]| json!({"tool_calls": [{"index": 0, "function": {"name": "write_file", "arguments": str::from_utf8(bytes).unwrap()}}]});
+    let piece = |bytes: &[u8]| {
+        let function = json!({"name": "write_file", "arguments": str::from_utf8(bytes).unwrap()});
+        json!({"tool_calls": [{"index": 0, "function": function}]})
+    };
     run(
         "a 5 MB write_file call in 64-byte chunks",
         &project,

@@ -100,7 +100,8 @@ fn a_flag_beats_the_environment_which_beats_the_config_file() {
     let project = Project::new(&[])
         .with_env("KODR_TEMPERATURE", "0.2")
         .with_env("KODR_MAX_OUTPUT_TOKENS", "7");
-    let config = json!({"provider": "generic", "model": "from-config", "context-window": 9000, "temperature": 0.1, "stream": false, "extra-body": {"top_p": 0.5}});
+    let config = json!({"provider": "generic", "model": "from-config", "context-window": 9000, "temperature": 0.1,
+        "stream": false, "extra-body": {"top_p": 0.5}});
     project.write(
         "../home/.config/kodr/config.json",
         format!("\u{feff}{config}\r\n"),

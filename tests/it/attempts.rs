@@ -3,7 +3,8 @@
 use crate::support::*;
 
 /// It prints a line for each file that is not yet right.
-const TEST: &str = "bad=0; for f in a b; do grep -q good $f || { echo error in $f: $(cat $f); bad=1; }; done; exit $bad";
+const TEST: &str = "bad=0; for f in a b; do grep -q good $f || { echo error in $f: $(cat $f); bad=1; }; done; exit \
+    $bad";
 
 fn project() -> Project {
     Project::new(&[("a", "old\n"), ("b", "old\n")])

@@ -52,7 +52,8 @@ fn chat_runs_turns_and_commands_on_one_conversation() {
         say("Back."),
     ]);
     let chat = |arguments: &[&str], input: &str| piped(&project, &server, arguments, input);
-    let input = "change it\n/diff\n/apply\n/undo\n/model other\n/edit\n/context\n/compact\n/usage\n/hepl\n/help\n/new\nhello\n";
+    let input = "change it\n/diff\n/apply\n/undo\n/model other\n/edit\n/context\n/compact\n/usage\n/hepl\n/help\n\
+        /new\nhello\n";
     chat(&["chat", "--dry-run"], input)
         .prints(&[
             "-one\n+two",

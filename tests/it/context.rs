@@ -48,8 +48,10 @@ fn what_is_skipped_listed_and_packed() {
             "mkfifo pipe && ln -s pipe to-pipe && ln -s . loop && ln -s .env link && ln .env hard",
         )
         .ok();
-    let expected = "skipped .env,listed .env.example,skipped .git/,listed .gitignore,listed Cargo.lock,skipped a.log,skipped deploy,skipped dist/,\
-        skipped hard,skipped id_RSA,skipped image.png,listed link,listed loop,skipped node_modules/,skipped pipe,packed src/a.rs,skipped target/,listed to-pipe,skipped venv/";
+    let expected = "skipped .env,listed .env.example,skipped .git/,listed .gitignore,listed Cargo.lock,skipped \
+        a.log,skipped deploy,skipped dist/,\
+        skipped hard,skipped id_RSA,skipped image.png,listed link,listed loop,skipped node_modules/,skipped pipe,\
+        packed src/a.rs,skipped target/,listed to-pipe,skipped venv/";
     assert_eq!(states(&project, &[]).join(","), expected);
     let named = states(
         &project,

@@ -6,10 +6,14 @@ use std::time::Duration;
 
 #[test]
 fn only_public_addresses_are_allowed() {
-    let refused = "0.0.0.0 10.1.2.3 100.64.0.1 100.127.255.255 127.9.9.9 169.254.169.254 172.16.0.1 172.31.255.255 192.0.0.8 192.168.1.1 \
-        198.19.0.1 203.0.113.9 224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:127.0.0.1 ::ffff:0:10.0.0.1 64:ff9b::10.0.0.1 \
-        64:ff9b:1::1 100::1 2001::1 2001:db8::1 2002:a00:1:: 2600::5efe:10.0.0.1 3fff::1 fc00::1 fd00:ec2::254 fe80::1 fec0::1 ff02::1";
-    let allowed = "1.1.1.1 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255 ::ffff:8.8.8.8 64:ff9b::8.8.8.8 2002:808:808:: 2606:4700::1";
+    let refused = "0.0.0.0 10.1.2.3 100.64.0.1 100.127.255.255 127.9.9.9 169.254.169.254 172.16.0.1 172.31.255.255 \
+        192.0.0.8 192.168.1.1 \
+        198.19.0.1 203.0.113.9 224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:127.0.0.1 \
+        ::ffff:0:10.0.0.1 64:ff9b::10.0.0.1 \
+        64:ff9b:1::1 100::1 2001::1 2001:db8::1 2002:a00:1:: 2600::5efe:10.0.0.1 3fff::1 fc00::1 fd00:ec2::254 \
+        fe80::1 fec0::1 ff02::1";
+    let allowed = "1.1.1.1 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255 ::ffff:8.8.8.8 \
+        64:ff9b::8.8.8.8 2002:808:808:: 2606:4700::1";
     for (addresses, expected) in [(refused, false), (allowed, true)] {
         addresses.split_whitespace().for_each(|address| {
             assert_eq!(is_public(address.parse().unwrap()), expected, "{address}")
@@ -59,7 +63,8 @@ fn pages_become_text_and_redirects_size_and_time_are_bounded() {
         assert_eq!(server.requests().len(), 1);
         result.unwrap_or_else(|error| format!("Error: {error}"))
     };
-    let page = "<!doctype html><TITLE>T</TITLE><script>if (a<b) x()</script><!-- <p>no --><p>A &amp;\n  <b>B</b> < &#233;</p><ul><li>one<li>two</ul><pre>a\n  b</pre>";
+    let page = "<!doctype html><TITLE>T</TITLE><script>if (a<b) x()</script><!-- <p>no --><p>A &amp;\n  <b>B</b> < \
+        &#233;</p><ul><li>one<li>two</ul><pre>a\n  b</pre>";
     assert_eq!(
         fetched(http(200, page).header("Content-Type: text/html"), 30_000),
         "T\nA & B < é\n- one\n- two\na\n  b"

@@ -184,7 +184,9 @@ fn an_invented_result_is_cut_off() {
 #[test]
 fn a_call_beside_one_that_the_server_parsed_runs_unless_it_is_a_copy() {
     for (path, results) in [("a.txt", 1), ("b.txt", 2)] {
-        let parsed = json!({"index": 0, "function": {"name": "write_file", "arguments": {"path": path, "content": "hi\n"}}});
+        let arguments = json!({"path": path, "content": "hi\n"});
+        let parsed =
+            json!({"index": 0, "function": {"name": "write_file", "arguments": arguments}});
         let reply = deltas(vec![
             json!({"content": marked()}),
             json!({"tool_calls": [parsed]}),

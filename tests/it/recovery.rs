@@ -98,7 +98,8 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "<|tool_call_start|>[write_file('a.txt', 'hi\\n')]<|tool_call_end|><|im_end|>",
         "Noted.<function_calls>\nwrite_file($ARGS)\n</function_calls>",
         "<TOOLCALL>[$CALL]</TOOLCALL>",
-        "<|START_ACTION|>[{\"tool_call_id\": \"3\", \"tool_name\": \"write_file\", \"parameters\": $ARGS}]<|END_ACTION|>",
+        "<|START_ACTION|>[{\"tool_call_id\": \"3\", \"tool_name\": \"write_file\", \"parameters\": $ARGS}]<|\
+         END_ACTION|>",
         "<|tool_call>call:write_file(path: <|\"|>a.txt<|\"|>, content: <|\"|>hi\n<|\"|>)<tool_call|>",
         "<|tool_call_begin|>call_01f<|tool_call_argument_begin|>$ARGS<|tool_call_end|>",
         "<|tool_call_begin|>functions:2<|tool_call_argument_begin|>$ARGS<|tool_call_end|>",
@@ -110,10 +111,12 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "write_file\n```json\n$ARGS\n```",
         "<tool_call>write_file\n$ARGS</tool_call>",
         "Action: write_file\nAction Input: $ARGS\nObservation: written",
-        "<tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>\nhi\n\n</function></tool_call>",
+        "<tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>\nhi\n\n</function>\
+         </tool_call>",
         "<tool_call><name>write_file</name><arguments>$ARGS</arguments></tool_call>",
         "<tool_call>{\"name\": \"write_file\", \"arguments\": [$ARGS]}</tool_call>",
-        "<tool_call>{\"name\": \"write_file\", \"path\": \"a.txt\", \"arguments\": {\"content\": \"hi\\n\"}}</tool_call>",
+        "<tool_call>{\"name\": \"write_file\", \"path\": \"a.txt\", \"arguments\": {\"content\": \"hi\\n\
+         \"}}</tool_call>",
         "<tool_call>{\"name\": \"write_file<|channel|>\", \"arguments\": $ARGS}</tool_call>",
         "{\"use\": \"write_file\", \"params\": $ARGS}",
         "{\"write_file\": $ARGS}",
@@ -128,9 +131,12 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "[TOOL_CALLS]write_file[CALL_ID]a1b2c3d4e[ARGS]$ARGS",
         "<|start|>assistant to=functions.write_file<|channel|>commentary json<|message|>$ARGS<|call|>",
         "<|channel|>commentary to=functions.write_file json<|message|>$ARGS",
-        "<tool_call>write_file\n<arg_key>path</arg_key>\n<arg_value>a.txt</arg_value>\n<arg_key>content</arg_key>\n<arg_value>hi\n</arg_value>\n</tool_call>",
-        "<seed:tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>hi\n\n</parameter></function></seed:tool_call>",
-        "<start_function_call>call:write_file{path:<escape>a.txt<escape>,content:<escape>hi\n<escape>}<end_function_call>",
+        "<tool_call>write_file\n<arg_key>path</arg_key>\n<arg_value>a.txt</arg_value>\n<arg_key>content</arg_key>\n\
+         <arg_value>hi\n</arg_value>\n</tool_call>",
+        "<seed:tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>hi\n\n\
+         </parameter></function></seed:tool_call>",
+        "<start_function_call>call:write_file{path:<escape>a.txt<escape>,content:<escape>hi\n<escape>\
+         }<end_function_call>",
         "[write_file(path=\"a.txt\", content='hi\\n')]",
         "```tool_code\nwrite_file(path=\"a.txt\", content=\"hi\\n\")\n```",
         "<tool_call>{'name': 'create_file', 'arguments': {'filename': 'a.txt', 'text': 'hi\\n',},}</tool_call>",
@@ -150,7 +156,8 @@ fn other_forms_of_the_same_kinds_are_recovered() {
         "assistant<|channel|>commentary to=functions.write_file",
     ] {
         check(
-            &json!({"name": name, "tool_calls": [{"name": name, "arguments": ARGUMENTS}], "expect": {"file": "a.txt", "text": "hi\n"}}),
+            &json!({"name": name, "tool_calls": [{"name": name, "arguments": ARGUMENTS}],
+                "expect": {"file": "a.txt", "text": "hi\n"}}),
             1,
         );
     }
@@ -174,7 +181,8 @@ fn other_forms_of_the_same_kinds_are_recovered() {
 fn markup_inside_a_tagged_argument_is_data() {
     let call = |content: &str| {
         format!(
-            "<tool_call>\n<function=write_file>\n<parameter=path>\na.txt\n</parameter>\n<parameter=content>\n{content}\n</parameter>\n</function>\n</tool_call>"
+            "<tool_call>\n<function=write_file>\n<parameter=path>\na.txt\n</parameter>\n<parameter=content>\n\
+             {content}\n</parameter>\n</function>\n</tool_call>"
         )
     };
     for text in [
@@ -209,7 +217,8 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
         "<thinking>\nMaybe:\n<tool_call>$CALL</tool_call>\n</thinking>\nIt is seven.",
         "The test fixture is:\n```json\n$CALL\n```",
         "```json\n$CALL\n```\nThat is one.",
-        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \"content\": \"C:\\Users\\new\"}}</tool_call>",
+        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \"content\": \"C:\\Users\\n\
+         ew\"}}</tool_call>",
         "The README says \"<tool_call>$CALL</tool_call>\"",
         "<tool_call>$CALL</tool_call>\nActually, no: that is not needed.",
         "<tool_call>$CALL</tool_call>\nShall I run it?",
@@ -218,14 +227,16 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
         "<tool_call>$CALL</tool_call>\nToo rash.\n</think>\n\nIt is seven.",
         "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a.txt\", \"content\": \"hi",
         "<tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>hi",
-        "<function=write_file><parameter=path>a.txt</parameter><parameter=content>a</parameter></function> b</parameter></function>",
+        "<function=write_file><parameter=path>a.txt</parameter><parameter=content>a</parameter></function> \
+         b</parameter></function>",
         "<function=write_file><parameter=path>a.txt<parameter=content>a</parameter></function>",
         "<function=write_file><parameter=path>a.txt</parameter><parameter=content>a</function> b",
         "<write_file append=\"true\"><path>a.txt</path><content>a</content></write_file>",
         "<tool_call>{\"name\": \"write_file\", \"arguments\": $ARGS, \"dry_run\": true}</tool_call>",
         "<tool_call>{\"name\": \"write_file\", \"arguments\": [$ARGS, {\"path\": \"b\"}]}</tool_call>",
         "{\"name\": \"teapot\", \"arguments\": $ARGS}",
-        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a.txt\", \"content\": \"x\", \"append\": true}}</tool_call>",
+        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a.txt\", \"content\": \"x\", \
+         \"append\": true}}</tool_call>",
     ] {
         check(&json!({"name": form, "content": filled(form)}), 4);
     }
@@ -246,7 +257,8 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
 #[test]
 fn an_unescaped_quote_never_shortens_a_file() {
     check(
-        &json!({"tool_calls": [{"name": "write_file", "arguments": r#"{"path":"a.jsx","content":"<b>{ok ? "}</b>"}"#}]}),
+        &json!({"tool_calls": [{"name": "write_file",
+            "arguments": r#"{"path":"a.jsx","content":"<b>{ok ? "}</b>"}"#}]}),
         1,
     );
 }
@@ -258,7 +270,9 @@ fn several_text_calls_all_run_in_order() {
         format!("Both:\n<tool_call>{CALL}</tool_call>\n<tool_call>{second}</tool_call>"),
         format!("{CALL}\n{second}"),
         format!("{CALL}; {second}"),
-        "<function_calls>write_file(path='a.txt', content='')\nwrite_file(path='b.txt', content='')</function_calls>".into(),
+        "<function_calls>write_file(path='a.txt', content='')\nwrite_file(path='b.txt', \
+         content='')</function_calls>"
+            .into(),
         format!(
             "[TOOL_CALLS]write_file[ARGS]{ARGUMENTS}[TOOL_CALLS]write_file[ARGS]{}",
             ARGUMENTS.replace("a.txt", "b.txt")

@@ -72,7 +72,8 @@ fn no_tool_reaches_outside_or_internal_or_secret_files() {
         (".env~", "hunter2"),
         ("tls.key.bak", "hunter2"),
     ]);
-    project.shell("ln -s .. up && ln -s ../nowhere dangling && ln -s .env soft && ln .env hard && ln -s .git g && ln -s self self && mkfifo pipe").ok();
+    project.shell("ln -s .. up && ln -s ../nowhere dangling && ln -s .env soft && ln .env hard && ln -s .git g && \
+        ln -s self self && mkfifo pipe").ok();
     project.write("wide", utf16(key, u16::to_le_bytes));
     let (before, absolute) = (snapshot(&project.outside), project.outside.join("away.txt"));
     let paths = [

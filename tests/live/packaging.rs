@@ -80,7 +80,12 @@ fn the_static_binary_is_small_and_works_alone_in_a_chroot() {
             "/kodr 'do it' --cwd /w --yes --provider generic --model m --base-url {}",
             server.url.replace("127.0.0.1", host)
         );
-        project.shell(&format!("strace -f -o ../trace env -u HOME prlimit --as=33554432 chroot --userspec=4321:4321 . {kodr} && {afterwards}")).ok();
+        project
+            .shell(&format!(
+                "strace -f -o ../trace env -u HOME prlimit --as=33554432 chroot \
+            --userspec=4321:4321 . {kodr} && {afterwards}"
+            ))
+            .ok();
         assert_eq!(project.read("w/a"), format!("{host}\n"));
         assert_lacks(
             project

@@ -174,7 +174,8 @@ fn from_a_private_copy_nothing_real_is_written_and_the_old_code_is_not_read() {
         let results = rehearse(
             &project,
             &[
-                "echo new > a; cat ../beside absolute; pwd; pwd > where; touch \"$TMPDIR/t\" \"$XDG_CACHE_HOME/c\" || ls",
+                "echo new > a; cat ../beside absolute; pwd; pwd > where; touch \"$TMPDIR/t\" \"$XDG_CACHE_HOME/c\" \
+                 || ls",
                 &format!("cat {root}/a"),
                 &format!(
                     "echo x > {root}/a || echo x > ../beside || touch ~/b || \

@@ -73,11 +73,13 @@ pub fn say(text: &str) -> Reply {
 }
 
 pub fn calls(calls: &[(&str, Value)]) -> Reply {
-    let call = |(index, (name, arguments)): (usize, &(&str, Value))| json!({"index": index, "id": format!("call_{index}"), "function": {"name": name, "arguments": arguments.to_string()}});
-    deltas(vec![
-        json!({"tool_calls": calls.iter().enumerate().map(call).collect::<Vec<_>>()}),
-    ])
-    .finish("tool_calls")
+    let mut tool_calls = Vec::new();
+    for (index, (name, arguments)) in calls.iter().enumerate() {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        tool_calls
+            .push(json!({"index": index, "id": format!("call_{index}"), "function": function}));
+    }
+    deltas(vec![json!({"tool_calls": tool_calls})]).finish("tool_calls")
 }
 
 pub fn call(name: &str, arguments: Value) -> Reply {
