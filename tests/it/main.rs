@@ -24,6 +24,7 @@ mod intent;
 mod lmstudio;
 mod long_work;
 mod plain_code;
+mod plain_parts;
 mod providers;
 mod recovery;
 mod refusals;

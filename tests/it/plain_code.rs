@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const SHAPES: &str = "\"\"\"Areas.\"\"\"
+pub const SHAPES: &str = "\"\"\"Areas.\"\"\"
 import math
 
 LIMIT = 10

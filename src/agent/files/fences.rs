@@ -56,17 +56,26 @@ pub fn read(reply: &str) -> Fenced<'_> {
         let indent = &line[..line.len() - line.trim_start().len()];
         let mut code = String::new();
         let mut depth = 1;
+        let is_document = is_markdown(info, heading);
         for line in lines.by_ref() {
             end += line.len();
-            // A Markdown file has blocks of its own. Only a fence with a language can be known to open one.
+            // A Markdown file has blocks of its own.
             match fence_of(line) {
+                Some((inner, ""))
+                    if is_document
+                        && depth == 1
+                        && inner == fence
+                        && opens_example(&code, &reply[end..]) =>
+                {
+                    depth += 1
+                }
                 Some((inner, ""))
                     if inner.starts_with(fence)
                         && (depth > 1 || line.find(inner) <= Some(indent.len() + 3)) =>
                 {
                     depth -= 1
                 }
-                Some((inner, _)) if inner == fence && is_markdown(info, heading) => depth += 1,
+                Some((inner, _)) if inner == fence && is_document => depth += 1,
                 _ => {}
             }
             if depth == 0 {
@@ -107,6 +116,16 @@ fn without_fence(text: &str) -> String {
         lines = lines[1..lines.len() - 1].to_vec();
     }
     lines.join("\n") + "\n"
+}
+
+/// Whether a bare fence in a document opens a block: it is set off from the text before, and code follows at once.
+fn opens_example(before: &str, after: &str) -> bool {
+    let is_set_off = before.ends_with("\n\n") || before.ends_with(":\n");
+    is_set_off
+        && after
+            .lines()
+            .next()
+            .is_some_and(|line| !line.trim().is_empty())
 }
 
 fn is_markdown(info: &str, heading: &str) -> bool {

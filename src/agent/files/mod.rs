@@ -2,10 +2,12 @@
 //! writes best: nothing in it is escaped, and nothing must be copied exactly. Each file becomes a call to an ordinary
 //! tool, and so meets that tool's guards.
 
+mod calls;
 mod diff;
 mod fences;
 mod json;
 mod plan;
+mod question;
 mod target;
 
 pub use json::starts_object;
@@ -21,6 +23,7 @@ use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
+use question::{Wanted, wanted_by};
 use target::Targets;
 
 pub struct Files {
@@ -101,15 +104,20 @@ impl Agent<'_> {
             return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
         }
         let task = self.tasks.last().map_or("", String::as_str);
-        // An answer to a question shows code too, and only a file's name over a block makes that a change.
+        let wanted = wanted_by(task);
         let is_question = Task::is_question(task);
         let targets = Targets {
             workspace: &self.env.context.workspace,
             task,
         };
         let mut planner = Planner::new(targets, self.conversation.messages());
-        planner.add_all(fenced.blocks, !is_question);
+        planner.add_all(fenced.blocks, wanted == Wanted::Change);
         let mut plan = planner.finish(self.guards_tests);
+        // With a test to pass, even a question is a call for a repair.
+        if wanted == Wanted::Answer && !self.guards_tests {
+            plan.is_only_shown = !plan.calls.is_empty();
+            plan.calls.clear();
+        }
         if is_question && plan.calls.is_empty() {
             plan.refusals.clear();
         }
@@ -152,6 +160,7 @@ impl Agent<'_> {
             mut refusals,
             unplaced,
             spared_tests,
+            is_only_shown,
             ..
         } = files.plan;
         let start = self.env.context.workspace.fork();
@@ -177,6 +186,11 @@ impl Agent<'_> {
             0 => "No change: the model gave no new code for a file.".to_owned(),
             _ => format!("The model changed {}.", counted(changed, "file")),
         };
+        if is_only_shown {
+            outcome =
+                "No change: the task is a question. To have this code written, ask for the change."
+                    .to_owned();
+        }
         if unplaced > 0 {
             outcome += &format!(
                 " Not written: {} under no file's name.",

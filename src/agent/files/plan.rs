@@ -1,15 +1,16 @@
 //! From the blocks of a reply to the calls that would write them. Nothing is written here.
 
+use super::calls::{changed_stretch, edit_call, write_call};
 use super::diff;
 use super::fences::Block;
 use super::target::Targets;
 use crate::context::rank::{is_source, is_test};
-use crate::message::{Call, Message};
+use crate::message::{Call, Message, Role};
 use crate::prompt;
-use crate::text::to_json;
+use crate::text::counted;
 use crate::workspace::names::file_name;
-use crate::workspace::{snippet, syntax};
-use serde::Serialize;
+use crate::workspace::snippet::{self, Landed, Refusal, words};
+use crate::workspace::syntax;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -23,6 +24,8 @@ pub struct Plan {
     pub is_echo: bool,
     /// Tests that the reply would have changed, and that are left as they are.
     pub spared_tests: Vec<String>,
+    /// The reply's files are part of an answer to a question.
+    pub is_only_shown: bool,
 }
 
 /// A file that the reply has blocks for.
@@ -89,7 +92,9 @@ impl<'a> Planner<'a> {
         }
         let implied = || {
             if may_guess {
-                self.targets.implied(&block)
+                self.targets
+                    .implied(&block)
+                    .filter(|path| !self.is_example(path, &block))
             } else {
                 None
             }
@@ -110,6 +115,26 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// After a file, models show how to run it or call it. A block that is more of the file follows at once, or defines
+    /// something that the file or the task speaks of.
+    fn is_example(&self, path: &str, block: &Block) -> bool {
+        let Some(rewrite) = self.rewrites.get(path) else {
+            return false;
+        };
+        let names = snippet::names(path, &block.code);
+        let is_wanted = words(&rewrite.text)
+            .chain(words(self.targets.task))
+            .any(|word| {
+                names
+                    .iter()
+                    .any(|name| name.rsplit('.').next() == Some(word))
+            });
+        let follows_at_once = block.heading.is_empty() && !names.is_empty();
+        let has_twin = snippet::land(path, is_source(path), &rewrite.text, &block.code)
+            .is_ok_and(|landed| landed.evidence > 0);
+        !is_wanted && !follows_at_once && !has_twin
+    }
+
     /// Models show the old code beside the new, before it or after it.
     fn is_quotation(&self, code: &str) -> bool {
         let mut shown = self.targets.workspace.seen.files.keys();
@@ -121,7 +146,21 @@ impl<'a> Planner<'a> {
     }
 
     fn add_diff(&mut self, path: &str, text: &str) -> Result<(), String> {
+        let file = self.targets.text_of(path).unwrap_or_default(); // The edit reports a missing file.
         for (old, new) in diff::edits(text).ok_or("send one diff for each file")? {
+            // An edit may start within a line, and a hunk may not.
+            let starts_line = |(at, _): (usize, &str)| {
+                at == 0 || file[..at].trim_end_matches([' ', '\t']).ends_with('\n')
+            };
+            if !old.trim().is_empty()
+                && file.contains(&old)
+                && !file.match_indices(&old).any(starts_line)
+            {
+                return Err(format!(
+                    "it has no such line: {}",
+                    old.lines().next().unwrap_or(&old)
+                ));
+            }
             self.plan.calls.push(edit_call(path, &old, &new));
         }
         Ok(())
@@ -151,7 +190,22 @@ impl<'a> Planner<'a> {
         if let Some(problem) = syntax::newly_broken(path, current.as_bytes(), result.as_bytes()) {
             return Err(format!("it would have a syntax error, in {problem}"));
         }
-        let landed = landed.map_err(|refusal| refusal.to_string())?;
+        let mut landed = match landed {
+            Err(Refusal::NoPlace)
+                if snippet::may_be_rewrite(path, is_source(path), current, code) =>
+            {
+                self.as_rewrite(path, current, code)?
+            }
+            // A much shorter rewrite cannot be told from a part, however often it is sent.
+            Err(Refusal::NoPlace) if !snippet::has_definition(path, current) => {
+                return Err(format!(
+                    "{}. To remove lines, send a diff block",
+                    Refusal::NoPlace
+                ));
+            }
+            landed => landed.map_err(|refusal| refusal.to_string())?,
+        };
+        let question = self.remove_what_task_names(path, &mut landed);
         // The old code, shown after the new, must not undo it.
         if self.rewrites.contains_key(path)
             && original
@@ -173,7 +227,63 @@ impl<'a> Planner<'a> {
             is_partial: landed.is_partial,
         };
         self.rewrites.insert(path.to_owned(), rewrite);
-        Ok(())
+        question.map_or(Ok(()), Err)
+    }
+
+    /// A text that has little in common with the file may be a rewrite or an addition, so the model is asked which.
+    fn as_rewrite(&self, path: &str, current: &str, code: &str) -> Result<Landed, String> {
+        let question = format!(
+            "it is unclear where these lines go. To add them, send the whole file with them in it. \
+             Only if they replace all of its {}, send the same again",
+            counted(current.lines().count(), "line")
+        );
+        if !self.was_asked(path, &question) {
+            return Err(question);
+        }
+        Ok(Landed::whole(current, code, 0))
+    }
+
+    /// A copy of the file that lacks just what the task names, and has no use for it, may be a removal. Gives the
+    /// question for the model, and removes only when it has sent such a copy again.
+    fn remove_what_task_names(&self, path: &str, landed: &mut Landed) -> Option<String> {
+        let is_named =
+            |(name, _): &(String, String)| words(self.targets.task).any(|word| word == name);
+        if landed.left_out.is_empty() || !landed.left_out.iter().all(is_named) {
+            return None;
+        }
+        let mut text = landed.text.clone();
+        for (_, lines) in &landed.left_out {
+            let (before, after) = text.split_once(&format!("{lines}\n"))?;
+            text = match after.trim_start_matches('\n') {
+                "" => format!("{}\n", before.trim_end_matches('\n')),
+                after => format!("{before}{after}"),
+            };
+        }
+        let names: Vec<&str> = landed
+            .left_out
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        if words(&text).any(|word| names.contains(&word)) {
+            return None;
+        }
+        let question = format!(
+            "the block leaves out {}, which was kept. Only if that is to be deleted, send the same again",
+            names.join(", ")
+        );
+        if !self.was_asked(path, &question) {
+            return Some(question);
+        }
+        landed.text = text;
+        None
+    }
+
+    fn was_asked(&self, path: &str, question: &str) -> bool {
+        let latest = self
+            .conversation
+            .iter()
+            .rfind(|message| message.role == Role::User);
+        latest.is_some_and(|message| message.content.contains(&format!("{path}: {question}")))
     }
 
     /// A model that has not seen a function can only invent it.
@@ -235,7 +345,7 @@ impl<'a> Planner<'a> {
             }
         }
         // If that is all that the reply has, the model may have meant to delete what it left out.
-        if self.plan.calls.is_empty() {
+        if self.plan.calls.is_empty() && self.plan.refusals.is_empty() {
             let refusal = |path: String| format!("{path}: {}", prompt!("nothing_removed"));
             self.plan
                 .refusals
@@ -243,69 +353,4 @@ impl<'a> Planner<'a> {
         }
         self.plan
     }
-}
-
-/// The lines that differ, before and after, with enough lines around them to be found only once. An edit, unlike a
-/// rewrite, leaves every other byte of the file as it is, in whatever encoding and with whatever line endings.
-fn changed_stretch<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
-    // Whether the file ends in a newline is the file's own business.
-    let (old, new) = (old.trim_end_matches('\n'), new.trim_end_matches('\n'));
-    let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
-    let new_lines: Vec<&str> = new.split_inclusive('\n').collect();
-    let front = old_lines
-        .iter()
-        .zip(&new_lines)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let backwards = old_lines[front..]
-        .iter()
-        .rev()
-        .zip(new_lines[front..].iter().rev());
-    let back = backwards.take_while(|(a, b)| a == b).count();
-
-    let mut margin = 0;
-    loop {
-        let start: usize = old_lines[..front.saturating_sub(margin)]
-            .iter()
-            .map(|line| line.len())
-            .sum();
-        let tail: usize = old_lines
-            .iter()
-            .rev()
-            .take(back.saturating_sub(margin))
-            .map(|line| line.len())
-            .sum();
-        let stretch = &old[start..old.len() - tail];
-        let is_unique = !stretch.trim().is_empty() && old.find(stretch) == old.rfind(stretch);
-        if is_unique || stretch.len() == old.len() {
-            return (stretch, &new[start..new.len() - tail]);
-        }
-        margin = 2 * margin + 1;
-    }
-}
-
-fn write_call(path: &str, content: &str) -> Call {
-    #[derive(Serialize)]
-    struct Arguments<'a> {
-        path: &'a str,
-        content: &'a str,
-    }
-    super::call("write_file", to_json(&Arguments { path, content }))
-}
-
-fn edit_call(path: &str, old_string: &str, new_string: &str) -> Call {
-    #[derive(Serialize)]
-    struct Arguments<'a> {
-        path: &'a str,
-        old_string: &'a str,
-        new_string: &'a str,
-    }
-    super::call(
-        "edit_file",
-        to_json(&Arguments {
-            path,
-            old_string,
-            new_string,
-        }),
-    )
 }

@@ -4,7 +4,7 @@ use super::diff;
 use super::fences::Block;
 use crate::context::rank::is_source;
 use crate::sort;
-use crate::workspace::names::file_name;
+use crate::workspace::names::{ends_with_one_of, file_name};
 use crate::workspace::{Workspace, snippet};
 
 /// Blocks in these languages show how to run something, or what it printed, unless they are under a file's name.
@@ -18,12 +18,35 @@ const NOT_FILES: [&str; 8] = [
     "output",
     "log",
 ];
+/// What a fence may be labelled, and the endings of that language's files.
+const LANGUAGES: [(&[&str], &[&str]); 7] = [
+    (&["python", "py"], &[".py", ".pyi"]),
+    (
+        &["javascript", "js", "typescript", "ts"],
+        &[".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"],
+    ),
+    (&["c", "cpp"], &[".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"]),
+    (&["rust"], &[".rs"]),
+    (&["go"], &[".go"]),
+    (&["java"], &[".java"]),
+    (&["ruby"], &[".rb"]),
+];
 const NAMES_WITHOUT_ENDING: [&str; 4] = ["Makefile", "Dockerfile", "Gemfile", "LICENSE"];
 const LONGEST_ENDING: usize = 5;
 
 pub struct Targets<'a> {
     pub workspace: &'a Workspace,
     pub task: &'a str,
+}
+
+fn is_other_language(block: &Block, path: &str) -> bool {
+    let of_block = LANGUAGES
+        .iter()
+        .position(|(labels, _)| labels.contains(&block.language()));
+    let of_file = LANGUAGES
+        .iter()
+        .position(|(_, endings)| ends_with_one_of(path, endings));
+    of_block.is_some() && of_file.is_some() && of_block != of_file
 }
 
 impl Targets<'_> {
@@ -69,7 +92,8 @@ impl Targets<'_> {
     fn with_twins(&self, block: &Block) -> Option<String> {
         let mut matches: Vec<(usize, &String)> = Vec::new();
         for path in self.workspace.seen.files.keys() {
-            if let Some(text) = self.text_of(path)
+            if !is_other_language(block, path)
+                && let Some(text) = self.text_of(path)
                 && let Ok(landed) = snippet::land(path, is_source(path), &text, &block.code)
                 && landed.evidence > 0
             {
@@ -110,7 +134,7 @@ impl Targets<'_> {
             && !["bash", "sh", "shell"].contains(&block.language());
         let is_new_code = !NOT_FILES.contains(&block.language())
             && (!self.workspace.is_file(&path) || snippet::has_definition(&path, &block.code));
-        (is_new_text || is_new_code).then_some(path)
+        ((is_new_text || is_new_code) && !is_other_language(block, &path)).then_some(path)
     }
 
     /// Whether the block could be code for a file at all.

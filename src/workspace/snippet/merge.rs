@@ -2,8 +2,12 @@
 //! stays, since a model leaves out far more than it means to delete.
 
 use super::Refusal;
-use super::outline::{Kind, Source, indentation};
-use super::pairing::{Level, Pairs, is_orphaned, likeness, pair};
+use super::insertion::{insertion, reindented};
+use super::omissions::{
+    has_only_some_inner_functions, is_abridged, is_shorter_table, leaves_out_member,
+};
+use super::outline::{Item, Kind, Source, has_new_comment, indentation};
+use super::pairing::{GO_IMPORTS, Level, Pairs, imports_still_used, is_orphaned, likeness, pair};
 use std::ops::Range;
 
 /// Statements this much alike may be two versions of the same ones.
@@ -24,6 +28,10 @@ pub struct Merge {
     pub evidence: usize,
     /// Whether anything of the file is missing from the snippet.
     pub keeps_some: bool,
+    /// The named items that are missing from it.
+    pub left_out: Vec<(String, Range<usize>)>,
+    /// It repeats a definition as it is, which a model does when it copies out a whole file.
+    pub copies_some: bool,
 }
 
 pub fn merge<'a>(file: &'a Source<'a>, snippet: &'a Source<'a>) -> Result<Merge, Refusal> {
@@ -71,18 +79,24 @@ fn home_of<'a>(top: &Level<'a>, snippet: &Level<'a>) -> Result<Option<Level<'a>>
             .filter_map(|item| item.name)
             .find(|name| level.items.iter().any(|old| old.name == Some(name)))
     };
-    if shared_name(top).is_some() {
-        return Ok(None);
-    }
     let insides = top.items.iter().filter_map(|item| top.source.members(item));
     let mut homes: Vec<Level> = insides.map(|lines| Level::new(top.source, lines)).collect();
     // A new method has no twin, but shows by its indentation or its `self` that it is one.
-    let is_member = snippet.items.iter().any(|item| {
+    let is_method = |item: &Item| {
         let header = snippet.source.lines[item.header];
         item.kind == Kind::Definition
             && (!indentation(header).is_empty() || header.contains("self"))
-    });
-    if homes.iter().any(|home| shared_name(home).is_some()) || !is_member {
+    };
+    let is_in_class = homes.iter().any(|home| shared_name(home).is_some());
+    // A function and a method may have one name.
+    let mut definitions = snippet
+        .items
+        .iter()
+        .filter(|item| item.kind == Kind::Definition);
+    if shared_name(top).is_some() && !(is_in_class && definitions.all(is_method)) {
+        return Ok(None);
+    }
+    if is_in_class || !snippet.items.iter().any(is_method) {
         homes.retain(|home| shared_name(home).is_some());
     }
     match &homes[..] {
@@ -121,6 +135,10 @@ impl Merge {
                 .filter(|old| is_orphaned(file, **old, snippet)),
         );
         self.keeps_some |= replaced.len() < left_out.len();
+        for item in left_out.iter().map(|old| &file.items[*old]) {
+            self.left_out
+                .extend(item.name.map(|name| (name.to_owned(), item.lines.clone())));
+        }
         for old in replaced {
             self.patches.push(Patch {
                 old: file.items[old].lines.clone(),
@@ -157,21 +175,45 @@ impl Merge {
         if !matches!(old_item.kind, Kind::Import | Kind::Comment) {
             self.evidence += snippet.code(new).len();
         }
-        // The file's own comments and decorators stay, unless the snippet brings as many.
-        let (old_above, new_above) = (
-            old_item.lines.start..old_item.header,
-            new_item.lines.start..new_item.header,
-        );
-        if new_above.len() >= old_above.len() {
-            self.patches.push(Patch {
-                old: old_above,
-                new: moved(new_above),
-            });
-        } else {
-            self.keeps_some = true;
+        self.copies_some |=
+            old_item.kind == Kind::Definition && file.code(old) == snippet.code(new);
+        let abridged = || Refusal::Abridged(file.code(old)[0].trim().to_owned());
+
+        // The file's own comments stay unless the snippet brings as many, and so do its decorators.
+        let (old_comments, old_decorators) = file.source.above(old_item);
+        let (new_comments, new_decorators) = snippet.source.above(new_item);
+        let is_known = |line: &&str| {
+            file.source.lines[old_decorators.clone()]
+                .iter()
+                .any(|old| old.trim() == line.trim())
+        };
+        if new_decorators.len() < old_decorators.len()
+            && !snippet.source.lines[new_decorators.clone()]
+                .iter()
+                .all(is_known)
+        {
+            return Err(abridged());
+        }
+        for (old, new) in [
+            (old_comments, new_comments),
+            (old_decorators, new_decorators),
+        ] {
+            if new.len() >= old.len() {
+                self.patches.push(Patch {
+                    old,
+                    new: moved(new),
+                });
+            } else {
+                self.keeps_some = true;
+            }
         }
 
-        if depth < MAX_DEPTH
+        let mut lines = moved(new_item.header..new_item.lines.end);
+        if file.code(old)[0].trim() == GO_IMPORTS && snippet.code(new)[0].trim() == GO_IMPORTS {
+            let kept = imports_still_used(file, old, snippet, new);
+            self.keeps_some |= !kept.is_empty();
+            lines.splice(1..1, kept);
+        } else if depth < MAX_DEPTH
             && let Some(old_inside) = file.source.members(old_item)
             && let Some(new_inside) = snippet.source.members(new_item)
         {
@@ -179,46 +221,31 @@ impl Merge {
                 Level::new(file.source, old_inside.clone()),
                 Level::new(snippet.source, new_inside.clone()),
             );
-            if leaves_out_named(&members.0, &members.1) {
+            if leaves_out_member(&members.0, &members.1) {
                 self.patches.push(Patch {
                     old: old_item.header..old_inside.start,
                     new: moved(new_item.header..new_inside.start),
                 });
                 return self.level(&members.0, &members.1, depth + 1);
             }
+            if is_shorter_table(&members.0, &members.1)
+                && (2 * members.1.code_count() < members.0.code_count()
+                    || has_new_comment(file.code(old), snippet.code(new)))
+            {
+                return Err(abridged());
+            }
+        } else if has_only_some_inner_functions(file, old, snippet, new) {
+            return Err(abridged());
         }
-        if is_abridged(file.code(old), snippet.code(new)) {
-            return Err(Refusal::Abridged(file.code(old)[0].trim().to_owned()));
+        if old_item.kind != Kind::Import && is_abridged(file.code(old), snippet.code(new)) {
+            return Err(abridged());
         }
         self.patches.push(Patch {
             old: old_item.header..old_item.lines.end,
-            new: moved(new_item.header..new_item.lines.end),
+            new: lines,
         });
         Ok(())
     }
-}
-
-fn leaves_out_named(file: &Level, snippet: &Level) -> bool {
-    let mut names = file.items.iter().filter_map(|item| item.name);
-    names.any(|name| !snippet.items.iter().any(|item| item.name == Some(name)))
-}
-
-/// A function may well get shorter, but one that loses most of a long body, or has dots for a part of it, or stops short, is a sketch.
-fn is_abridged(old: &[&str], new: &[&str]) -> bool {
-    let is_dots = |line: &&str| {
-        let text = line.trim_start_matches([' ', '\t', '#', '/', '*']);
-        let is_spread = line.trim_start().starts_with("...") && line.trim() != "...";
-        (text.starts_with("...") || text.starts_with('…')) && !is_spread
-    };
-    let has_new_dots = new.iter().filter(|line| is_dots(line)).count()
-        > old.iter().filter(|line| is_dots(line)).count();
-    // It ends on a line from the middle of the old body, and says nothing of what came after that.
-    let rest_of_old = old
-        .iter()
-        .rposition(|line| Some(line.trim()) == new.last().map(|last| last.trim()));
-    let stops_short = rest_of_old
-        .is_some_and(|end| old.len() > end + 2 && !old[end].trim().starts_with("return"));
-    has_new_dots || stops_short || (old.len() > new.len() + 12 && old.len() > 2 * new.len())
 }
 
 /// Statements have no name to be known by. Those that the snippet leaves out give way to its new ones only if it has
@@ -256,82 +283,4 @@ fn replaced_statements(
     } else {
         Err(Refusal::NoPlace)
     }
-}
-
-/// A new item goes beside the neighbour that it has in the snippet, or else after the last of its kind.
-fn insertion(file: &Level, snippet: &Level, new: usize, pairs: &Pairs) -> Patch {
-    let item = &snippet.items[new];
-    let is_import = |old: &usize| file.items[*old].kind == Kind::Import;
-    let last_of = |kind: Kind| file.items.iter().rposition(|old| old.kind == kind);
-    let previous = pairs[..new].iter().rev().flatten().copied().next();
-    let next = pairs[new..].iter().flatten().copied().next();
-    // The index of the file's item that it goes before.
-    let place = match (item.kind, previous, next) {
-        (Kind::Import, ..) => {
-            last_of(Kind::Import).map_or_else(|| after_preamble(file), |old| old + 1)
-        }
-        // A definition right after the imports may need what the file defines further down.
-        (_, Some(previous), _) if !is_import(&previous) => previous + 1,
-        (_, _, Some(next)) => next,
-        _ => last_of(Kind::Definition).map_or(file.items.len(), |old| old + 1),
-    };
-
-    let neighbour = file
-        .items
-        .get(place.saturating_sub(1))
-        .map_or("", |old| file.source.lines[old.header]);
-    let mut lines = reindented(
-        &snippet.source.lines[item.lines.clone()],
-        snippet.code(new)[0],
-        neighbour,
-    );
-    let blank_lines = match new.checked_sub(1) {
-        _ if item.kind == Kind::Import && last_of(Kind::Import).is_some() => 0,
-        Some(above) if item.kind != Kind::Import => {
-            item.lines.start - snippet.items[above].lines.end
-        }
-        _ => usual_gap(file),
-    };
-    let gap = std::iter::repeat_n(String::new(), blank_lines);
-    let at = match place.checked_sub(1) {
-        Some(above) => {
-            lines.splice(0..0, gap);
-            file.items[above].lines.end
-        }
-        None => {
-            lines.extend(gap);
-            file.items.first().map_or(0, |first| first.lines.start)
-        }
-    };
-    Patch {
-        old: at..at,
-        new: lines,
-    }
-}
-
-/// Past a licence, a `#!` line or a module's docstring, which must stay first.
-fn after_preamble(file: &Level) -> usize {
-    let is_preamble = |old: &usize| {
-        file.items[*old].kind == Kind::Comment || file.code(*old)[0].starts_with(['"', '\''])
-    };
-    (0..file.items.len()).take_while(is_preamble).count()
-}
-
-/// How many blank lines the file puts above a definition.
-fn usual_gap(file: &Level) -> usize {
-    let above_definition = file
-        .items
-        .windows(2)
-        .find(|pair| pair[1].kind == Kind::Definition);
-    above_definition.map_or(1, |pair| pair[1].lines.start - pair[0].lines.end)
-}
-
-/// `lines`, moved from the indentation of the line `from` to that of the line `to`.
-fn reindented(lines: &[&str], from: &str, to: &str) -> Vec<String> {
-    let (from, to) = (indentation(from), indentation(to));
-    let moved = |line: &&str| match line.strip_prefix(from) {
-        Some(rest) if !rest.trim().is_empty() => format!("{to}{rest}"),
-        _ => line.to_string(),
-    };
-    lines.iter().map(moved).collect()
 }

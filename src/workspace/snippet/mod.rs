@@ -1,7 +1,9 @@
 //! Landing a snippet: code that a model wrote with no word of where in the file it goes. It may be the whole file, or
 //! a few functions. A part replaces that part or is refused, and never replaces the whole.
 
+mod insertion;
 mod merge;
+mod omissions;
 mod outline;
 mod pairing;
 
@@ -15,6 +17,7 @@ use std::fmt::{self, Display};
 
 /// A text this short has no parts to speak of.
 const TINY_LINES: usize = 3;
+const TINY_BYTES: usize = 32;
 /// Pairing compares each item of the snippet with each of the file.
 const MAX_LINES: usize = 20_000;
 
@@ -27,6 +30,20 @@ pub struct Landed {
     pub replaced: Vec<String>,
     /// The snippet left out something of the file, which stays.
     pub is_partial: bool,
+    /// What a snippet that looks like a copy of the file leaves out: each name, with its lines. It stays too.
+    pub left_out: Vec<(String, String)>,
+}
+
+impl Landed {
+    pub fn whole(file: &str, snippet: &str, evidence: usize) -> Landed {
+        Landed {
+            text: snippet.to_owned(),
+            evidence,
+            replaced: file.lines().map(str::to_owned).collect(),
+            is_partial: false,
+            left_out: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -37,6 +54,8 @@ pub enum Refusal {
     /// With the first line of the definition.
     Abridged(String),
     TooLong,
+    /// It has the marks of another way to edit.
+    Markers,
 }
 
 impl Display for Refusal {
@@ -53,6 +72,10 @@ impl Display for Refusal {
             Refusal::Abridged(header) => {
                 write!(formatter, "much of `{header}` is left out. Send all of it")
             }
+            Refusal::Markers => write!(
+                formatter,
+                "it has <<<<<<< marks. Send only the new code, or a diff"
+            ),
             Refusal::TooLong => write!(
                 formatter,
                 "it is over the limit of {MAX_LINES} lines for a block. Send a diff"
@@ -66,13 +89,12 @@ pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<La
     if file.lines().count().max(snippet.lines().count()) > MAX_LINES {
         return Err(Refusal::TooLong);
     }
+    let has_markers = |text: &str| text.lines().any(|line| line.starts_with("<<<<<<<"));
+    if has_markers(snippet) && !has_markers(file) {
+        return Err(Refusal::Markers);
+    }
     let (old, new) = (Source::new(path, file), Source::new(path, snippet));
-    let whole = |evidence: usize| Landed {
-        text: snippet.to_owned(),
-        evidence,
-        replaced: old.lines.iter().map(|line| line.to_string()).collect(),
-        is_partial: false,
-    };
+    let whole = |evidence: usize| Landed::whole(file, snippet, evidence);
     let has_definitions = is_source && old.items(old.all()).iter().any(|item| item.name.is_some());
     if !has_definitions && is_whole_text(&old.lines, &new.lines) {
         return Ok(whole(shared_lines(&old.lines, &new.lines)));
@@ -90,7 +112,15 @@ pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<La
         {
             Ok(whole(merge.evidence))
         }
-        Ok(merge) => Ok(patched(&old, merge.patches, merge.evidence)),
+        Ok(merge) => {
+            let left_out = merge.left_out.into_iter().filter(|_| merge.copies_some);
+            Ok(Landed {
+                left_out: left_out
+                    .map(|(name, lines)| (name, old.lines[lines].join("\n")))
+                    .collect(),
+                ..patched(&old, merge.patches, merge.evidence)
+            })
+        }
         Err(Refusal::NoPlace) => {
             let patch = between_anchors(&old.lines, &new.lines).ok_or(Refusal::NoPlace)?;
             Ok(patched(&old, vec![patch], new.lines.len()))
@@ -108,17 +138,69 @@ pub fn has_definition(path: &str, snippet: &str) -> bool {
         .any(|item| item.kind == Kind::Definition)
 }
 
+/// The names that the snippet defines or assigns to.
+pub fn names<'a>(path: &str, snippet: &'a str) -> Vec<&'a str> {
+    let source = Source::new(path, snippet);
+    source
+        .items(source.all())
+        .iter()
+        .filter_map(|item| item.name)
+        .collect()
+}
+
+/// Whether a snippet that has no place in the file is long enough to be a rewrite of all of it.
+pub fn may_be_rewrite(path: &str, is_source: bool, file: &str, snippet: &str) -> bool {
+    let (old, new): (Vec<&str>, Vec<&str>) = (file.lines().collect(), snippet.lines().collect());
+    !(is_source && has_definition(path, file))
+        && outline::indentation(snippet) == outline::indentation(file)
+        && 10 * filled(&new) >= 8 * filled(&old)
+        && 2 * snippet.len() >= file.len()
+        && !has_stand_in(&old, &new)
+}
+
+fn filled(lines: &[&str]) -> usize {
+    lines.iter().filter(|line| !line.trim().is_empty()).count()
+}
+
+/// Whether lines have gone and a comment has come, which may stand for them.
+fn has_stand_in(old: &[&str], new: &[&str]) -> bool {
+    let code = |lines: &[&str]| {
+        filled(lines)
+            - lines
+                .iter()
+                .filter(|line| outline::is_comment(line))
+                .count()
+    };
+    code(new) < code(old) && outline::has_new_comment(old, new)
+}
+
+/// Whether the first and the last entry are the same ones. Brackets alone do not show that: any part of a JSON file
+/// has them.
+fn has_same_ends(old: &[&str], new: &[&str]) -> bool {
+    let ends = |lines: &[&str]| {
+        let mut keys = lines
+            .iter()
+            .filter_map(|line| words(line).next().map(str::to_owned));
+        (keys.next(), keys.next_back())
+    };
+    old.first() == new.first() && old.last() == new.last() && ends(old) == ends(new)
+}
+
 /// For text without definitions: it is about as long as the file, and is either much like it or tiny.
 fn is_whole_text(old: &[&str], new: &[&str]) -> bool {
-    let filled = |lines: &[&str]| lines.iter().filter(|line| !line.trim().is_empty()).count();
     let (old_count, new_count) = (filled(old), filled(new));
     let is_alike =
         pairing::likeness(old, new) >= 0.6 && 2 * shared_lines(old, new) + TINY_LINES >= old_count;
-    let is_tiny = old_count <= 1 || (old_count <= TINY_LINES && new_count == old_count);
+    // One long line, as of minified JSON, does have parts.
+    let (old_bytes, new_bytes) = (old.concat().len(), new.concat().len());
+    let is_tiny = (old_count <= 1
+        || (old_count <= TINY_LINES
+            && new_count == old_count
+            && pairing::likeness(old, new) > 0.0))
+        && (old_bytes <= TINY_BYTES || 3 * new_bytes >= old_bytes);
     // A shorter text must show that it has both ends of the file.
-    let has_both_ends =
-        old.first() == new.first() && old.last() == new.last() && 10 * new_count >= 8 * old_count;
-    (new_count >= old_count && (is_alike || is_tiny)) || has_both_ends
+    let has_both_ends = 10 * new_count >= 8 * old_count && has_same_ends(old, new);
+    ((new_count >= old_count && (is_alike || is_tiny)) || has_both_ends) && !has_stand_in(old, new)
 }
 
 fn shared_lines(old: &[&str], new: &[&str]) -> usize {
@@ -137,7 +219,9 @@ fn between_anchors(old: &[&str], new: &[&str]) -> Option<Patch> {
     let (first, last) = (only_place(new.first()?)?, only_place(new.last()?)?);
     // A snippet that is much shorter than that stretch has skipped its middle.
     let is_complete = first <= last && 10 * (new.len() + 1) >= 8 * (last + 1 - first);
-    is_complete.then(|| Patch {
+    let stretch = old.get(first..=last)?;
+    let is_sure = new.len() >= stretch.len() || has_same_ends(stretch, new);
+    (is_complete && is_sure && !has_stand_in(stretch, new)).then(|| Patch {
         old: first..last + 1,
         new: new.iter().map(|line| line.to_string()).collect(),
     })
@@ -165,5 +249,6 @@ fn patched(old: &Source, mut patches: Vec<Patch>, evidence: usize) -> Landed {
         evidence,
         replaced,
         is_partial: true,
+        left_out: Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 //! of brackets where they can be followed, so it needs no parser and serves any language.
 
 use crate::workspace::syntax;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const COMMENT_MARKS: [&str; 5] = ["#", "//", "/*", "*", "--"];
@@ -23,7 +24,8 @@ const CONTROL_WORDS: [&str; 13] = [
     "until", "raise",
 ];
 /// Definitions whose members are definitions in their turn.
-const CONTAINER_WORDS: [&str; 8] = [
+const CONTAINER_WORDS: [&str; 9] = [
+    "module",
     "class",
     "impl",
     "trait",
@@ -33,6 +35,8 @@ const CONTAINER_WORDS: [&str; 8] = [
     "object",
     "describe",
 ];
+/// So are the members of an object, and of a group of Go's.
+const GROUP_OPENINGS: [&str; 4] = ["= {", "export default {", "const (", "var ("];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -75,6 +79,34 @@ impl<'a> Source<'a> {
     /// The item without the comments and decorators above it.
     pub fn code(&self, item: &Item) -> &[&'a str] {
         &self.lines[item.header..item.lines.end]
+    }
+
+    /// The lines above the item's header: its comments, and then its decorators.
+    pub fn above(&self, item: &Item) -> (Range<usize>, Range<usize>) {
+        let first_decorator = (item.lines.start..item.header)
+            .find(|index| is_annotation(self.lines[*index]))
+            .unwrap_or(item.header);
+        (
+            item.lines.start..first_decorator,
+            first_decorator..item.header,
+        )
+    }
+
+    /// What tells apart two items of one name: the type of a Go method, what a Rust `impl` is for, a Python setter.
+    pub fn role(&self, item: &Item) -> Vec<&'a str> {
+        let header = self.lines[item.header].trim();
+        if let Some(rest) = header.strip_prefix("func (") {
+            let receiver = rest.split([')', '[']).next().unwrap_or(rest);
+            return words(receiver).last().into_iter().collect();
+        }
+        if first_word(header) == "impl" {
+            return words_outside_generics(header);
+        }
+        let decorators = self.lines[self.above(item).1].iter();
+        decorators
+            .map(|line| line.trim())
+            .filter(|line| line.ends_with(".setter") || line.ends_with(".deleter"))
+            .collect()
     }
 
     /// The items at the outermost level of `range`.
@@ -124,11 +156,19 @@ impl<'a> Source<'a> {
     /// The lines between the header and the closing line of a class or its like. `None` for anything else.
     pub fn members(&self, item: &Item) -> Option<Range<usize>> {
         let header = self.lines[item.header];
-        let is_object = header.trim_end().ends_with("= {");
+        let is_object = GROUP_OPENINGS
+            .iter()
+            .any(|opening| header.trim_end().ends_with(opening));
         let before_parameters = header.split('(').next().unwrap_or(header);
         if !is_object && !words(before_parameters).any(|word| CONTAINER_WORDS.contains(&word)) {
             return None;
         }
+        self.inside(item)
+    }
+
+    /// The lines of the item that are indented more than its header.
+    pub fn inside(&self, item: &Item) -> Option<Range<usize>> {
+        let header = self.lines[item.header];
         let is_deeper =
             |index: &usize| indentation(self.lines[*index]).len() > indentation(header).len();
         let first = (item.header..item.lines.end).find(is_deeper)?;
@@ -137,12 +177,45 @@ impl<'a> Source<'a> {
     }
 }
 
+fn words_outside_generics(header: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let mut found = Vec::new();
+    for piece in header.split_inclusive(['<', '>']) {
+        if depth == 0 {
+            found.extend(words(piece));
+        }
+        depth = if piece.ends_with('<') {
+            depth + 1
+        } else {
+            depth.saturating_sub(1)
+        };
+    }
+    found
+}
+
+fn is_annotation(line: &str) -> bool {
+    ANNOTATION_MARKS
+        .iter()
+        .any(|mark| line.trim_start().starts_with(mark))
+}
+
+/// Whether `new` has a comment that `old` has not.
+pub fn has_new_comment(old: &[&str], new: &[&str]) -> bool {
+    let known: BTreeSet<&str> = old.iter().map(|line| line.trim()).collect();
+    new.iter()
+        .any(|line| is_comment(line) && !known.contains(line.trim()))
+}
+
+pub fn is_comment(line: &str) -> bool {
+    rough_kind(line) == Kind::Comment || line.trim_start().starts_with("<!--")
+}
+
 /// What one line can say. A statement may turn out to be a definition, once its other lines are known.
 fn rough_kind(line: &str) -> Kind {
     let line = line.trim_start();
     let starts_with_one_of = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark));
     let is_remark = starts_with_one_of(&COMMENT_MARKS) && !starts_with_one_of(&DIRECTIVES);
-    if is_remark || starts_with_one_of(&ANNOTATION_MARKS) {
+    if is_remark || is_annotation(line) {
         Kind::Comment
     } else if IMPORT_WORDS.contains(&first_word(line.trim_start_matches('#')))
         || line.contains("= require(")
@@ -156,6 +229,25 @@ fn rough_kind(line: &str) -> Kind {
 /// The name is the last word before the parameters, the body or the value: `static int is_leap(`, `exports.price =`.
 fn classify<'a>(code: &[&'a str]) -> (Kind, Option<&'a str>) {
     let header = without_qualifiers(code[0].trim());
+    let has_qualifier = header.len() < code[0].trim().len();
+    match (words(header).nth(1), first_word(header)) {
+        (Some(name), _) if header.starts_with("#define") => return (Kind::Assignment, Some(name)),
+        // Ruby needs no sign after the name.
+        (Some(_), "def" | "class" | "module")
+            if !header.contains(['(', '=', '{', ':', '<', '[']) =>
+        {
+            return (Kind::Definition, header.split_whitespace().nth(1));
+        }
+        (_, "impl") => return (Kind::Definition, words_outside_generics(header).pop()),
+        // C puts the name last.
+        (_, "typedef") if header.ends_with('{') => {
+            return (
+                Kind::Definition,
+                code.last().and_then(|line| words(line).last()),
+            );
+        }
+        _ => {}
+    }
     let Some(end) = header.find(['(', '=', '{', ':', '<', '[']) else {
         return (Kind::Statement, None);
     };
@@ -171,12 +263,15 @@ fn classify<'a>(code: &[&'a str]) -> (Kind, Option<&'a str>) {
     else {
         return (Kind::Statement, None);
     };
-    let has_keyword = before.trim().contains(' ');
+    let has_keyword = has_qualifier || before.trim().contains(' ');
     // `area(r) {` is a method, and `test("area", () => {` is a call.
     let opens_body = code
         .iter()
         .take(2)
         .any(|line| line.trim_end().ends_with(") {") || line.trim() == "{");
+    // So is `area(r): number {`.
+    let opens_body =
+        opens_body || (after.contains("): ") && after.ends_with('{') && !after.contains("=>"));
     let is_call =
         after.starts_with('(') && !has_keyword && (!opens_body || after.contains(['"', '\'']));
     if is_call || (after.starts_with('[') && !has_keyword) {

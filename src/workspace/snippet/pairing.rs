@@ -8,6 +8,9 @@ const IMPORT_KEYWORDS: [&str; 9] = [
     "import", "from", "as", "use", "const", "let", "var", "require", "self",
 ];
 
+/// Go's imports are one item, with a line for each.
+pub const GO_IMPORTS: &str = "import (";
+
 /// One level of a text, such as a whole file or the inside of a class.
 pub struct Level<'a> {
     pub source: &'a Source<'a>,
@@ -24,6 +27,10 @@ impl<'a> Level<'a> {
 
     pub fn code(&self, index: usize) -> &[&'a str] {
         self.source.code(&self.items[index])
+    }
+
+    pub fn code_count(&self) -> usize {
+        code_of(self).count()
     }
 
     pub fn words(&self, index: usize) -> impl Iterator<Item = &'a str> {
@@ -77,11 +84,15 @@ fn same_code(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
 }
 
 fn same_header(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
-    file.code(old)[0].trim() == snippet.code(new)[0].trim() && file.items[old].kind != Kind::Import
+    let header = file.code(old)[0].trim();
+    header == snippet.code(new)[0].trim()
+        && (file.items[old].kind != Kind::Import || header == GO_IMPORTS)
+        && file.items[old].name == snippet.items[new].name
 }
 
 fn same_name(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
-    file.items[old].name.is_some() && file.items[old].name == snippet.items[new].name
+    let (old, new) = (&file.items[old], &snippet.items[new]);
+    old.name.is_some() && old.name == new.name && file.source.role(old) == snippet.source.role(new)
 }
 
 /// The same body under a new name, where the snippet has no use left for the old one. A body that is only alike is
@@ -141,6 +152,26 @@ pub fn is_orphaned(file: &Level, old: usize, snippet: &Level) -> bool {
         .filter(is_used)
         .collect();
     !names.is_empty() && !words_in_result(file, snippet).any(|word| names.contains(&word))
+}
+
+/// The lines of Go's imports that the snippet leaves out, and that the file will still need.
+pub fn imports_still_used(file: &Level, old: usize, snippet: &Level, new: usize) -> Vec<String> {
+    let is_whole = kept_code(file, snippet).next().is_none();
+    let is_needed = |line: &&&str| {
+        let is_sent = snippet
+            .code(new)
+            .iter()
+            .any(|sent| sent.trim() == line.trim());
+        let is_used =
+            || words_in_result(file, snippet).any(|used| words(line).any(|word| word == used));
+        // An import named `_` is there for its effects.
+        !is_sent && (is_used() || (!is_whole && line.trim().starts_with('_')))
+    };
+    file.code(old)
+        .iter()
+        .filter(is_needed)
+        .map(|line| line.to_string())
+        .collect()
 }
 
 /// The items that are neither imports nor comments.

@@ -1,0 +1,237 @@
+//! Plain code that could cost a file something: namesakes, parts of a group, examples, and answers to questions.
+
+use crate::plain_code::block;
+use crate::support::*;
+
+/// The file's text after the model has sent `reply` so many times.
+fn after(path: &str, file: &str, task: &str, reply: &str, times: usize) -> String {
+    let project = Project::new(&[(path, file)]);
+    let server = Server::script((0..times).map(|_| say(reply)).chain([say("That is all.")]));
+    project
+        .run(&server, &[task, "--no-tools", "--yes"])
+        .ok_or_refused();
+    assert_eq!(project.snapshot().len(), 1, "{reply}");
+    project.read(path)
+}
+
+#[test]
+fn a_namesake_is_added_beside_the_item_and_does_not_replace_it() {
+    for (path, file, code) in [
+        (
+            "a.rs",
+            "enum Door {\n    Open,\n}\n",
+            "impl Door {\n    fn shut(&self) {}\n}\n",
+        ),
+        (
+            "a.rs",
+            "impl<T> Stack<T> {\n    fn pop(&self) {}\n}\n",
+            "impl<T> Drop for Stack<T> {\n    fn drop(&mut self) {}\n}\n",
+        ),
+        (
+            "a.go",
+            "func (c *Cat) Say() string {\n\treturn \"mew\"\n}\n",
+            "func (d *Dog) Say() string {\n\treturn \"woof\"\n}\n",
+        ),
+        (
+            "a.c",
+            "typedef struct {\n    int x;\n} Point;\n",
+            "typedef struct {\n    int w;\n} Size;\n",
+        ),
+        (
+            "a.py",
+            "class T:\n    @property\n    def c(self):\n        return 1\n",
+            "    @c.setter\n    def c(self, v):\n        pass\n",
+        ),
+    ] {
+        assert_eq!(
+            after(path, file, "add it", &block(path, code), 1),
+            format!("{file}\n{code}")
+        );
+    }
+}
+
+#[test]
+fn a_part_of_a_group_keeps_the_rest_of_it() {
+    for (path, file, code) in [
+        (
+            "a.rb",
+            "class A\n  def x\n    1\n  end\n\n  def y\n    OLD\n  end\nend\n",
+            "class A\n  def y\n    NEW\n  end\nend\n",
+        ),
+        (
+            "a.ts",
+            "class A {\n  x(): T {\n    return 1;\n  }\n  y(): T {\n    return OLD;\n  }\n}\n",
+            "class A {\n  y(): T {\n    return NEW;\n  }\n}\n",
+        ),
+        (
+            "A.java",
+            "class A {\n  A() {\n    x();\n  }\n  A(int n) {\n    OLD();\n  }\n}\n",
+            "class A {\n  A(int n) {\n    NEW();\n  }\n}\n",
+        ),
+        (
+            "a.js",
+            "export default {\n  id: 1,\n  go() {\n    OLD();\n  },\n};\n",
+            "export default {\n  go() {\n    NEW();\n  },\n};\n",
+        ),
+        (
+            "a.js",
+            "describe('a', () => {\n  it('x', () => {\n    x();\n  });\n  it('y', () => {\n    OLD();\n  });\n});\n",
+            "describe('a', () => {\n  it('y', () => {\n    NEW();\n  });\n});\n",
+        ),
+        (
+            "a.go",
+            "const (\n\tA = 1\n\tB = OLD\n)\n",
+            "const (\n\tB = NEW\n)\n",
+        ),
+        (
+            "a.go",
+            "import (\n\t\"os\"\n\t\"OLD\"\n)\n\nfunc A() {\n\tos.X()\n}\n\nfunc B() {\n\tOLD.X()\n}\n",
+            "import (\n\t\"NEW\"\n)\n\nfunc B() {\n\tNEW.X()\n}\n",
+        ),
+        (
+            "a.c",
+            "#define SIZE OLD\n\nint f(void) {\n    return SIZE;\n}\n",
+            "#define SIZE NEW\n",
+        ),
+        (
+            "a.py",
+            "class A:\n    def go(self):\n        OLD()\n\ndef go():\n    A().go()\n",
+            "def go(self):\n    NEW()\n",
+        ),
+        (
+            "a.py",
+            "# Runs.\n@route(OLD)\ndef go():\n    pass\n",
+            "@route(NEW)\ndef go():\n    pass\n",
+        ),
+    ] {
+        assert_eq!(
+            after(path, file, "fix it", &block(path, code), 1),
+            file.replace("OLD", "NEW")
+        );
+    }
+    let (file, code) = (
+        "#[test]\nfn a() {\n    x();\n}\n",
+        "// Mended.\nfn a() {\n    y();\n}\n",
+    );
+    assert_has(
+        &after("a.rs", file, "fix it", &block("a.rs", code), 1),
+        &["#[test]", "y();"],
+    );
+}
+
+#[test]
+fn a_part_that_cannot_be_merged_never_lands_however_often_it_is_sent() {
+    for (path, file, code) in [
+        (
+            "a.py",
+            "T = {\n    'a': 1,\n    'b': 2,\n    'c': 3,\n}\n",
+            "T = {\n    'b': 5,\n}\n",
+        ),
+        (
+            "a.js",
+            "function o() {\n  function a() {\n    x();\n  }\n  return a;\n}\n",
+            "function o() {\n  function a() {\n    y();\n  }\n}\n",
+        ),
+        (
+            "a.yml",
+            "a: 1\nb:\n  c: 2\n  d: 3\ne: 4\nf: 5\ng: 6\n",
+            "a: 1\nb:\n  # wie zuvor\ne: 7\nf: 5\ng: 6\n",
+        ),
+        (
+            "a.json",
+            "{\"host\":\"a\",\"port\":1,\"paths\":[\"x\",\"y\"]}\n",
+            "{\"port\":2}\n",
+        ),
+        (
+            "a.py",
+            "def a():\n    x()\n",
+            "<<<<<<< SEARCH\ndef a():\n    x()\n=======\ndef a():\n    y()\n>>>>>>> REPLACE\n",
+        ),
+    ] {
+        assert_eq!(after(path, file, "fix it", &block(path, code), 2), file);
+    }
+    assert_eq!(
+        after(
+            "a.py",
+            "subtotal = 1\n",
+            "fix it",
+            "a.py\n```diff\n-total = 1\n+sum = 2\n```",
+            1
+        ),
+        "subtotal = 1\n"
+    );
+}
+
+#[test]
+fn a_removal_or_a_rewrite_lands_when_the_model_is_asked_and_means_it() {
+    let kept = "def a():\n    return 1\n\n\ndef b():\n    return 2\n";
+    let code = format!("def old():\n    return 0\n\n\n{kept}");
+    for (path, file, new, task) in [
+        ("a.py", code.as_str(), kept, "old() löschen"),
+        (
+            "a.txt",
+            "One day.\nIt rained.\nWe left.\nThe end.\n",
+            "Un jour.\nIl a plu.\nOn partit.\nLa fin.\n",
+            "translate it",
+        ),
+        (
+            "a.txt",
+            "flask\nnumpy\n",
+            "rich\nscipy\n",
+            "change the packages",
+        ),
+    ] {
+        assert_eq!(after(path, file, task, &block(path, new), 1), file);
+        assert_eq!(after(path, file, task, &block(path, new), 2), new);
+    }
+    assert_eq!(
+        after("a.py", &code, "tidy it", &block("a.py", kept), 2),
+        code
+    );
+}
+
+#[test]
+fn an_example_or_an_answer_is_not_written() {
+    let (file, fixed) = (
+        "def half(n):\n    return n\n",
+        "def half(n):\n    return n / 2\n",
+    );
+    for (task, reply) in [
+        (
+            "How would half look if it were right?",
+            block("a.py", fixed),
+        ),
+        ("Warum ist half falsch?", block("a.py", fixed)),
+        ("How do I call half?", block("demo.py", "print(half(2))\n")),
+        (
+            "What is wrong with half? Be brief.",
+            block("It should be:", fixed),
+        ),
+        ("Explain half", block("It should be:", fixed)),
+        (
+            "fix it",
+            "In JS:\n```js\nfunction half(n) {\n  return n / 2;\n}\n```".to_owned(),
+        ),
+    ] {
+        assert_eq!(after("a.py", file, task, &reply, 2), file, "{task}");
+    }
+    let with_example = block("a.py", fixed) + &block("Use it so:", "def demo():\n    half(2)\n");
+    assert_eq!(
+        after("a.py", file, "Can you fix half?", &block("a.py", fixed), 1),
+        fixed
+    );
+    assert_eq!(after("a.py", file, "fix half", &with_example, 1), fixed);
+}
+
+#[test]
+fn a_new_file_has_all_of_its_block_and_nothing_else() {
+    let guide = "# Guide\n\nType:\n\n```\nmake\n```\n\nThat is all.\n";
+    for (path, text) in [("guide.md", guide), ("hi.py", "print('hi')\n")] {
+        let reply = block(path, text) + &block("To see it:", &format!("cat {path}\n"));
+        let (project, server) = (Project::new(&[]), Server::script([say(&reply)]));
+        project
+            .run(&server, &[&format!("write {path}"), "--no-tools", "--yes"])
+            .ok();
+        assert_eq!(project.read(path), text);
+    }
+}
