@@ -1,4 +1,4 @@
-//! Seeded fuzzing of the three readers of untrusted text. `KODR_FUZZ_ROUNDS` makes a long run of it.
+//! Seeded fuzzing of the readers of untrusted text. `KODR_FUZZ_ROUNDS` makes a long run of it.
 
 use crate::support::*;
 use crate::wire::capture;
@@ -127,5 +127,69 @@ fn the_edit_matcher_never_loses_words_that_it_was_not_given() {
                 "{file:?} {old:?} {new:?}"
             );
         }
+    }
+}
+
+const CODE_SEEDS: [&str; 6] = [
+    crate::plain_code::CART,
+    "\"\"\"é\"\"\"\nimport a\n\n# Why.\n@b\nclass C:\n    x = {\n        'k': 1,\n    }\n\n    @x.setter\n    def f(self):\n        pass\n\nC().f()\n",
+    "package p\n\nimport (\n\t\"os\"\n)\n\nconst (\n\tA = '('\n)\n\nfunc (a *A) F() int {\n\treturn `\n}`\n}\n",
+    "use a::{b, c};\n#[test]\nimpl<T> S<T> {\n    /* /* */ */\n    fn f<'a>() { r#\"}\"# }\n\n    fn g() {}\n}\n",
+    "#include <a.h>\n#define N \\\n 1 /* é */\ntypedef struct {\n    int a;\n} A;\nint f(void)\n{\n    return '\\'';\n}\n",
+    "describe('a', () => {\n  it(`${/[/]/}`, () => {\n\u{a0}x();\n  });\n});\nexport default {\n  a() {\n  },\n};\n",
+];
+
+#[test]
+fn a_snippet_and_the_syntax_check_take_any_text() {
+    use kodr::workspace::{snippet, syntax};
+    let seeds = CODE_SEEDS.map(String::from);
+    let mut random = Random(14);
+    for _ in 0..rounds() {
+        let path = random.pick(&[
+            "a.py", "a.js", "a.go", "a.rs", "a.c", "a.java", "a.rb", "a.json",
+        ]);
+        let file = mutated(&mut random, &seeds);
+        let code = mutated(&mut random, &[file.clone(), file.clone(), seeds[1].clone()]);
+        assert_eq!(
+            syntax::newly_broken(path, file.as_bytes(), file.as_bytes()),
+            None
+        );
+        syntax::newly_broken(path, file.as_bytes(), code.as_bytes());
+        let Ok(landed) = snippet::land(path, path != "a.json", &file, &code) else {
+            continue;
+        };
+        // The check that the model has seen what it replaces rests on this.
+        for line in file.lines() {
+            let is_reported = landed.replaced.iter().any(|replaced| replaced == line);
+            assert!(
+                is_reported || landed.text.contains(line),
+                "{path} {file:?} {code:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn any_reply_in_plain_code_ends_the_run_in_order() {
+    let titles = [
+        "cart.js\n```js",
+        "```diff\n--- a/cart.js\n+++ b/cart.js\n@@\n-",
+        "a.md\n~~~",
+        "<file path=\"é.py\">",
+    ];
+    let seeds: Vec<String> = (titles.iter().zip(CODE_SEEDS))
+        .map(|(title, code)| format!("{title}\n{code}```\n</file>\n~~~\n{{\"files\":[]}}"))
+        .collect();
+    let mut random = Random(15);
+    for _ in 0..rounds() / 100 {
+        let server = Server::script([
+            say(&mutated(&mut random, &seeds)),
+            say("Done."),
+            say("Done."),
+        ]);
+        let project = crate::plain_code::project();
+        let output = project.run(&server, &["fix it", "--no-tools", "--yes"]);
+        assert!(matches!(output.code, Some(0 | 1)), "{}", output.stderr);
+        assert_eq!(project.read("geo/shapes.py"), crate::plain_code::SHAPES);
     }
 }
