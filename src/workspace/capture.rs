@@ -6,7 +6,7 @@
 
 use super::Workspace;
 use super::apply::way_back;
-use super::disk::{self, File};
+use super::disk::{self, File, same_contents};
 use super::draft::{Draft, State};
 use super::draft_log::Entry;
 use super::merge::merge_change;
@@ -15,12 +15,16 @@ use crate::error::{Cannot, Error, Result};
 use crate::os;
 use crate::process::CommandOutput;
 use crate::text::{folders_above, some_of, thousands};
-use std::fs::DirBuilder;
+use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 /// What one command may add to the draft, which is held in memory.
 const MAX_CAPTURED_BYTES: usize = 256 << 20;
 const TOO_MUCH: &str = "one command changed more than 256 MiB";
+/// How far the times of files may lag behind the clock.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -43,6 +47,7 @@ impl Capture {
         run: impl FnOnce() -> Result<CommandOutput>,
     ) -> Result<(CommandOutput, Vec<String>)> {
         let snapshot = self.prepare(workspace, purpose)?;
+        let started = SystemTime::now();
         let output = run();
         // A command that Ctrl-C has stopped may have done half of its work.
         let mut differences = Differences::default();
@@ -51,7 +56,7 @@ impl Capture {
         if !workspace.draft.run_folder().exists() {
             save_draft_again(workspace)?;
         }
-        record(workspace, snapshot, differences, purpose)?;
+        record(workspace, snapshot, differences, purpose, started)?;
         Ok((output?, changed))
     }
 
@@ -61,7 +66,12 @@ impl Capture {
             Some(snapshot) => snapshot,
             none => none.insert(Snapshot::new(&workspace.root)?),
         };
-        snapshot.scan(workspace);
+        let saved_by_user: Vec<String> = snapshot.scan(workspace).files.into_keys().collect();
+        // The command may print a secret that the user has saved since the turn began.
+        if is_first {
+            workspace.learn_secrets();
+        }
+        workspace.learn_secrets_among(&saved_by_user);
         if os::interrupted() {
             return Err(Error::interrupted());
         }
@@ -120,6 +130,7 @@ fn record(
     snapshot: &Snapshot,
     differences: Differences,
     purpose: Purpose,
+    started: SystemTime,
 ) -> Result<()> {
     let mut room = MAX_CAPTURED_BYTES;
     let (mut unsaved, mut left_alone) = (Vec::new(), Vec::new());
@@ -131,7 +142,16 @@ fn record(
             purpose,
             both_sides(workspace, snapshot, &path, earlier, &mut room),
         ) {
-            (Purpose::ModelsCommand, Ok((was, now))) => adopt(workspace, &path, &was, now)?,
+            (Purpose::ModelsCommand, Ok((was, now))) => {
+                let had_a_version = was.is_some() || workspace.draft.changes.contains_key(&path);
+                if had_a_version
+                    && !same_contents(&was, &now)
+                    && now.as_ref().is_some_and(|file| !file.is_link())
+                {
+                    date_now_if_older(&workspace.root.join(&path), started);
+                }
+                adopt(workspace, &path, &was, now)?
+            }
             (Purpose::ModelsCommand, Err(reason)) => {
                 workspace.draft.note_irreversible(&path, reason)?;
                 unsaved.push(format!("{path} ({reason})"));
@@ -174,6 +194,15 @@ fn record(
         }
     }
     draft.record(Entry::CommandRunning(false))
+}
+
+/// `mv` and `cp -p` bring new contents with an old time, and the test would then pass on what was built before.
+fn date_now_if_older(path: &Path, started: SystemTime) {
+    let modified = path.metadata().and_then(|file| file.modified());
+    if modified.is_ok_and(|modified| modified + CLOCK_TICK < started) {
+        // Only a file's owner may, and another's file stays as the command left it.
+        let _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    }
 }
 
 /// A changed file as it was and as it is, or else the reason why it cannot join the draft.

@@ -3,6 +3,7 @@
 mod commands;
 mod crashes;
 mod format_1;
+mod hidden;
 mod identity;
 mod merging;
 mod properties;
