@@ -10,7 +10,7 @@ mod shapes;
 mod stand_in;
 mod values;
 
-pub use stand_in::{bytes_in_stand_ins, first_stand_in};
+pub use stand_in::{bytes_in_stand_ins, first_mangled, first_stand_in};
 pub use values::{Scope, is_common};
 
 use crate::error::Result;

@@ -90,6 +90,24 @@ pub fn first_stand_in(text: &str) -> Option<Range<usize>> {
     None
 }
 
+/// The first stand-in that has lost its form, such as `<REDACTED: 1f3a9c02>`. It would reach the file as it is.
+pub fn first_mangled(text: &str) -> Option<&str> {
+    const WORD: &str = "redacted:";
+    for (start, _) in text.to_ascii_lowercase().match_indices(WORD) {
+        let after_word = &text[start + WORD.len()..];
+        let from_digits = after_word.trim_start_matches(' ');
+        let rest = from_digits.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        let is_whole = text[..start].ends_with('[')
+            && text[start..].starts_with(&OPENING[1..])
+            && after_word.len() == from_digits.len()
+            && rest.starts_with(']');
+        if from_digits.len() - rest.len() == 8 && !is_whole {
+            return Some(&text[start..text.len() - rest.len()]);
+        }
+    }
+    None
+}
+
 pub fn bytes_in_stand_ins(mut text: &str) -> usize {
     let mut bytes = 0;
     while let Some(place) = first_stand_in(text) {

@@ -72,9 +72,7 @@ pub fn may_be_password(value: &str) -> bool {
         is_in(u8::is_ascii_uppercase) || is_in(u8::is_ascii_lowercase)
     });
     let is_template = is_variable
-        || ["${", "$(", "{{", "%("]
-            .iter()
-            .any(|opening| value.contains(opening))
+        || has_placeholder(value)
         || is_enclosed("{", '}')
         || is_enclosed("#{", '}')
         || is_enclosed("<", '>')
@@ -84,6 +82,29 @@ pub fn may_be_password(value: &str) -> bool {
     // Tests of URL parsers escape the space in "pass pass".
     let is_sample = value.starts_with("pass%") && value.ends_with("pass");
     value.len() >= SHORTEST && !is_template && !is_filler && !is_sample && !is_common(value)
+}
+
+/// A random key, such as Django's, may well have `$(` or `%(` in it, so the opening alone says nothing.
+fn has_placeholder(value: &str) -> bool {
+    let inside = |opening: &str, closing: &str| {
+        let (_, rest) = value.split_once(opening)?;
+        rest.split_once(closing).map(|(inside, _)| inside)
+    };
+    let is_name_or_command = |text: &str| {
+        text.contains(' ')
+            || text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))
+    };
+    // In a URL, a space or a quote in the placeholder ends the value early.
+    let is_cut_short = ["${", "$(", "{{"]
+        .iter()
+        .any(|opening| value.starts_with(opening));
+    is_cut_short
+        || inside("${", "}").is_some()
+        || inside("{{", "}}").is_some()
+        || inside("$(", ")").is_some_and(is_name_or_command)
+        || inside("%(", ")s").is_some_and(is_name_or_command)
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -105,6 +126,9 @@ pub fn secret_in<'a>(name: &str, value: &'a str, scope: Scope) -> Option<&'a str
     let url = value.find("://");
     if let Some(password) = url.and_then(|at| url_password(value.as_bytes(), at)) {
         return Some(&value[password]);
+    }
+    if let Some(password) = password_with_slash(value) {
+        return Some(password);
     }
     if value.contains("-----")
         || !may_be_password(value)
@@ -134,6 +158,15 @@ pub fn secret_in<'a>(name: &str, value: &'a str, scope: Scope) -> Option<&'a str
         false => SHORTEST_UNNAMED,
     };
     (value.len() >= shortest).then_some(value)
+}
+
+/// A generated password is often base64, and is put into a URL as it is. Only in a setting is that told from a path.
+fn password_with_slash(url: &str) -> Option<&str> {
+    let (credentials, _) = url.split_once("://")?.1.rsplit_once('@')?;
+    let (user, password) = credentials.split_once(':')?;
+    let (before_slash, _) = password.split_once('/')?;
+    let is_port = before_slash.parse::<u16>().is_ok();
+    (!is_port && !user.contains(['/', '[']) && may_be_password(password)).then_some(password)
 }
 
 /// Such as my-app, Acme Shop, us-east-1 or en_US.UTF-8.
@@ -200,8 +233,14 @@ fn in_line(line: &str, consider: Learn) {
     let setting = setting.strip_prefix("- ").unwrap_or(setting);
     if let Some((name, value)) = as_element(setting).or_else(|| as_assignment(setting)) {
         if !is_comment || is_secret_name(name) || value.contains("://") {
-            consider(name, unquoted(value));
+            let value = unquoted(value);
+            consider(name, value);
+            // A program prints the value as it has read it.
+            if value.contains('\\') {
+                consider(name, &unescaped(value));
+            }
         }
+        in_further_settings(value, consider);
         return;
     }
     if is_comment {
@@ -223,6 +262,32 @@ fn in_line(line: &str, consider: Learn) {
     }
 }
 
+/// As in `Server=db;Password=…`, `?user=a&password=…`, `{user: a, password: …}` and `export A=1 B_TOKEN=…`.
+fn in_further_settings(value: &str, consider: Learn) {
+    let parts = value.split([';', '&', '?', ',', '{', '}']);
+    for (name, value) in parts.chain(value.split(' ')).filter_map(as_assignment) {
+        let is_name = name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-. ".contains(&byte));
+        if is_name && is_secret_name(name) {
+            consider(name, unquoted(value).trim_end_matches(['"', '\'']));
+        }
+    }
+}
+
+fn unescaped(value: &str) -> String {
+    let mut plain = String::new();
+    let mut characters = value.chars();
+    while let Some(character) = characters.next() {
+        plain.extend(if character == '\\' {
+            characters.next()
+        } else {
+            Some(character)
+        });
+    }
+    plain
+}
+
 /// `<name>value</name>`
 fn as_element(line: &str) -> Option<(&str, &str)> {
     let (before, _) = line.split_once("</")?;
@@ -241,14 +306,15 @@ fn as_assignment(line: &str) -> Option<(&str, &str)> {
     (!is_padding && !name.contains("://")).then_some((name.trim_matches(['"', '\'']), value))
 }
 
-/// Without its quotes, or the comment after it.
+/// Without its quotes, or the comment or command after it.
 fn unquoted(value: &str) -> &str {
     let Some(quote) = value
         .chars()
         .next()
-        .filter(|first| ['"', '\''].contains(first))
+        .filter(|first| ['"', '\'', '`'].contains(first))
     else {
-        return value.split_once(" #").map_or(value, |(value, _)| value);
+        let ends = [" #", "\t#", "; ", " ;"].map(|mark| value.find(mark));
+        return &value[..ends.into_iter().flatten().min().unwrap_or(value.len())];
     };
     let inside = &value[1..];
     let mut closing = inside

@@ -142,7 +142,24 @@ impl ToolContext {
     /// or a URL could carry one away.
     fn restore_secrets(&self, tool: &Tool, arguments: &mut Arguments) -> Result<()> {
         let path = arguments.text("path").to_owned();
+        // If the path is of no use, the tool will say so.
+        let current_text = || {
+            let file = self
+                .workspace
+                .resolve(&path)
+                .and_then(|path| self.workspace.read(&path));
+            file.ok()
+                .flatten()
+                .map_or(String::new(), |file| File::text(&file).to_string())
+        };
         for text in arguments.texts_mut() {
+            if let Some(mangled) = redact::first_mangled(text)
+                && !current_text().contains(mangled)
+            {
+                fail!(
+                    "{mangled} is not a whole stand-in, so nothing was done. Copy it exactly, with its brackets"
+                );
+            }
             let Some(place) = redact::first_stand_in(text) else {
                 continue;
             };
@@ -153,13 +170,7 @@ impl ToolContext {
                     tool.name
                 );
             }
-            // If the path is of no use, the tool will say so.
-            let file = self
-                .workspace
-                .resolve(&path)
-                .and_then(|path| self.workspace.read(&path));
-            let file = file.ok().flatten();
-            *text = redact::restore(text, file.as_ref().map(File::text).as_deref().unwrap_or(""))?;
+            *text = redact::restore(text, &current_text())?;
         }
         Ok(())
     }

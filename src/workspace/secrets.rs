@@ -76,6 +76,35 @@ impl Workspace {
         has_secret
     }
 
+    /// `git diff` and `git log -p` print values that a secret file no longer has. Returns whether there was such a diff.
+    pub fn learn_secrets_in_diffs(output: &str) -> bool {
+        let mut has_secret = false;
+        for diff in output.split("diff --git ").skip(1) {
+            let mut lines = diff.lines();
+            let path = lines
+                .next()
+                .and_then(|header| header.rsplit(' ').next())
+                .unwrap_or("");
+            let name = names::file_name(path.trim_matches('"'));
+            if !secret_files::is_secret(path.trim_matches('"'), false)
+                || secret_files::is_history(name)
+            {
+                continue;
+            }
+            let in_hunks = lines.skip_while(|line| !line.starts_with("@@"));
+            let mut contents = String::new();
+            for line in in_hunks.take_while(|line| line.starts_with(['@', '+', '-', ' ', '\\'])) {
+                if !line.starts_with(['@', '\\']) && redact::first_stand_in(line).is_none() {
+                    contents += &line[1..];
+                    contents.push('\n');
+                }
+            }
+            redact::learn_file(name, contents.as_bytes(), scope_of(name));
+            has_secret = true;
+        }
+        has_secret
+    }
+
     fn learn_secret(&self, path: &Path) {
         let name = path
             .file_name()
@@ -93,10 +122,8 @@ impl Workspace {
                 Scope::SecretNames
             };
             self.learn_folder(path, scope);
-        } else if name.contains(".tfstate") {
-            self.learn_file(path, Scope::SecretNames);
         } else {
-            self.learn_file(path, Scope::AllValues);
+            self.learn_file(path, scope_of(&name));
         }
     }
 
@@ -278,6 +305,14 @@ pub(super) fn is_secret_entry(folder: &Path, path: &str, kind: Kind, may_open: b
     }
     let start = start_of(&folder.join(name), secret_files::KEY_SEARCH_BYTES as u64);
     start.is_some_and(|start| secret_files::refuse_private_key(name, &start).is_err())
+}
+
+fn scope_of(file_name: &str) -> Scope {
+    if file_name.contains(".tfstate") {
+        Scope::SecretNames
+    } else {
+        Scope::AllValues
+    }
 }
 
 fn is_generated(folder: &Path) -> bool {

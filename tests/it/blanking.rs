@@ -1,5 +1,6 @@
 //! No secret reaches the model.
 
+mod settings;
 mod writing;
 
 use crate::support::*;
