@@ -7,6 +7,7 @@ use crate::event::Question;
 use crate::process::{self, CommandOutput, Limits};
 use crate::settings::{CommandSettings, Mode};
 use crate::text::{fingerprint, some_of};
+use crate::workspace::Workspace;
 use crate::workspace::capture::{Capture, Purpose};
 use crate::workspace::fork::Fork;
 use crate::workspace::rehearsal::{Captured, Rehearsal};
@@ -72,7 +73,7 @@ impl ToolContext {
             (Mode::Ask | Mode::Yes, place) => *place = Place::Real(Box::default()),
             (Mode::DryRun, _) if !has_test => {}
             // The user may have saved a new secret since the last turn.
-            (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets(store),
+            (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets()?,
             (_, place) => {
                 let rehearsal = Rehearsal::start(root, store, &shell.settings, self.front)?;
                 if let Some(reason) = rehearsal.reason_for_copy() {
@@ -110,7 +111,7 @@ impl ToolContext {
 
     /// Also says, a line each, what became of the files that the command changed.
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(CommandOutput, String)> {
-        let (finished, captured) = match &mut self.shell.place {
+        let (mut finished, captured) = match &mut self.shell.place {
             Place::Rehearsed(rehearsal) => {
                 rehearsal.run_for_model(script, &mut self.workspace, self.front)?
             }
@@ -128,6 +129,7 @@ impl ToolContext {
             }
         };
         self.shell.commands_run += 1;
+        blank_old_values(&mut finished);
 
         let mut report = String::new();
         if !captured.changed.is_empty() {
@@ -141,11 +143,14 @@ impl ToolContext {
     }
 
     pub fn run_test(&mut self, script: &str) -> Result<CommandOutput> {
-        if let Place::Rehearsed(rehearsal) = &mut self.shell.place {
-            return rehearsal.run_test(script, &self.workspace, self.front);
-        }
         let limits = Limits::for_test(&self.shell.settings);
-        let (finished, _) = self.run_for_real(script, limits, Purpose::Test)?;
+        let mut finished = match &mut self.shell.place {
+            Place::Rehearsed(rehearsal) => {
+                rehearsal.run_test(script, &self.workspace, self.front)?
+            }
+            _ => self.run_for_real(script, limits, Purpose::Test)?.0,
+        };
+        blank_old_values(&mut finished);
         Ok(finished)
     }
 
@@ -170,5 +175,11 @@ impl ToolContext {
             finished.output = crate::redact::text(finished.output).into_owned();
         }
         Ok((finished, changed))
+    }
+}
+
+fn blank_old_values(finished: &mut CommandOutput) {
+    if Workspace::learn_secrets_in_diffs(&finished.output) {
+        finished.output = crate::redact::text(finished.output.as_str()).into_owned();
     }
 }

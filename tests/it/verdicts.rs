@@ -1,6 +1,7 @@
 //! A pass in a rehearsal is a pass of the diff, under each confinement.
 
 mod builds;
+mod surroundings;
 
 use crate::rehearsal::{projects, rehearse};
 use crate::support::*;
@@ -155,6 +156,8 @@ fn git_cannot_draft_the_loss_of_uncommitted_work() {
             "git checkout -- mine",
             "git reset --hard",
             "git clean -fd",
+            "git stash -q && echo 5 >> mine",
+            "git -C . restore mine; sed -i s/1/0/ mine",
         ] {
             let results = rehearse(&project, &[script, "cat mine untracked"]);
             assert_has(&results[0], &["taken back", "uncommitted work"]);
@@ -164,7 +167,7 @@ fn git_cannot_draft_the_loss_of_uncommitted_work() {
         // What loses nothing is kept.
         let harmless = [
             "git stash -q; git stash pop -q",
-            "echo 5 >> mine; git rm -q other; echo 5 >> clean; git add clean",
+            "echo 5 >> mine; git rm -q other; echo 5 >> clean; git add clean; git commit -qm clean",
             "git mv mine moved",
         ];
         rehearse(&project, &harmless);
@@ -199,7 +202,7 @@ fn an_edit_saved_while_a_command_runs_is_not_drafted_away() {
         project.write("../signal/keep", "go on");
         finish(run)
             .ok()
-            .says(&["saved these while the command ran", ": a\n"]);
+            .says(&["saved or deleted these while the command ran", ": a\n"]);
         assert_eq!(server.last_chat().last(), "one\nmine\n[exit code 0]");
         assert_eq!(project.summary()["files"], json!(["b"]));
     }

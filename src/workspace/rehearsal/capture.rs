@@ -2,9 +2,9 @@
 
 use super::git_guard::{self, Place};
 use super::leftovers::Leftover;
-use super::scratch::{Moment, changed_at, entry};
 use super::staging::{drafted, modified_at, will_be_folder};
 use super::survey::{Survey, enclosing};
+use super::users_files::UsersFiles;
 use super::{Rehearsal, Writes};
 use crate::error::Result;
 use crate::event::Front;
@@ -14,7 +14,6 @@ use crate::sort;
 use crate::text::some_of;
 use crate::workspace::Workspace;
 use crate::workspace::disk::{File, same_contents};
-use std::path::Path;
 use std::time::SystemTime;
 
 /// What one command may add to the draft. More is nearly always build output that nobody has ignored.
@@ -59,15 +58,15 @@ impl Rehearsal {
         front: Front,
     ) -> Result<Captured> {
         let Writes {
-            survey,
+            mut survey,
             outside,
-            started,
+            start,
             touches_git,
         } = writes;
         let mut captured = Captured::default();
         self.note_leftovers(&survey, outside, &mut captured);
 
-        let mut changes = match self.read_changes(&survey, started, workspace, &mut captured) {
+        let mut changes = match self.read_changes(&survey, &start, workspace, &mut captured) {
             Ok(changes) => changes,
             Err(error) => {
                 captured
@@ -76,8 +75,9 @@ impl Rehearsal {
                 return Ok(captured);
             }
         };
-        if touches_git || git_guard::runs_git_clean(script) {
-            let wiped = git_guard::wiped_work(&changes, &|place, script| {
+        // `git clean` writes nothing to .git.
+        if touches_git || git_guard::has_git_replace_files(script) {
+            let wiped = git_guard::wiped_work(script, &changes, &|place, script| {
                 self.ask_git(place, script, front)
             })?;
             if !wiped.is_empty() {
@@ -97,10 +97,20 @@ impl Rehearsal {
         // The draft remembers this order, and apply gives the files their times by it.
         sort::by_key(&mut changes, |change| change.modified);
         for change in changes {
+            let found = self.view.layer().entry(&change.path);
+            if found.is_some_and(|file| start.is_dated_earlier(&file))
+                && !same_contents(&change.before, &change.after)
+            {
+                self.staging.backdated.insert(change.path.clone());
+            }
             self.staging
                 .set(&change.path, change.after.clone(), change.modified);
             workspace.change(&change.path, change.before, change.after)?;
         }
+        // A folder that the user has removed meanwhile is still in the view, and is not the command's.
+        survey
+            .new_folders
+            .retain(|folder| !start.has_changed(&self.root, folder));
         self.keep_folders(&survey, workspace, &mut captured)?;
         Ok(captured)
     }
@@ -164,7 +174,7 @@ impl Rehearsal {
     fn read_changes(
         &mut self,
         survey: &Survey,
-        started: Moment,
+        start: &UsersFiles,
         workspace: &Workspace,
         captured: &mut Captured,
     ) -> Result<Vec<Change>> {
@@ -180,9 +190,7 @@ impl Rehearsal {
             }
             // The command may have worked on the older version, and its result would then take the user's edit back.
             // A drafted file is safe: the draft knows what it started from, and `apply` merges.
-            let is_saved_meanwhile = entry(&self.root, Path::new(path))
-                .is_some_and(|found| !found.is_dir() && changed_at(&found) > started);
-            if is_saved_meanwhile && !is_drafted {
+            if !is_drafted && start.has_changed(&self.root, path) {
                 // An overlay shows the user's edit at once, and then nothing of the command's is lost.
                 if !looks_the_same(&after, &workspace.read(path)?) {
                     saved_meanwhile.push(path.clone());

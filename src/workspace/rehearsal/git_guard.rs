@@ -26,16 +26,42 @@ pub fn is_in_git_folder(path: &Path) -> bool {
     path.iter().any(|name| name == ".git")
 }
 
-/// `git clean` is the one such command that writes nothing to .git.
-pub fn runs_git_clean(script: &str) -> bool {
-    let mut from_git = script
+/// Whether `script` itself tells git to put its own version, or nothing, in place of files.
+pub fn has_git_replace_files(script: &str) -> bool {
+    let mut commands = script.split([';', '&', '|', '\n', '(', ')']);
+    commands.any(replaces_files)
+}
+
+fn replaces_files(command: &str) -> bool {
+    let mut words = command
         .split_whitespace()
-        .skip_while(|word| !word.ends_with("git"));
-    from_git.any(|word| word == "clean")
+        .map(|word| word.trim_matches(['"', '\'', '`']));
+    if !words.any(|word| word.ends_with("git")) {
+        return false;
+    }
+    let words: Vec<&str> = words.collect();
+    let mut rest = &words[..];
+    // Git's own options come before the subcommand.
+    while let [option, ..] = rest
+        && option.starts_with('-')
+    {
+        let length = if matches!(*option, "-C" | "-c") { 2 } else { 1 };
+        rest = &rest[length.min(rest.len())..];
+    }
+    let has = |wanted: &[&str]| rest.iter().any(|word| wanted.contains(word));
+    match rest.first().copied() {
+        Some("clean" | "checkout-index") => true,
+        Some("stash") => !has(&["list", "show"]),
+        Some("checkout") => !has(&["-b", "-B"]),
+        Some("reset") => has(&["--hard", "--merge"]),
+        Some("switch") => has(&["-f", "--force", "--discard-changes"]),
+        Some("restore") => !has(&["--staged"]) || has(&["--worktree"]),
+        _ => false,
+    }
 }
 
 /// The paths in which `changes` put git's version, or nothing, in place of work that the user has not committed.
-pub fn wiped_work(changes: &[Change], ask: Ask) -> Result<Vec<String>> {
+pub fn wiped_work(script: &str, changes: &[Change], ask: Ask) -> Result<Vec<String>> {
     let mut suspects = Vec::new();
     for change in changes {
         let is_restored = same_contents(&change.after, &change.original);
@@ -47,8 +73,10 @@ pub fn wiped_work(changes: &[Change], ask: Ask) -> Result<Vec<String>> {
             suspects.push(change);
         }
     }
-    // Where git gives no answer, the safe one is assumed.
+    // Where git gives no answer, the safe one is assumed. After `git stash && sed -i`, a file is no longer git's own
+    // version, and yet the work is gone from it.
     if !suspects.is_empty()
+        && !has_git_replace_files(script)
         && let Some(listing) = ask(Place::AsCommandLeftIt, NOT_FROM_GIT)?
     {
         // A repository inside this one is listed as a whole, which says nothing of its files.

@@ -10,17 +10,20 @@ mod git_guard;
 mod hints;
 mod leftovers;
 mod overlay;
+mod real_paths;
 mod relocation;
 mod scratch;
 mod snapshot;
 mod staging;
 mod survey;
+mod users_files;
 mod view;
 
 pub use capture::Captured;
 pub use scratch::sweep;
 
 use super::Workspace;
+use super::capture::Purpose;
 use super::secrets::{Hidden, hidden_from_commands};
 use crate::error::{Error, Kind, Result};
 use crate::event::Front;
@@ -39,6 +42,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use survey::{Survey, Surveyor};
+use users_files::UsersFiles;
 use view::View;
 
 pub struct Rehearsal {
@@ -49,6 +53,9 @@ pub struct Rehearsal {
     reason_for_copy: Option<String>,
     /// The project's files that read as empty.
     secrets: Vec<String>,
+    secrets_found_at: Moment,
+    /// The .kodr folder.
+    store: PathBuf,
     staging: Staging,
     /// The view's layer as the last command left it, and every path in it that has been written.
     snapshot: Snapshot,
@@ -66,7 +73,7 @@ pub struct Rehearsal {
 struct Writes {
     survey: Survey,
     outside: Vec<Leftover>,
-    started: Moment,
+    start: UsersFiles,
     touches_git: bool,
 }
 
@@ -79,6 +86,7 @@ impl Rehearsal {
         front: Front,
     ) -> Result<Rehearsal> {
         let scratch = Scratch::create(store).map_err(super::cannot_rehearse)?;
+        let secrets_found_at = scratch.now()?;
         let Hidden { paths, names } = hidden_from_commands(root, store);
         let prove = |mut view: Box<dyn View>| {
             view.hide(paths.clone());
@@ -130,6 +138,8 @@ impl Rehearsal {
             view,
             reason_for_copy,
             secrets: names,
+            secrets_found_at,
+            store: store.to_owned(),
             staging: Staging::default(),
             snapshot: Snapshot::default(),
             written: BTreeSet::new(),
@@ -145,10 +155,12 @@ impl Rehearsal {
     }
 
     /// Looks again for what must be hidden.
-    pub fn find_secrets(&mut self, store: &Path) {
-        let Hidden { paths, names } = hidden_from_commands(&self.root, store);
+    pub fn find_secrets(&mut self) -> Result<()> {
+        self.secrets_found_at = self.scratch.now()?;
+        let Hidden { paths, names } = hidden_from_commands(&self.root, &self.store);
         self.view.hide(paths);
         self.secrets = names;
+        Ok(())
     }
 
     /// Drops all that commands have left, build output included.
@@ -176,12 +188,7 @@ impl Rehearsal {
         workspace: &mut Workspace,
         front: Front,
     ) -> Result<(CommandOutput, Captured)> {
-        let (mut finished, writes) = self.run(
-            script,
-            workspace,
-            Limits::for_command(&self.settings),
-            front,
-        )?;
+        let (mut finished, writes) = self.run(script, workspace, Purpose::ModelsCommand, front)?;
         self.translate(&mut finished);
         let mut named_secrets = self.secrets.clone();
         named_secrets.retain(|secret| finished.output.contains(secret) || script.contains(secret));
@@ -197,8 +204,7 @@ impl Rehearsal {
         workspace: &Workspace,
         front: Front,
     ) -> Result<CommandOutput> {
-        let (mut finished, writes) =
-            self.run(script, workspace, Limits::for_test(&self.settings), front)?;
+        let (mut finished, writes) = self.run(script, workspace, Purpose::Test, front)?;
         let changed = self.changed_by_test(&writes.survey)?;
         if !changed.is_empty() {
             front.notice(&format!(
@@ -210,7 +216,7 @@ impl Rehearsal {
         for name in &writes.survey.left_out {
             left_now.push(Leftover::in_workspace(name, &self.root, self.view.layer()));
         }
-        self.caveats = self.find_caveats(script, &finished, &left_now);
+        self.caveats = self.find_caveats(script, &finished, &left_now, workspace);
         for leftover in left_now {
             self.left_by_tests.add(leftover);
         }
@@ -230,6 +236,8 @@ impl Rehearsal {
         let mut command = process::shell(script, &self.root, &self.settings);
         // Otherwise a mere `git status` writes to .git, and every later pass would have to name that.
         command.env("GIT_OPTIONAL_LOCKS", "0");
+        // An overlay is a file system of its own, at whose edge git would stop looking for the repository.
+        command.env("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
         command
     }
 
@@ -237,19 +245,28 @@ impl Rehearsal {
         &mut self,
         script: &str,
         workspace: &Workspace,
-        limits: Limits,
+        purpose: Purpose,
         front: Front,
     ) -> Result<(CommandOutput, Writes)> {
-        let started = self.scratch.now()?;
+        let limits = match purpose {
+            Purpose::ModelsCommand => Limits::for_command(&self.settings),
+            Purpose::Test => Limits::for_test(&self.settings),
+        };
+        let start = UsersFiles::list(&self.root, self.scratch.now()?);
+        if start.last_secret_change >= Some(self.secrets_found_at) {
+            self.find_secrets()?;
+        }
         let has_news = self.view.catch_up(front)?;
         if has_news {
             self.snapshot = Snapshot::of_layer(self.view.layer().upper);
         }
-        let setup = self.staging.plan(workspace, has_news, &*self.view)?;
+        let setup = self
+            .staging
+            .plan(workspace, purpose, has_news, &*self.view)?;
         let finished = self.view.run(self.shell(script), setup, limits, front);
         // After Ctrl-C too: a chat goes on, and its next command must not take these writes for its own.
         let mut writes = None;
-        crate::os::despite_interrupt(|| writes = Some(self.find_writes(workspace, started)));
+        crate::os::despite_interrupt(|| writes = Some(self.find_writes(workspace, start)));
         let writes = writes.expect("the clean-up has run");
         match finished {
             Ok(finished) => Ok((finished, writes)),
@@ -260,7 +277,7 @@ impl Rehearsal {
         }
     }
 
-    fn find_writes(&mut self, workspace: &Workspace, started: Moment) -> Writes {
+    fn find_writes(&mut self, workspace: &Workspace, start: UsersFiles) -> Writes {
         let layer = self.view.layer();
         let earlier = std::mem::replace(&mut self.snapshot, Snapshot::of_layer(layer.upper));
         let written = self.snapshot.changed_since(&earlier);
@@ -285,7 +302,7 @@ impl Rehearsal {
         Writes {
             survey,
             outside,
-            started,
+            start,
             touches_git,
         }
     }
@@ -295,6 +312,7 @@ impl Rehearsal {
         script: &str,
         finished: &CommandOutput,
         left_now: &[Leftover],
+        workspace: &Workspace,
     ) -> Vec<String> {
         let mut caveats = Vec::new();
         let mut note = |sentence: &str, names: &[String]| {
@@ -333,13 +351,18 @@ impl Rehearsal {
             &self.secrets,
         );
 
-        // A test can pass by failing to read, as `! grep` does.
-        if let Some(relocation) = self.view.relocation()
-            && (relocation.names_original(script) || relocation.names_original(&finished.output))
-        {
-            let sentence =
-                "the test ran in a private copy, and could not read what it names by the real path";
-            note(sentence, &[self.root.display().to_string()]);
+        note(
+            "the test ran without your new edits, which overlap the draft's, in",
+            &self.staging.overlapped,
+        );
+
+        // A test can pass by failing to read, as `! grep` does, or by finding an old file, as `test -e` does.
+        if self.view.relocation().is_some() && finished.succeeded() {
+            note(
+                "the test ran in a private copy, and could not read what it names by the real path, where it finds \
+                 your files without the draft; see",
+                &real_paths::places_with_real_path(workspace, script, &finished.output),
+            );
         }
         caveats
     }

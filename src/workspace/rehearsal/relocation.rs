@@ -31,11 +31,6 @@ impl Relocation {
         replace_path(text, &self.copy, &self.original)
     }
 
-    /// Whether `text` has the path of the real workspace in it.
-    pub fn names_original(&self, text: &str) -> bool {
-        self.inward(text.as_bytes()) != text.as_bytes()
-    }
-
     /// Code is left as it is: in a workspace at /app, the text "/app" may well be no path.
     pub fn file_inward(&self, path: &Path, mut file: File) -> File {
         if file.is_link() || is_build_file(path) {
@@ -77,6 +72,10 @@ fn is_made_by_installer(file: &Path) -> bool {
             .any(|mark| folder.with_file_name(mark).exists())
     };
     folder.ends_with("node_modules/.bin") || (folder.ends_with("bin") && is_in_environment())
+}
+
+pub fn has_path(text: &[u8], path: &Path) -> bool {
+    replace_path(text, path, Path::new("")).len() != text.len()
 }
 
 /// Only whole paths count: /app is neither in /apple nor in /srv/app.

@@ -11,7 +11,9 @@ use crate::os;
 use crate::process::confinement::Setup;
 use crate::sort;
 use crate::text::folders_above;
-use crate::workspace::disk::{self, File};
+use crate::workspace::capture::Purpose;
+use crate::workspace::disk::{self, File, same_contents};
+use crate::workspace::merge::merge_change;
 use crate::workspace::walk::Kind;
 use crate::workspace::{MEMORY_PATH, Workspace};
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,10 +30,14 @@ pub struct Staging {
     pub folders: BTreeSet<String>,
     /// Real folders that a command has removed. What the user saves in them no longer shows through an overlay.
     pub covered: BTreeSet<String>,
+    /// A command gave these new contents and an old time, by which what was built before would look up to date.
+    pub backdated: BTreeSet<String>,
     /// The path, second and size of each version that may be from this very second.
     recent: Vec<(String, u64, usize)>,
     /// A file that only the draft had is gone again, but what was built from it may not be.
     pub has_dropped_a_file: bool,
+    /// Drafted files in which the user has since edited the same lines, as the last test found them.
+    pub overlapped: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -79,11 +85,12 @@ impl Staging {
     pub fn plan(
         &mut self,
         workspace: &Workspace,
+        purpose: Purpose,
         has_news: bool,
         view: &dyn View,
     ) -> Result<Setup> {
         self.track_all(workspace)?;
-        let renewed = self.renew(workspace, has_news, view.layer())?;
+        let renewed = self.renew(workspace, purpose, has_news, view.layer())?;
         let relocation = view.relocation();
         let mut steps = Vec::new();
         for (path, version) in &self.versions {
@@ -132,6 +139,7 @@ impl Staging {
     fn renew(
         &mut self,
         workspace: &Workspace,
+        purpose: Purpose,
         mut has_news: bool,
         layer: Layer,
     ) -> Result<BTreeSet<String>> {
@@ -140,24 +148,38 @@ impl Staging {
         for (path, version) in &self.versions {
             if drafted(workspace, path).is_none() {
                 let file = disk::read(root, path)?;
-                if file != version.file {
+                if file != version.file || self.backdated.contains(path) {
                     has_news |= file.is_some();
                     self.has_dropped_a_file |= file.is_none();
                     renewed.push((Age::Saved(modified_at(root, path)), path.clone(), file));
                 }
             }
         }
+        self.overlapped.clear();
         for (path, change) in workspace
             .draft
             .effective()
             .filter(|(path, _)| *path != MEMORY_PATH)
         {
+            let mut file = change.after.clone();
+            // The test judges what `apply` would write. The model's commands work on the draft that the model knows.
+            if purpose == Purpose::Test
+                && let Ok(on_disk) = disk::read(root, path)
+                && !same_contents(&on_disk, &change.before)
+            {
+                let merged = merge_change(&change.before, &change.after, &on_disk);
+                match merged.conflict {
+                    None => file = merged.file,
+                    Some(_) => self.overlapped.push(path.to_owned()),
+                }
+            }
             // The user's news may be build output, made without the draft.
-            if has_news || change.after != self.versions[path].file {
+            if has_news || file != self.versions[path].file || self.backdated.contains(path) {
                 let age = Age::Drafted(workspace.draft.age_rank(path, &change.after));
-                renewed.push((age, path.to_owned(), change.after.clone()));
+                renewed.push((age, path.to_owned(), file));
             }
         }
+        self.backdated.clear();
         sort::by_key(&mut renewed, |(age, ..)| *age);
 
         let mut now = SystemTime::now();
