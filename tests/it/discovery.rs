@@ -203,3 +203,13 @@ fn a_server_that_is_still_loading_is_waited_for() {
         .exits(1)
         .says(&["Loading model"]);
 }
+
+#[test]
+fn an_adapter_has_the_window_of_its_parent() {
+    let adapter = json!({"id": "sql", "parent": "base", "max_model_len": null});
+    let list = json!({"data": [{"id": "base", "max_model_len": 31000}, adapter]});
+    let server = Server::with_routes(vec![("/v1/models", http(200, list))], [say("Hi")]);
+    let project = Project::new(&[]);
+    crate::providers::kodr(&project, "generic", &server, &["say hi", "--model", "sql"]).ok();
+    assert_eq!(project.summary()["window"], 31000);
+}

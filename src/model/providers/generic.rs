@@ -48,6 +48,8 @@ struct Entry {
     status: Loose<Status>,
     /// vLLM.
     max_model_len: Window,
+    /// vLLM: the model that a LoRA adapter is laid over. Only that one's entry has the window.
+    parent: Loose<String>,
     /// Together and OpenRouter.
     context_length: Window,
     /// Mistral.
@@ -150,6 +152,11 @@ fn entries(server: &Server) -> Result<Vec<Entry>> {
     Ok(items.into_iter().filter_map(json::parse).collect())
 }
 
+fn window_of_parent(entry: &Entry, entries: &[Entry]) -> Option<usize> {
+    let parent = entry.parent.0.as_ref()?;
+    entries.iter().find(|other| other.id == *parent)?.window()
+}
+
 pub fn list(server: &Server) -> Result<Vec<Listed>> {
     let describe = |entry: Entry| Listed {
         // A sleeping model wakes without pushing another out.
@@ -208,7 +215,7 @@ pub fn window_from_list(model: &mut Model) -> Result<Option<usize>> {
     if let Some(capabilities) = entry.capabilities.0 {
         model.has_tools = capabilities.function_calling;
     }
-    Ok(entry.window())
+    Ok(entry.window().or(window_of_parent(entry, &entries)))
 }
 
 /// `None` from any server but llama-server.
