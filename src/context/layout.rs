@@ -1,5 +1,7 @@
 //! The two forms in which a file is shown to the model.
 
+use crate::workspace::names::{extension, file_name};
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Tags,
@@ -35,7 +37,7 @@ fn fenced(path: &str, text: &str, full_size: Option<u64>) -> String {
     // Longer than any fence in the file itself.
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(3.max(longest_run + 1));
-    let language = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let language = extension(file_name(path));
     let text = text.replace("\r\n", "\n");
     format!(
         "{path}{note}\n{fence}{language}\n{}\n{fence}\n\n",

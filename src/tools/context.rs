@@ -11,7 +11,7 @@ use crate::text::edit_distance;
 use crate::tokens::Budget;
 use crate::workspace::disk::File;
 use crate::workspace::draft::diff_of;
-use crate::workspace::names::file_name;
+use crate::workspace::names::{file_name, stem};
 use crate::workspace::{Workspace, syntax, walk};
 
 const MAX_RESULT_BYTES: usize = 32 * 1024;
@@ -142,8 +142,4 @@ fn distance_if_near(wanted: &str, other: &str) -> Option<usize> {
     let is_slip = distance <= (wanted.len() / 3).clamp(1, 3);
     let has_same_stem = !wanted.starts_with('.') && stem(wanted).eq_ignore_ascii_case(stem(other));
     (is_slip || has_same_stem).then_some(distance)
-}
-
-fn stem(name: &str) -> &str {
-    name.split_once('.').map_or(name, |(stem, _)| stem)
 }

@@ -42,6 +42,16 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// A file's name before its first dot.
+pub fn stem(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// A file's name after its last dot. Empty if it has none.
+pub fn extension(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
 pub fn is_source(path: &str) -> bool {
     ends_with_one_of(path, SOURCE_ENDINGS)
 }

@@ -1,6 +1,8 @@
 //! The one list of secret files and folders, for the tools and for the sandbox.
 
-use super::names::{ends_with_one_of, file_name, is_one_of, is_source, starts_with_one_of};
+use super::names::{
+    ends_with_one_of, extension, file_name, is_one_of, is_source, starts_with_one_of,
+};
 use crate::error::Result;
 use crate::fail;
 use crate::os::find;
@@ -85,10 +87,6 @@ pub fn is_history(name: &str) -> bool {
     name == "fish_history"
         || name == ".histfile"
         || (name.starts_with('.') && ends_with_one_of(name, &["history"]))
-}
-
-fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 fn without_backup_ending(name: &str) -> &str {

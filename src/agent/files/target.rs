@@ -4,7 +4,7 @@ use super::diff;
 use super::fences::Block;
 use crate::context::rank::is_source;
 use crate::sort;
-use crate::workspace::names::{ends_with_one_of, file_name};
+use crate::workspace::names::{ends_with_one_of, file_name, stem};
 use crate::workspace::{Workspace, snippet};
 
 /// Blocks in these languages show how to run something, or what it printed, unless they are under a file's name.
@@ -80,7 +80,7 @@ impl Targets<'_> {
     /// A small model may head a function with the function's name, as `slugify.py`. So a file that neither exists nor
     /// was asked for gives way to the file that has that function.
     pub fn meant_by(&self, name: String, block: &Block) -> String {
-        let stem = file_name(&name).split('.').next().unwrap_or("");
+        let stem = stem(file_name(&name));
         let is_invented = !self.workspace.is_file(&name) && !self.task.contains(file_name(&name));
         if is_invented && snippet::words(&block.code).any(|word| word == stem) {
             return self.with_twins(block).unwrap_or(name);
