@@ -76,7 +76,8 @@ impl Workspace {
         has_secret
     }
 
-    /// `git diff` and `git log -p` print values that a secret file no longer has. Returns whether there was such a diff.
+    /// `git diff` and `git log -p` print values that a secret file no longer has.
+    /// Returns whether there was such a diff.
     pub fn learn_secrets_in_diffs(output: &str) -> bool {
         let mut has_secret = false;
         for diff in output.split("diff --git ").skip(1) {

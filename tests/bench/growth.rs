@@ -6,8 +6,10 @@ use std::time::Instant;
 
 pub fn growth() {
     let stream = "data:|x|\n|\r|\n\n|:|error: y";
-    let markup = "<tool_call>|</tool_call>|<function=write_file>|<parameter=a>|</parameter>|<search>|<a>|```|```json\n|`|\n| |{|}|[|\
-        \"name\":|\"read_file\"|{\"name\":\"read_file\",\"arguments\":{}}|[TOOL_CALLS]|read_file|(|\"|\\|<think>|~~~|<!--|,|x";
+    let markup = "<tool_call>|</tool_call>|<function=write_file>|<parameter=a>|</parameter>|<search>|<a>|```|\
+        ```json\n|`|\n| |{|}|[|\
+        \"name\":|\"read_file\"|{\"name\":\"read_file\",\"arguments\":{}}|[TOOL_CALLS]|read_file|(|\"|\\|<think>|\
+        ~~~|<!--|,|x";
     let code = "a|b| |\t|\n|\r\n|”|\"|1: |\\n";
     worst("the SSE reader", stream, |text, _| {
         let mut parser = kodr::model::sse::Parser::default();

@@ -132,10 +132,12 @@ fn the_edit_matcher_never_loses_words_that_it_was_not_given() {
 
 const CODE_SEEDS: [&str; 6] = [
     crate::plain_code::CART,
-    "\"\"\"é\"\"\"\nimport a\n\n# Why.\n@b\nclass C:\n    x = {\n        'k': 1,\n    }\n\n    @x.setter\n    def f(self):\n        pass\n\nC().f()\n",
+    "\"\"\"é\"\"\"\nimport a\n\n# Why.\n@b\nclass C:\n    x = {\n        'k': 1,\n    }\n\n    @x.setter\n    def \
+     f(self):\n        pass\n\nC().f()\n",
     "package p\n\nimport (\n\t\"os\"\n)\n\nconst (\n\tA = '('\n)\n\nfunc (a *A) F() int {\n\treturn `\n}`\n}\n",
     "use a::{b, c};\n#[test]\nimpl<T> S<T> {\n    /* /* */ */\n    fn f<'a>() { r#\"}\"# }\n\n    fn g() {}\n}\n",
-    "#include <a.h>\n#define N \\\n 1 /* é */\ntypedef struct {\n    int a;\n} A;\nint f(void)\n{\n    return '\\'';\n}\n",
+    "#include <a.h>\n#define N \\\n 1 /* é */\ntypedef struct {\n    int a;\n} A;\nint f(void)\n{\n    return \
+     '\\'';\n}\n",
     "describe('a', () => {\n  it(`${/[/]/}`, () => {\n\u{a0}x();\n  });\n});\nexport default {\n  a() {\n  },\n};\n",
 ];
 

@@ -269,7 +269,11 @@ fn whatever_part_is_sent_the_other_definitions_stay() {
 #[test]
 fn a_file_keeps_its_line_endings_and_its_other_bytes() {
     let project = Project::new(&[]);
-    project.write("mon café.c", b"\xEF\xBB\xBFint a(void)\r\n{\r\n    return 1;\r\n}\r\n\r\nint b(void)\r\n{\r\n    return 1;\r\n}");
+    project.write(
+        "mon café.c",
+        b"\xEF\xBB\xBFint a(void)\r\n{\r\n    return 1;\r\n}\r\n\r\nint b(void)\r\n\
+        {\r\n    return 1;\r\n}",
+    );
     project.write("old.py", b"# caf\xE9\ndef a():\n    return 1\n");
     let reply = block("mon café.c", "int b(void)\n{\n    return 2;\n}\n")
         + &block("old.py", "def a():\n    return 2\n");
@@ -303,7 +307,8 @@ fn a_name_can_be_taken_off_an_import_and_code_moved_to_a_new_file() {
 fn new_files_and_diffs_land() {
     let project = project();
     let readme = "# Cart\n\n```sh\nnode cart.js\n```\n";
-    let diff = "```diff\n--- a/cart.js\n+++ b/cart.js\n@@ -1,9 +1,9 @@\n-module.exports = { gross, label };\n+module.exports = { label };\n```\n";
+    let diff = "```diff\n--- a/cart.js\n+++ b/cart.js\n@@ -1,9 +1,9 @@\n-module.exports = { gross, label };\n\
+        +module.exports = { label };\n```\n";
     assert_eq!(
         reply_to(
             &project,

@@ -217,8 +217,8 @@ fn a_call_that_is_quoted_discussed_rejected_or_cut_never_runs() {
         "<thinking>\nMaybe:\n<tool_call>$CALL</tool_call>\n</thinking>\nIt is seven.",
         "The test fixture is:\n```json\n$CALL\n```",
         "```json\n$CALL\n```\nThat is one.",
-        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \"content\": \"C:\\Users\\n\
-         ew\"}}</tool_call>",
+        "<tool_call>{\"name\": \"write_file\", \"arguments\": {\"path\": \"a\", \
+         \"content\": \"C:\\Users\\new\"}}</tool_call>",
         "The README says \"<tool_call>$CALL</tool_call>\"",
         "<tool_call>$CALL</tool_call>\nActually, no: that is not needed.",
         "<tool_call>$CALL</tool_call>\nShall I run it?",

@@ -106,6 +106,15 @@ fn each_module_states_its_job_and_keeps_to_its_place() {
     assert_eq!(names, ["lexopt", "serde", "serde_json", "ureq"]);
 }
 
+/// rustfmt wraps neither comments nor strings, and gives up on the code around a long string.
+#[test]
+fn lines_stay_within_120_columns() {
+    for (path, text) in rust_files("src") {
+        let long = text.lines().find(|line| line.chars().count() > 120);
+        assert_eq!(long, None, "{path}");
+    }
+}
+
 #[test]
 fn each_failure_names_the_test_that_guards_it() {
     let tests: String = rust_files("tests")

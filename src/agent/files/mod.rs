@@ -131,8 +131,8 @@ impl Agent<'_> {
         {
             return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
         }
-        // Such blocks may be a change that went wrong, or a part of an answer. Where structure leaves a doubt, the model
-        // is asked, once.
+        // Such blocks may be a change that went wrong, or a part of an answer. Where structure leaves a doubt, the
+        // model is asked, once.
         let does_nothing = plan.calls.is_empty() && plan.refusals.is_empty();
         let is_in_doubt = does_nothing && !is_question && (plan.unplaced > 0 || plan.is_echo);
         if is_in_doubt && !std::mem::replace(&mut self.progress.was_asked_again, true) {

@@ -20,7 +20,8 @@ pub fn leaves_out_member(file: &Level, snippet: &Level) -> bool {
         })
 }
 
-/// A function may well get shorter, but one that loses most of a long body, or has dots for a part of it, or stops short, is a sketch.
+/// A function may well get shorter, but one that loses most of a long body, or has dots for a part of it, or stops
+/// short, is a sketch.
 pub fn is_abridged(old: &[&str], new: &[&str]) -> bool {
     let is_dots = |line: &&str| {
         let text = line.trim_start_matches([' ', '\t', '#', '/', '*']);

@@ -1,4 +1,5 @@
-//! Which item of a snippet stands for which item of the file. Surer signs are tried first, and each item is paired once.
+//! Which item of a snippet stands for which item of the file. Surer signs are tried first, and each item is paired
+//! once.
 
 use super::outline::{Item, Kind, Source, words};
 use std::collections::BTreeSet;
