@@ -53,7 +53,12 @@ impl Pipeline<'_> {
                 .as_ref()
                 .is_err_and(|error| error.kind != Kind::Stuck);
             let Some(failure) = healing.failure else {
-                return result; // It passed, or could not be tested.
+                // It passed, or could not be tested. An error, such as a server's, must not cost the earlier work.
+                let has_nothing = self.env.context.workspace.changed_since(&start).is_empty();
+                if let Some(earlier) = best.filter(|_| result.is_err() && has_nothing) {
+                    self.go_back_to(earlier, first.inherited)?;
+                }
+                return result;
             };
             let attempt = self.keep_attempt(number, failure, &start);
             let kept = match best {

@@ -120,6 +120,12 @@ impl Pipeline<'_> {
                 "the model's last edit failed, and nothing was changed",
             ));
         }
+        // A test that has passed says more than this.
+        if self.last_write_failed && self.env.record.summary.test.is_none() {
+            self.env
+                .front()
+                .notice("the model's last edit failed, so the change may not be complete");
+        }
         Ok(())
     }
 

@@ -156,6 +156,27 @@ fn if_no_attempt_passes_the_best_is_kept_and_can_be_continued() {
 }
 
 #[test]
+fn a_server_that_fails_in_a_later_attempt_does_not_cost_the_earlier_one() {
+    let project = project();
+    let server = Server::script([write("a", "good\n"), say("Half."), http(401, "no")]);
+    let flags = [
+        "do it",
+        "--yes",
+        "--test",
+        TEST,
+        "--attempts",
+        "3",
+        "--heal-turns",
+        "0",
+    ];
+    project
+        .run(&server, &flags)
+        .exits(1)
+        .says(&["keeping attempt 1", "401"]);
+    assert_eq!(project.read("a"), "good\n");
+}
+
+#[test]
 fn an_edit_of_the_users_is_never_lost_to_a_fresh_attempt() {
     let project = project();
     let file = project.root.join("a");
@@ -275,7 +296,8 @@ fn a_failed_last_edit_fails_the_run_unless_something_was_changed() {
             &Server::script([write("b", "new\n"), miss(), say("Done!")]),
             &["do it"],
         )
-        .ok();
+        .ok()
+        .says(&["may not be complete"]);
 }
 
 #[test]
