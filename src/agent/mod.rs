@@ -3,7 +3,7 @@
 
 mod compaction;
 mod environment;
-mod files;
+pub mod files;
 mod guard;
 pub mod history;
 mod progress;

@@ -12,7 +12,7 @@ const BAD_REPLIES_BEFORE_CHANGEOVER: u32 = 3;
 pub struct Progress {
     /// The latest try at changing a file did not work.
     pub last_write_failed: bool,
-    has_written: bool,
+    pub has_written: bool,
     /// Replies in a row in which no call had the right form.
     bad_replies: u32,
     reply_has_sound_call: bool,

@@ -23,6 +23,27 @@ pub fn growth() {
             &kodr::tools::ToolSet::new(&[]),
         );
     });
+    let source = "def a():|import a|class A:|x = {|\n|\n| |(|)|{|}|/|/*|\"|'|`|${|#|\\|r#|@a|é";
+    let endings = ["a.py", "a.js", "a.rs", "a.c"];
+    worst("the syntax check", source, |text, other| {
+        kodr::workspace::syntax::nesting(endings[other.len() % 4], text);
+    });
+    worst("merging a snippet", source, |text, other| {
+        let part = kodr::text::head(text, text.len() / 8);
+        drop(kodr::workspace::snippet::land(
+            endings[other.len() % 4],
+            true,
+            text,
+            &format!("{other}{part}"),
+        ));
+    });
+    worst(
+        "the reader of plain code",
+        "```|```md|~~~|\n|\n\n|a.py|:|<file path=\"a\">|</file>|x| ",
+        |text, _| {
+            kodr::agent::files::keep_first_round(&mut Message::new(Role::Assistant, text));
+        },
+    );
     worst("the edit matcher", code, |text, other| {
         let part = kodr::text::head(
             text,

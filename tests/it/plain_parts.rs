@@ -235,3 +235,55 @@ fn a_new_file_has_all_of_its_block_and_nothing_else() {
         assert_eq!(project.read(path), text);
     }
 }
+
+#[test]
+fn a_diff_lands_under_any_label_and_after_a_block_for_its_file() {
+    let file = "def a():\n    return 1\n\ndef b():\n    return 2\n";
+    let hunk = "-    return 2\n+    return 3\n";
+    for reply in [
+        format!("a.py\n```patch\n{hunk}```"),
+        format!("```\n--- a/a.py\n+++ b/a.py\n@@ -5 +5 @@\n{hunk}```"),
+        block("a.py", "def b():\n    return 9\n")
+            + "a.py\n```diff\n-    return 9\n+    return 3\n```",
+    ] {
+        assert_eq!(
+            after("a.py", file, "fix it", &reply, 1),
+            file.replace('2', "3")
+        );
+    }
+    let reply = block(
+        "new.py",
+        "--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x = 1\n",
+    );
+    let project = Project::new(&[]);
+    project
+        .run(
+            &Server::script([say(&reply)]),
+            &["add it", "--no-tools", "--yes"],
+        )
+        .ok();
+    assert_eq!(project.read("new.py"), "x = 1\n");
+}
+
+#[test]
+fn many_imports_and_functions_are_merged_and_too_many_blocks_are_refused() {
+    let each = |line: &str| {
+        (0..400)
+            .map(|n| line.replace('#', &n.to_string()))
+            .collect::<String>()
+    };
+    let file = each("import m#\n") + &each("def f#():\n    return m#\n");
+    let code = each("def f#():\n    return #\n");
+    assert_eq!(
+        kodr::workspace::snippet::land("a.py", true, &file, &code)
+            .unwrap()
+            .text,
+        code
+    );
+
+    let server = Server::script([say(&each("a.py\n```\nx# = #\n```\n")), say("No.")]);
+    Project::new(&[])
+        .run(&server, &["add them", "--no-tools"])
+        .exits(1);
+    assert_has(server.last_chat().last(), &["limit of 200 blocks"]);
+}

@@ -148,6 +148,14 @@ impl Block<'_> {
         self.info.split([' ', ':']).next().unwrap_or(self.info)
     }
 
+    pub fn is_diff(&self) -> bool {
+        let has_header = self.code.starts_with("--- ") && self.code.contains("\n+++ ");
+        ["diff", "patch"].contains(&self.language())
+            || has_header
+            || self.code.starts_with("diff --git ")
+            || self.code.starts_with("@@ ")
+    }
+
     /// What may be a file's name on the fence or alone on the line above it, best guess first.
     pub fn titles(&self) -> [&str; 3] {
         let on_fence = self

@@ -24,6 +24,7 @@ use crate::prompt;
 use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
 use question::{Wanted, wanted_by};
+use std::collections::BTreeSet;
 use target::Targets;
 
 pub struct Files {
@@ -51,12 +52,11 @@ fn call(tool: &str, arguments: String) -> Call {
 /// Cuts a reply that went round in circles back to its first round. Returns whether a whole block is left.
 pub fn keep_first_round(message: &mut Message) -> bool {
     let blocks = fences::read(&message.content).blocks;
-    let is_repeat = |index: &usize| {
-        blocks[..*index]
-            .iter()
-            .any(|block| block.code == blocks[*index].code)
-    };
-    let Some(first_repeat) = (1..blocks.len()).find(is_repeat) else {
+    let mut earlier = BTreeSet::new();
+    let Some(first_repeat) = blocks
+        .iter()
+        .position(|block| !earlier.insert(block.code.as_str()))
+    else {
         return false;
     };
     let end = blocks[first_repeat - 1].end;
@@ -183,6 +183,9 @@ impl Agent<'_> {
         // The outcome is always stated, since a model may claim a change that it did not make.
         let changed = self.env.context.workspace.changed_since(&start).len();
         let mut outcome = match changed {
+            0 if self.progress.has_written => {
+                "No further change: the model gave no more code for a file.".to_owned()
+            }
             0 => "No change: the model gave no new code for a file.".to_owned(),
             _ => format!("The model changed {}.", counted(changed, "file")),
         };

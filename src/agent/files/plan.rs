@@ -13,6 +13,9 @@ use crate::workspace::snippet::{self, Landed, Refusal, words};
 use crate::workspace::syntax;
 use std::collections::BTreeMap;
 
+/// Each block is tried on each file that the model has seen.
+const MAX_BLOCKS: usize = 200;
+
 #[derive(Default)]
 pub struct Plan {
     pub calls: Vec<Call>,
@@ -60,6 +63,13 @@ impl<'a> Planner<'a> {
 
     /// With `may_guess`, a block that is under no name goes to the one file that it can be for.
     pub fn add_all(&mut self, blocks: Vec<Block>, may_guess: bool) {
+        if blocks.len() > MAX_BLOCKS {
+            let refusal = format!(
+                "the reply is over the limit of {MAX_BLOCKS} blocks. Send one for each file"
+            );
+            self.plan.refusals.push(refusal);
+            return;
+        }
         // A reply that moves code to a new file has the old file too. Then the new name is meant as it stands.
         let names_a_file = |block: &Block| {
             block
@@ -94,7 +104,7 @@ impl<'a> Planner<'a> {
             if may_guess {
                 self.targets
                     .implied(&block)
-                    .filter(|path| !self.is_example(path, &block))
+                    .filter(|path| block.is_diff() || !self.is_example(path, &block))
             } else {
                 None
             }
@@ -103,8 +113,7 @@ impl<'a> Planner<'a> {
             self.plan.unplaced += usize::from(Targets::may_be_file(&block));
             return;
         };
-        let is_diff =
-            block.language() == "diff" && !path.ends_with(".diff") && !path.ends_with(".patch");
+        let is_diff = block.is_diff() && !path.ends_with(".diff") && !path.ends_with(".patch");
         let added = if is_diff {
             self.add_diff(&path, &block.code)
         } else {
@@ -145,35 +154,30 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn add_diff(&mut self, path: &str, text: &str) -> Result<(), String> {
-        let file = self.targets.text_of(path).unwrap_or_default(); // The edit reports a missing file.
-        for (old, new) in diff::edits(text).ok_or("send one diff for each file")? {
-            // An edit may start within a line, and a hunk may not.
-            let starts_line = |(at, _): (usize, &str)| {
-                at == 0 || file[..at].trim_end_matches([' ', '\t']).ends_with('\n')
-            };
-            if !old.trim().is_empty()
-                && file.contains(&old)
-                && !file.match_indices(&old).any(starts_line)
-            {
-                return Err(format!(
-                    "it has no such line: {}",
-                    old.lines().next().unwrap_or(&old)
-                ));
-            }
-            self.plan.calls.push(edit_call(path, &old, &new));
-        }
+    fn add_diff(&mut self, path: &str, diff: &str) -> Result<(), String> {
+        let original = self.targets.text_of(path);
+        let text = diff::apply(diff, self.current_text(path).as_deref())?;
+        let rewrite = Rewrite {
+            original,
+            text,
+            is_partial: false,
+        };
+        self.rewrites.insert(path.to_owned(), rewrite);
         Ok(())
+    }
+
+    /// With what the reply's earlier blocks have done to it.
+    fn current_text(&self, path: &str) -> Option<String> {
+        let rewritten = self.rewrites.get(path).map(|rewrite| rewrite.text.clone());
+        rewritten.or_else(|| self.targets.text_of(path))
     }
 
     fn add_code(&mut self, path: &str, code: &str) -> Result<(), String> {
         let original = self.targets.text_of(path);
-        let current = self
-            .rewrites
-            .get(path)
-            .map(|rewrite| &rewrite.text)
-            .or(original.as_ref());
-        let Some(current) = current.filter(|text| !text.trim().is_empty()) else {
+        let Some(current) = &self
+            .current_text(path)
+            .filter(|text| !text.trim().is_empty())
+        else {
             self.rewrites.insert(
                 path.to_owned(),
                 Rewrite {
@@ -264,7 +268,17 @@ impl<'a> Planner<'a> {
             .iter()
             .map(|(name, _)| name.as_str())
             .collect();
-        if words(&text).any(|word| names.contains(&word)) {
+        let has_use = |text: &str| words(text).any(|word| names.contains(&word));
+        let mut others = self
+            .targets
+            .workspace
+            .seen
+            .files
+            .keys()
+            .filter(|other| *other != path && is_source(other));
+        if has_use(&text)
+            || others.any(|other| self.current_text(other).is_some_and(|text| has_use(&text)))
+        {
             return None;
         }
         let question = format!(
@@ -302,9 +316,7 @@ impl<'a> Planner<'a> {
         let changes = |rewrite: &Rewrite| {
             rewrite.original.as_deref().map(str::trim_end) != Some(rewrite.text.trim_end())
         };
-        self.plan.is_echo = !self.rewrites.is_empty()
-            && !self.rewrites.values().any(changes)
-            && self.plan.calls.is_empty();
+        self.plan.is_echo = !self.rewrites.is_empty() && !self.rewrites.values().any(changes);
         if guards_tests
             && self
                 .rewrites

@@ -52,7 +52,7 @@ fn is_other_language(block: &Block, path: &str) -> bool {
 impl Targets<'_> {
     /// The file that the block is under, if any. A name on the code's own first line is taken off it.
     pub fn named(&self, block: &mut Block) -> Option<String> {
-        let in_diff = diff::path_in(&block.code).filter(|_| block.language() == "diff");
+        let in_diff = diff::path_in(&block.code).filter(|_| block.is_diff());
         let title = in_diff
             .into_iter()
             .chain(block.titles())

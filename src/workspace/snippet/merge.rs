@@ -7,7 +7,9 @@ use super::omissions::{
     has_only_some_inner_functions, is_abridged, is_shorter_table, leaves_out_member,
 };
 use super::outline::{Item, Kind, Source, has_new_comment, indentation};
-use super::pairing::{GO_IMPORTS, Level, Pairs, imports_still_used, is_orphaned, likeness, pair};
+use super::pairing::{
+    GO_IMPORTS, Level, Pairs, Uses, imports_still_used, is_orphaned, likeness, pair,
+};
 use std::ops::Range;
 
 /// Statements this much alike may be two versions of the same ones.
@@ -115,7 +117,9 @@ impl Merge {
         snippet: &Level<'a>,
         depth: usize,
     ) -> Result<(), Refusal> {
-        let pairs = pair(file, snippet).map_err(|name| Refusal::Ambiguous(name.to_owned()))?;
+        let uses = Uses::new(file, snippet);
+        let pairs =
+            pair(file, snippet, &uses).map_err(|name| Refusal::Ambiguous(name.to_owned()))?;
         let is_definition = |new: usize| snippet.items[new].kind == Kind::Definition;
         let is_code = |new: usize| !matches!(snippet.items[new].kind, Kind::Comment | Kind::Import);
         // Loose lines with nothing to hold on to could belong anywhere, such as inside a function.
@@ -132,7 +136,7 @@ impl Merge {
         replaced.extend(
             left_out
                 .iter()
-                .filter(|old| is_orphaned(file, **old, snippet)),
+                .filter(|old| is_orphaned(file, **old, &uses)),
         );
         self.keeps_some |= replaced.len() < left_out.len();
         for item in left_out.iter().map(|old| &file.items[*old]) {
@@ -147,7 +151,7 @@ impl Merge {
         }
         for (new, pair) in pairs.iter().enumerate() {
             match *pair {
-                Some(old) => self.replace(file, old, snippet, new, depth)?,
+                Some(old) => self.replace(file, old, snippet, new, &uses, depth)?,
                 // A comment on its own is the model's aside, such as "the rest is unchanged".
                 None if snippet.items[new].kind == Kind::Comment => {}
                 None => self.patches.push(insertion(file, snippet, new, &pairs)),
@@ -162,6 +166,7 @@ impl Merge {
         old: usize,
         snippet: &Level<'a>,
         new: usize,
+        uses: &Uses,
         depth: usize,
     ) -> Result<(), Refusal> {
         let (old_item, new_item) = (&file.items[old], &snippet.items[new]);
@@ -210,7 +215,7 @@ impl Merge {
 
         let mut lines = moved(new_item.header..new_item.lines.end);
         if file.code(old)[0].trim() == GO_IMPORTS && snippet.code(new)[0].trim() == GO_IMPORTS {
-            let kept = imports_still_used(file, old, snippet, new);
+            let kept = imports_still_used(file.code(old), snippet.code(new), uses);
             self.keeps_some |= !kept.is_empty();
             lines.splice(1..1, kept);
         } else if depth < MAX_DEPTH

@@ -20,6 +20,7 @@ const TINY_LINES: usize = 3;
 const TINY_BYTES: usize = 32;
 /// Pairing compares each item of the snippet with each of the file.
 const MAX_LINES: usize = 20_000;
+const MAX_SNIPPET_LINES: usize = 4000;
 
 pub struct Landed {
     /// The file's new text.
@@ -78,7 +79,7 @@ impl Display for Refusal {
             ),
             Refusal::TooLong => write!(
                 formatter,
-                "it is over the limit of {MAX_LINES} lines for a block. Send a diff"
+                "it is over the limit of {MAX_SNIPPET_LINES} lines for a block, or {MAX_LINES} for its file. Send a diff"
             ),
         }
     }
@@ -86,7 +87,7 @@ impl Display for Refusal {
 
 /// Both texts have plain newlines. `is_source` says whether the file is code, and so has definitions to go by.
 pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<Landed, Refusal> {
-    if file.lines().count().max(snippet.lines().count()) > MAX_LINES {
+    if file.lines().count() > MAX_LINES || snippet.lines().count() > MAX_SNIPPET_LINES {
         return Err(Refusal::TooLong);
     }
     let has_markers = |text: &str| text.lines().any(|line| line.starts_with("<<<<<<<"));

@@ -1,11 +1,11 @@
 //! Signs that a snippet's version of an item is only a part of it, and so must not take its place.
 
 use super::outline::Kind;
-use super::pairing::{Level, pair};
+use super::pairing::{Level, Uses, pair};
 
 /// Whether a member is missing that has a name, or a body as a test in a group has.
 pub fn leaves_out_member(file: &Level, snippet: &Level) -> bool {
-    let Ok(pairs) = pair(file, snippet) else {
+    let Ok(pairs) = pair(file, snippet, &Uses::new(file, snippet)) else {
         // Overloads cannot be told apart, so only their number shows it.
         return snippet.code_count() < file.code_count();
     };

@@ -39,25 +39,51 @@ impl<'a> Level<'a> {
     }
 }
 
+/// Which words are in use where. It is worked out once for a level, since each import and each new name asks.
+pub struct Uses<'a> {
+    /// The snippet has a twin for all the code of the file.
+    has_all_code: bool,
+    in_file: BTreeSet<&'a str>,
+    in_snippet: BTreeSet<&'a str>,
+    /// In the code that the file has after the merge.
+    in_result: BTreeSet<&'a str>,
+}
+
+impl<'a> Uses<'a> {
+    pub fn new(file: &'a Level, snippet: &'a Level) -> Uses<'a> {
+        Uses {
+            has_all_code: kept_code(file, snippet).next().is_none(),
+            in_file: code_of(file).flat_map(|old| file.words(old)).collect(),
+            in_snippet: (0..snippet.items.len())
+                .flat_map(|new| snippet.words(new))
+                .collect(),
+            in_result: words_in_result(file, snippet).collect(),
+        }
+    }
+}
+
 /// For each item of the snippet, the index of the file's item that it stands for.
 pub type Pairs = Vec<Option<usize>>;
 
-/// Takes the file's level and an index in it, then the snippet's.
-type Sign = fn(&Level, usize, &Level, usize) -> bool;
-
 /// The error is the name that could mean more than one item.
-pub fn pair<'a>(file: &Level<'a>, snippet: &Level<'a>) -> Result<Pairs, &'a str> {
+pub fn pair<'a>(file: &Level<'a>, snippet: &Level<'a>, uses: &Uses) -> Result<Pairs, &'a str> {
     let mut pairs: Pairs = vec![None; snippet.items.len()];
     let mut is_taken = vec![false; file.items.len()];
-    let signs: [Sign; 5] = [same_code, same_header, same_name, renamed, same_import];
+    let signs: [&dyn Fn(usize, usize) -> bool; 5] = [
+        &|old, new| same_code(file, old, snippet, new),
+        &|old, new| same_header(file, old, snippet, new),
+        &|old, new| same_name(file, old, snippet, new),
+        &|old, new| renamed(file, old, snippet, new, uses),
+        &|old, new| same_import(file, old, snippet, new, uses),
+    ];
     for (rank, sign) in signs.into_iter().enumerate() {
         for (new, pair) in pairs
             .iter_mut()
             .enumerate()
             .filter(|(_, pair)| pair.is_none())
         {
-            let mut candidates = (0..file.items.len())
-                .filter(|old| !is_taken[*old] && sign(file, *old, snippet, new));
+            let mut candidates =
+                (0..file.items.len()).filter(|old| !is_taken[*old] && sign(*old, new));
             let Some(old) = candidates.next() else {
                 continue;
             };
@@ -98,22 +124,23 @@ fn same_name(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
 
 /// The same body under a new name, where the snippet has no use left for the old one. A body that is only alike is
 /// not enough: a new function often resembles its neighbour.
-fn renamed(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+fn renamed(file: &Level, old: usize, snippet: &Level, new: usize, uses: &Uses) -> bool {
     let (Some(old_name), Some(new_name)) = (file.items[old].name, snippet.items[new].name) else {
         return false;
     };
     let (old_code, new_code) = (file.code(old), snippet.code(new));
     let is_same_line = |(old, new): (&&str, &&str)| {
-        old.trim() == new.trim() || old.trim() == new.trim().replace(new_name, old_name)
+        old.trim() == new.trim()
+            || (new.contains(new_name) && old.trim() == new.trim().replace(new_name, old_name))
     };
     file.items[old].kind == Kind::Definition
         && old_code.len() == new_code.len()
-        && old_code.iter().zip(new_code).all(is_same_line)
-        && !(0..snippet.items.len()).any(|index| snippet.words(index).any(|word| word == old_name))
+        && !uses.in_snippet.contains(old_name)
+        && old_code.iter().zip(new_code).rev().all(is_same_line)
 }
 
 /// An import from the same place, which drops no name that the snippet or the rest of the file still uses.
-fn same_import(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+fn same_import(file: &Level, old: usize, snippet: &Level, new: usize, uses: &Uses) -> bool {
     if file.items[old].kind != Kind::Import || snippet.items[new].kind != Kind::Import {
         return false;
     }
@@ -127,49 +154,39 @@ fn same_import(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
         return false;
     }
     // A snippet with all of the file's code is right about its imports, if it only takes a name off one.
-    let only_drops = kept
-        .iter()
-        .all(|word| file.words(old).any(|known| known == *word));
-    if only_drops && kept_code(file, snippet).next().is_none() {
+    let only_drops = kept.is_subset(&file.words(old).collect());
+    if only_drops && uses.has_all_code {
         return true;
     }
-    !words_in_result(file, snippet).any(|word| dropped.contains(&word))
+    !dropped.iter().any(|word| uses.in_result.contains(word))
 }
 
 /// An import that is left out by a snippet with all of the file's code, and whose last use that removes.
-pub fn is_orphaned(file: &Level, old: usize, snippet: &Level) -> bool {
+pub fn is_orphaned(file: &Level, old: usize, uses: &Uses) -> bool {
     // The words of an `#include` are no names.
     if file.items[old].kind != Kind::Import
         || file.code(old)[0].starts_with('#')
-        || kept_code(file, snippet).next().is_some()
+        || !uses.has_all_code
     {
         return false;
     }
-    let is_used =
-        |word: &&str| code_of(file).any(|index| file.words(index).any(|used| used == *word));
     let names: Vec<&str> = file
         .words(old)
-        .filter(|word| !IMPORT_KEYWORDS.contains(word))
-        .filter(is_used)
+        .filter(|word| !IMPORT_KEYWORDS.contains(word) && uses.in_file.contains(word))
         .collect();
-    !names.is_empty() && !words_in_result(file, snippet).any(|word| names.contains(&word))
+    !names.is_empty() && !names.iter().any(|name| uses.in_result.contains(name))
 }
 
 /// The lines of Go's imports that the snippet leaves out, and that the file will still need.
-pub fn imports_still_used(file: &Level, old: usize, snippet: &Level, new: usize) -> Vec<String> {
-    let is_whole = kept_code(file, snippet).next().is_none();
+pub fn imports_still_used(old: &[&str], new: &[&str], uses: &Uses) -> Vec<String> {
+    let sent: BTreeSet<&str> = new.iter().map(|line| line.trim()).collect();
     let is_needed = |line: &&&str| {
-        let is_sent = snippet
-            .code(new)
-            .iter()
-            .any(|sent| sent.trim() == line.trim());
-        let is_used =
-            || words_in_result(file, snippet).any(|used| words(line).any(|word| word == used));
         // An import named `_` is there for its effects.
-        !is_sent && (is_used() || (!is_whole && line.trim().starts_with('_')))
+        let is_for_effects = !uses.has_all_code && line.trim().starts_with('_');
+        !sent.contains(line.trim())
+            && (is_for_effects || words(line).any(|word| uses.in_result.contains(word)))
     };
-    file.code(old)
-        .iter()
+    old.iter()
         .filter(is_needed)
         .map(|line| line.to_string())
         .collect()
