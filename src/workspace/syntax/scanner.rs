@@ -236,8 +236,13 @@ impl<'a> Scanner<'a> {
         if directive.starts_with(b"el") || directive.starts_with(b"if 0") {
             return Err(Stop::Unsure);
         }
+        let mut end = self.at;
         loop {
-            let line = &self.text[self.at..line_end(self.text, self.at)];
+            // Looked for once a line, however many comments that has.
+            if end <= self.at {
+                end = line_end(self.text, self.at);
+            }
+            let line = &self.text[self.at..end];
             if let Some(comment) = find(line, b"/*") {
                 self.at += comment;
                 self.skip_comment()?;
