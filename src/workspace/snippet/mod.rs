@@ -79,7 +79,7 @@ impl Display for Refusal {
             ),
             Refusal::TooLong => write!(
                 formatter,
-                "it is over the limit of {MAX_SNIPPET_LINES} lines for a block, or {MAX_LINES} for its file. Send a diff"
+                "a block may have {MAX_SNIPPET_LINES} lines, and its file {MAX_LINES}. Send a diff"
             ),
         }
     }
