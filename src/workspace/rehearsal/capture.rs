@@ -4,7 +4,6 @@ use super::git_guard::{self, Place};
 use super::leftovers::Leftover;
 use super::staging::{drafted, modified_at, will_be_folder};
 use super::survey::{Survey, enclosing};
-use super::users_files::UsersFiles;
 use super::{Rehearsal, Writes};
 use crate::error::Result;
 use crate::event::Front;
@@ -60,13 +59,12 @@ impl Rehearsal {
         let Writes {
             mut survey,
             outside,
-            start,
             touches_git,
         } = writes;
         let mut captured = Captured::default();
         self.note_leftovers(&survey, outside, &mut captured);
 
-        let mut changes = match self.read_changes(&survey, &start, workspace, &mut captured) {
+        let mut changes = match self.read_changes(&survey, workspace, &mut captured) {
             Ok(changes) => changes,
             Err(error) => {
                 captured
@@ -98,7 +96,7 @@ impl Rehearsal {
         sort::by_key(&mut changes, |change| change.modified);
         for change in changes {
             let found = self.view.layer().entry(&change.path);
-            if found.is_some_and(|file| start.is_dated_earlier(&file))
+            if found.is_some_and(|file| self.users_files.is_dated_earlier(&file))
                 && !same_contents(&change.before, &change.after)
             {
                 self.staging.backdated.insert(change.path.clone());
@@ -110,7 +108,7 @@ impl Rehearsal {
         // A folder that the user has removed meanwhile is still in the view, and is not the command's.
         survey
             .new_folders
-            .retain(|folder| !start.has_changed(&self.root, folder));
+            .retain(|folder| !self.users_files.has_changed(&self.root, folder));
         self.keep_folders(&survey, workspace, &mut captured)?;
         Ok(captured)
     }
@@ -174,7 +172,6 @@ impl Rehearsal {
     fn read_changes(
         &mut self,
         survey: &Survey,
-        start: &UsersFiles,
         workspace: &Workspace,
         captured: &mut Captured,
     ) -> Result<Vec<Change>> {
@@ -190,7 +187,7 @@ impl Rehearsal {
             }
             // The command may have worked on the older version, and its result would then take the user's edit back.
             // A drafted file is safe: the draft knows what it started from, and `apply` merges.
-            if !is_drafted && start.has_changed(&self.root, path) {
+            if !is_drafted && self.users_files.has_changed(&self.root, path) {
                 // An overlay shows the user's edit at once, and then nothing of the command's is lost.
                 if !looks_the_same(&after, &workspace.read(path)?) {
                     saved_meanwhile.push(path.clone());

@@ -56,6 +56,7 @@ pub struct Rehearsal {
     secrets_found_at: Moment,
     /// The .kodr folder.
     store: PathBuf,
+    users_files: UsersFiles,
     staging: Staging,
     /// The view's layer as the last command left it, and every path in it that has been written.
     snapshot: Snapshot,
@@ -73,7 +74,6 @@ pub struct Rehearsal {
 struct Writes {
     survey: Survey,
     outside: Vec<Leftover>,
-    start: UsersFiles,
     touches_git: bool,
 }
 
@@ -140,6 +140,7 @@ impl Rehearsal {
             secrets: names,
             secrets_found_at,
             store: store.to_owned(),
+            users_files: UsersFiles::default(),
             staging: Staging::default(),
             snapshot: Snapshot::default(),
             written: BTreeSet::new(),
@@ -252,8 +253,11 @@ impl Rehearsal {
             Purpose::ModelsCommand => Limits::for_command(&self.settings),
             Purpose::Test => Limits::for_test(&self.settings),
         };
-        let start = UsersFiles::list(&self.root, self.scratch.now()?);
-        if start.last_secret_change >= Some(self.secrets_found_at) {
+        self.users_files.refresh(&self.root, self.scratch.now()?);
+        if self
+            .users_files
+            .has_secret_newer_than(self.secrets_found_at)
+        {
             self.find_secrets()?;
         }
         let has_news = self.view.catch_up(front)?;
@@ -266,7 +270,7 @@ impl Rehearsal {
         let finished = self.view.run(self.shell(script), setup, limits, front);
         // After Ctrl-C too: a chat goes on, and its next command must not take these writes for its own.
         let mut writes = None;
-        crate::os::despite_interrupt(|| writes = Some(self.find_writes(workspace, start)));
+        crate::os::despite_interrupt(|| writes = Some(self.find_writes(workspace)));
         let writes = writes.expect("the clean-up has run");
         match finished {
             Ok(finished) => Ok((finished, writes)),
@@ -277,7 +281,7 @@ impl Rehearsal {
         }
     }
 
-    fn find_writes(&mut self, workspace: &Workspace, start: UsersFiles) -> Writes {
+    fn find_writes(&mut self, workspace: &Workspace) -> Writes {
         let layer = self.view.layer();
         let earlier = std::mem::replace(&mut self.snapshot, Snapshot::of_layer(layer.upper));
         let written = self.snapshot.changed_since(&earlier);
@@ -302,7 +306,6 @@ impl Rehearsal {
         Writes {
             survey,
             outside,
-            start,
             touches_git,
         }
     }
