@@ -25,6 +25,7 @@ const MAX_SAVED_BYTES: u64 = 512 << 20;
 
 pub const TOO_LARGE: &str = "it is over the 16 MiB that are saved of a file";
 pub const SECRET: &str = "it is secret, and no secret is saved";
+const RULES: &str = "kodr does not write a .kodrignore";
 const NO_ROOM: &str = "there was no room to save it; the limit is 512 MiB in all";
 const UNREADABLE: &str = "it could not be read";
 
@@ -162,6 +163,10 @@ impl Snapshot {
             Ok(file) => file,
             Err(reason) => return Some(Contents::Unsaved(hidden.unwrap_or(reason))),
         };
+        // Its text is no secret, and a .dockerignore may well have the same.
+        if hidden == Some(RULES) {
+            return Some(Contents::Unsaved(RULES));
+        }
         if hidden.is_some()
             || secret_files::refuse_private_key(&full_path.to_string_lossy(), &file.bytes).is_err()
         {

@@ -1,7 +1,7 @@
 //! One scan of the workspace: which files and folders differ from the snapshot.
 
 use super::stamp::Stamp;
-use super::{Contents, Differences, MAX_WATCHED_FILES, SECRET, Snapshot, Watched};
+use super::{Contents, Differences, MAX_WATCHED_FILES, RULES, SECRET, Snapshot, Watched};
 use crate::text::folders_above;
 use crate::workspace::walk::{self, Kind};
 use crate::workspace::{Workspace, disk, kodrignore, names};
@@ -12,7 +12,6 @@ use std::os::unix::fs::MetadataExt;
 const UNWATCHED: &str = "it was not watched before the command";
 const MOVED_IN: &str = "it was moved here from a place that is not watched";
 const HISTORY: &str = "git's own files are not saved";
-const RULES: &str = "kodr does not write a .kodrignore";
 
 /// The walk's reasons for skipping what nobody misses. All else that it skips is watched, though not saved.
 const DISPOSABLE: [&str; 4] = [

@@ -63,3 +63,15 @@ fn a_removed_repository_is_named() {
         .says(&["not undone: library/.git ("]);
     assert_eq!(project.read("library/a"), "a\n");
 }
+
+#[test]
+fn a_copy_of_kodrignore_is_an_ordinary_file() {
+    let project = Project::new(&FILES);
+    draft(
+        &project,
+        [command("cp .kodrignore .dockerignore")],
+        &["--yes"],
+    );
+    project.kodr(&["undo"]).ok();
+    assert!(!project.has(".dockerignore"));
+}
