@@ -287,3 +287,52 @@ fn many_imports_and_functions_are_merged_and_too_many_blocks_are_refused() {
         .exits(1);
     assert_has(server.last_chat().last(), &["limit of 200 blocks"]);
 }
+
+#[test]
+fn a_type_or_an_owner_in_a_header_is_not_taken_for_the_name() {
+    for (path, item) in [
+        (
+            "A.java",
+            "public Map<K, List<V>> NAME() {\n    return VALUE;\n}\n",
+        ),
+        ("A.java", "static int[] NAME() {\n    return VALUE;\n}\n"),
+        ("a.js", "class NAME extends Base {\n  x = VALUE;\n}\n"),
+        ("a.go", "type NAME struct {\n\tVALUE int\n}\n"),
+        ("a.cpp", "std::string Box::NAME() {\n    return VALUE;\n}\n"),
+        ("a.rs", "fn NAME<F: Fn() -> u8>(f: F) {\n    VALUE\n}\n"),
+        ("a.lua", "function Box:NAME()\n  return VALUE\nend\n"),
+        ("a.rb", "class NAME < Base\n  x VALUE\nend\n"),
+    ] {
+        let with = |name: &str, value: &str| item.replace("NAME", name).replace("VALUE", value);
+        let (file, added, changed) = (with("One", "a"), with("Two", "b"), with("One", "c"));
+        let both = format!("{file}\n{added}");
+        assert_eq!(after(path, &file, "add it", &block(path, &added), 1), both);
+        assert_eq!(
+            after(path, &both, "fix it", &block(path, &changed), 1),
+            format!("{changed}\n{added}")
+        );
+    }
+}
+
+#[test]
+fn some_entries_or_a_local_variable_replace_nothing() {
+    for (path, file, code) in [
+        (
+            "a.rs",
+            "enum E {\n    A,\n    B,\n}\n",
+            "enum E {\n    // 同上\n    C,\n}\n",
+        ),
+        (
+            "a.sh",
+            "case $1 in\n  a) x;;\n  b) y;;\n  c) z;;\nesac\necho done\n",
+            "case $1 in\n  b) w;;\nesac\n",
+        ),
+        (
+            "a.py",
+            "n = 0\n\ndef f(x):\n    n = x\n    return n\n",
+            "    n = x + 1\n",
+        ),
+    ] {
+        assert_eq!(after(path, file, "fix it", &block(path, code), 2), file);
+    }
+}

@@ -4,7 +4,8 @@
 use super::Refusal;
 use super::insertion::{insertion, reindented};
 use super::omissions::{
-    has_only_some_inner_functions, is_abridged, is_shorter_table, leaves_out_member,
+    has_only_some_entries, has_only_some_inner_functions, is_abridged, is_shorter_table,
+    leaves_out_member,
 };
 use super::outline::{Item, Kind, Source, has_new_comment, indentation};
 use super::pairing::{
@@ -60,7 +61,10 @@ fn is_from_inside(file: &Level, snippet: &Level, is_in_class: bool) -> bool {
     };
     (0..snippet.items.len()).any(|new| {
         let item = &snippet.items[new];
-        let is_known = item.name.is_some() && file.items.iter().any(|old| old.name == item.name);
+        // An indented assignment is to a local variable, even if the file has a global one of that name.
+        let is_local = item.kind == Kind::Assignment && depth_of(snippet, new) > 0 && !is_in_class;
+        let is_known =
+            !is_local && item.name.is_some() && file.items.iter().any(|old| old.name == item.name);
         let is_member = is_in_class && item.kind == Kind::Definition;
         let is_indented = depth_of(snippet, new) > 0 && !is_member;
         let is_stray = !matches!(item.kind, Kind::Comment | Kind::Import)
@@ -239,7 +243,9 @@ impl Merge {
             {
                 return Err(abridged());
             }
-        } else if has_only_some_inner_functions(file, old, snippet, new) {
+        } else if has_only_some_inner_functions(file, old, snippet, new)
+            || has_only_some_entries(file, old, snippet, new)
+        {
             return Err(abridged());
         }
         if old_item.kind != Kind::Import && is_abridged(file.code(old), snippet.code(new)) {

@@ -1,6 +1,7 @@
 //! Landing a snippet: code that a model wrote with no word of where in the file it goes. It may be the whole file, or
 //! a few functions. A part replaces that part or is refused, and never replaces the whole.
 
+mod header;
 mod insertion;
 mod merge;
 mod omissions;

@@ -1,6 +1,7 @@
 //! Signs that a snippet's version of an item is only a part of it, and so must not take its place.
 
-use super::outline::Kind;
+use super::has_stand_in;
+use super::outline::{Kind, words};
 use super::pairing::{Level, Uses, pair};
 
 /// Whether a member is missing that has a name, or a body as a test in a group has.
@@ -68,4 +69,27 @@ pub fn has_only_some_inner_functions(
             .items
             .iter()
             .all(|item| item.kind == Kind::Definition && is_inner(item.name))
+}
+
+/// Whether a list, a type or a statement such as a shell's `case` loses most of its lines, or some of them to a
+/// comment. Unlike a function, these seldom get shorter for being mended.
+pub fn has_only_some_entries(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    let (Some(had), Some(has)) = (
+        file.source.inside(&file.items[old]),
+        snippet.source.inside(&snippet.items[new]),
+    ) else {
+        return false;
+    };
+    let header = file.code(old)[0];
+    let is_type = !header.contains('(')
+        && words(header).any(|word| ["struct", "enum", "type"].contains(&word));
+    let loses_most = 2 * has.len() < had.len();
+    match file.items[old].kind {
+        Kind::Statement => loses_most,
+        Kind::Definition if !is_type => false,
+        Kind::Import | Kind::Comment => false,
+        Kind::Definition | Kind::Assignment => {
+            loses_most || has_stand_in(file.code(old), snippet.code(new))
+        }
+    }
 }

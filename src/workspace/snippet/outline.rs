@@ -1,6 +1,7 @@
 //! Source code as a row of items: definitions, imports, statements and comments. It goes by indentation, with the help
 //! of brackets where they can be followed, so it needs no parser and serves any language.
 
+use super::header::{classify, outside_brackets};
 use crate::workspace::syntax;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -17,11 +18,6 @@ const IMPORT_WORDS: [&str; 7] = [
 const CONTINUING_WORDS: [&str; 12] = [
     "else", "elif", "except", "catch", "finally", "end", "fi", "done", "esac", "then", "do",
     "where",
-];
-/// These look like a definition, as in `if (x) {`, and are not.
-const CONTROL_WORDS: [&str; 13] = [
-    "if", "for", "while", "switch", "match", "try", "with", "return", "assert", "case", "loop",
-    "until", "raise",
 ];
 /// Definitions whose members are definitions in their turn.
 const CONTAINER_WORDS: [&str; 9] = [
@@ -62,6 +58,8 @@ pub struct Item<'a> {
 pub struct Source<'a> {
     pub lines: Vec<&'a str>,
     nesting: Option<Vec<usize>>,
+    /// Go puts the type of a constant after its name, and C before it.
+    is_go: bool,
 }
 
 impl<'a> Source<'a> {
@@ -69,6 +67,7 @@ impl<'a> Source<'a> {
         Source {
             lines: text.lines().collect(),
             nesting: syntax::nesting(path, text),
+            is_go: path.ends_with(".go"),
         }
     }
 
@@ -100,7 +99,7 @@ impl<'a> Source<'a> {
             return words(receiver).last().into_iter().collect();
         }
         if first_word(header) == "impl" {
-            return words_outside_generics(header);
+            return outside_brackets(header);
         }
         let decorators = self.lines[self.above(item).1].iter();
         decorators
@@ -135,7 +134,7 @@ impl<'a> Source<'a> {
             }
         }
         for item in items.iter_mut().filter(|item| item.kind == Kind::Statement) {
-            (item.kind, item.name) = classify(self.code(item));
+            (item.kind, item.name) = classify(self.code(item), self.is_go);
         }
         items
     }
@@ -177,22 +176,6 @@ impl<'a> Source<'a> {
     }
 }
 
-fn words_outside_generics(header: &str) -> Vec<&str> {
-    let mut depth = 0_usize;
-    let mut found = Vec::new();
-    for piece in header.split_inclusive(['<', '>']) {
-        if depth == 0 {
-            found.extend(words(piece));
-        }
-        depth = if piece.ends_with('<') {
-            depth + 1
-        } else {
-            depth.saturating_sub(1)
-        };
-    }
-    found
-}
-
 fn is_annotation(line: &str) -> bool {
     ANNOTATION_MARKS
         .iter()
@@ -226,84 +209,6 @@ fn rough_kind(line: &str) -> Kind {
     }
 }
 
-/// The name is the last word before the parameters, the body or the value: `static int is_leap(`, `exports.price =`.
-fn classify<'a>(code: &[&'a str]) -> (Kind, Option<&'a str>) {
-    let header = without_qualifiers(code[0].trim());
-    let has_qualifier = header.len() < code[0].trim().len();
-    match (words(header).nth(1), first_word(header)) {
-        (Some(name), _) if header.starts_with("#define") => return (Kind::Assignment, Some(name)),
-        // Ruby needs no sign after the name.
-        (Some(_), "def" | "class" | "module")
-            if !header.contains(['(', '=', '{', ':', '<', '[']) =>
-        {
-            return (Kind::Definition, header.split_whitespace().nth(1));
-        }
-        (_, "impl") => return (Kind::Definition, words_outside_generics(header).pop()),
-        // C puts the name last.
-        (_, "typedef") if header.ends_with('{') => {
-            return (
-                Kind::Definition,
-                code.last().and_then(|line| words(line).last()),
-            );
-        }
-        _ => {}
-    }
-    let Some(end) = header.find(['(', '=', '{', ':', '<', '[']) else {
-        return (Kind::Statement, None);
-    };
-    let (before, after) = header.split_at(end);
-    let name = before.split([' ', '*', '&']).rfind(|word| !word.is_empty());
-    let is_name = |name: &&str| {
-        name.chars()
-            .all(|c| c.is_alphanumeric() || "_.$".contains(c))
-    };
-    let Some(name) = name
-        .filter(is_name)
-        .filter(|_| !CONTROL_WORDS.contains(&first_word(header)))
-    else {
-        return (Kind::Statement, None);
-    };
-    let has_keyword = has_qualifier || before.trim().contains(' ');
-    // `area(r) {` is a method, and `test("area", () => {` is a call.
-    let opens_body = code
-        .iter()
-        .take(2)
-        .any(|line| line.trim_end().ends_with(") {") || line.trim() == "{");
-    // So is `area(r): number {`.
-    let opens_body =
-        opens_body || (after.contains("): ") && after.ends_with('{') && !after.contains("=>"));
-    let is_call =
-        after.starts_with('(') && !has_keyword && (!opens_body || after.contains(['"', '\'']));
-    if is_call || (after.starts_with('[') && !has_keyword) {
-        return (Kind::Statement, None);
-    }
-    let kind = match after.split_once('=') {
-        _ if after.starts_with('(') => Kind::Definition,
-        Some((_, value)) if is_function(value) => Kind::Definition,
-        None if has_keyword => Kind::Definition,
-        _ => Kind::Assignment,
-    };
-    (kind, Some(name))
-}
-
-/// JavaScript defines many of its functions by assignment.
-fn is_function(value: &str) -> bool {
-    let value = value.trim_start().trim_start_matches("async").trim_start();
-    let is_arrow = value
-        .split_once("=>")
-        .is_some_and(|(parameters, _)| value.starts_with('(') || !parameters.contains('('));
-    is_arrow || value.starts_with("function")
-}
-
-/// Past the parentheses that come before a name: Rust's `pub(crate)`, and the receiver of a Go method.
-fn without_qualifiers(header: &str) -> &str {
-    let has_qualifier = header.starts_with("pub(") || header.starts_with("func (");
-    match header.split_once(')') {
-        Some((_, rest)) if has_qualifier => rest.trim_start(),
-        _ => header,
-    }
-}
-
 pub fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
@@ -314,7 +219,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Empty if the line starts with a sign, or assigns to the word, as `end = 3` does.
-fn first_word(line: &str) -> &str {
+pub fn first_word(line: &str) -> &str {
     let (word, rest) = line.split_at(
         line.find(|c: char| !c.is_alphanumeric() && c != '_')
             .unwrap_or(line.len()),
