@@ -336,3 +336,48 @@ fn some_entries_or_a_local_variable_replace_nothing() {
         assert_eq!(after(path, file, "fix it", &block(path, code), 2), file);
     }
 }
+
+#[test]
+fn a_docstring_that_the_block_leaves_out_stays() {
+    for docstring in [
+        "    \"\"\"Twice.\"\"\"\n",
+        "    r'''Twice.\n\n    Args:\n        n: any.\n    '''\n\n",
+    ] {
+        let file = format!("def twice(n):\n{docstring}    return n * 3\n");
+        let reply = block("a.py", "def twice(n):\n    return n * 2\n");
+        assert_eq!(
+            after("a.py", &file, "fix it", &reply, 1),
+            file.replace("* 3", "* 2")
+        );
+        let rewritten = file.replace("Twice", "Double");
+        assert_eq!(
+            after("a.py", &file, "fix it", &block("a.py", &rewritten), 1),
+            rewritten
+        );
+    }
+}
+
+#[test]
+fn an_overload_that_calls_its_namesake_is_added_beside_it() {
+    let old = "  int add(int a, int b) {\n    return a + b;\n  }\n";
+    let file = format!("class A {{\n{old}}}\n");
+    let overload = "  int add(int a) {\n    return add(a, 1);\n  }\n";
+    let text = after("A.java", &file, "add it", &block("A.java", overload), 1);
+    assert!(text.contains(old) && text.contains(overload), "{text}");
+
+    let wider = "  long add(long a, long b) {\n    return a + b;\n  }\n";
+    assert_eq!(
+        after("A.java", &file, "widen it", &block("A.java", wider), 1),
+        file.replace(old, wider)
+    );
+}
+
+#[test]
+fn a_heading_that_names_a_product_makes_no_file() {
+    let file = "function one() {\n  return 0;\n}\n";
+    let mended = file.replace('0', "1");
+    assert_eq!(
+        after("a.js", file, "fix it", &block("Node.js", &mended), 1),
+        mended
+    );
+}

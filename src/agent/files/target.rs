@@ -32,6 +32,8 @@ const LANGUAGES: [(&[&str], &[&str]); 7] = [
     (&["ruby"], &[".rb"]),
 ];
 const NAMES_WITHOUT_ENDING: [&str; 4] = ["Makefile", "Dockerfile", "Gemfile", "LICENSE"];
+/// Prose has these, and they only look like files.
+const NOT_NAMES: [&str; 6] = ["e.g", "i.e", "Node.js", "node.js", "Next.js", "Vue.js"];
 const LONGEST_ENDING: usize = 5;
 
 pub struct Targets<'a> {
@@ -189,10 +191,9 @@ impl Targets<'_> {
         let has_ending = name.rsplit_once('.').is_some_and(|(start, ending)| {
             let is_ending = ending.starts_with(|c: char| c.is_ascii_lowercase())
                 && ending.chars().all(|c| c.is_ascii_alphanumeric());
-            // "e.g" is none, and ".gitignore" is.
+            // ".gitignore" is all ending.
             is_ending
-                && name != "e.g"
-                && name != "i.e"
+                && !NOT_NAMES.contains(&name)
                 && (ending.len() <= LONGEST_ENDING || start.is_empty())
         });
         let is_plain = name

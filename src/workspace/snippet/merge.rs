@@ -7,7 +7,7 @@ use super::omissions::{
     has_only_some_entries, has_only_some_inner_functions, is_abridged, is_shorter_table,
     leaves_out_member,
 };
-use super::outline::{Item, Kind, Source, has_new_comment, indentation};
+use super::outline::{Item, Kind, Source, docstring, has_new_comment, indentation, start_of_body};
 use super::pairing::{
     GO_IMPORTS, Level, Pairs, Uses, imports_still_used, is_orphaned, likeness, pair,
 };
@@ -248,7 +248,18 @@ impl Merge {
         {
             return Err(abridged());
         }
-        if old_item.kind != Kind::Import && is_abridged(file.code(old), snippet.code(new)) {
+        let mut had = file.code(old).to_vec();
+        // A docstring that is left out stays, as a comment above would.
+        if old_item.kind == Kind::Definition
+            && let Some(text) = docstring(&had)
+            && docstring(snippet.code(new)).is_none()
+            && let Some(body) = start_of_body(snippet.code(new))
+        {
+            let kept: Vec<&str> = had.drain(text).collect();
+            lines.splice(body..body, reindented(&kept, kept[0], &lines[body]));
+            self.keeps_some = true;
+        }
+        if old_item.kind != Kind::Import && is_abridged(&had, snippet.code(new)) {
             return Err(abridged());
         }
         self.patches.push(Patch {

@@ -2,6 +2,7 @@
 //! of brackets where they can be followed, so it needs no parser and serves any language.
 
 use super::header::{classify, outside_brackets};
+use crate::workspace::names::ends_with_one_of;
 use crate::workspace::syntax;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -33,6 +34,10 @@ const CONTAINER_WORDS: [&str; 9] = [
 ];
 /// So are the members of an object, and of a group of Go's.
 const GROUP_OPENINGS: [&str; 4] = ["= {", "export default {", "const (", "var ("];
+/// Languages in which functions of one name may differ by their parameters.
+const OVERLOADING: [&str; 8] = [
+    ".java", ".kt", ".scala", ".cs", ".cc", ".cpp", ".cxx", ".hpp",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -60,6 +65,7 @@ pub struct Source<'a> {
     nesting: Option<Vec<usize>>,
     /// Go puts the type of a constant after its name, and C before it.
     is_go: bool,
+    pub has_overloads: bool,
 }
 
 impl<'a> Source<'a> {
@@ -68,6 +74,7 @@ impl<'a> Source<'a> {
             lines: text.lines().collect(),
             nesting: syntax::nesting(path, text),
             is_go: path.ends_with(".go"),
+            has_overloads: ends_with_one_of(path, &OVERLOADING),
         }
     }
 
@@ -174,6 +181,37 @@ impl<'a> Source<'a> {
         let last = (item.header..item.lines.end).rfind(is_deeper)?;
         Some(first..last + 1)
     }
+}
+
+/// The lines of a Python definition's docstring, and the blank ones after it.
+pub fn docstring(code: &[&str]) -> Option<Range<usize>> {
+    let start = start_of_body(code)?;
+    let opening = code.get(start)?.trim().trim_start_matches('r');
+    let quotes = ["\"\"\"", "'''"]
+        .into_iter()
+        .find(|quotes| opening.starts_with(quotes))?;
+    let last = if opening[quotes.len()..].contains(quotes) {
+        start
+    } else {
+        (start + 1..code.len()).find(|index| code[*index].contains(quotes))?
+    };
+    let blank_lines = code[last + 1..]
+        .iter()
+        .take_while(|line| line.trim().is_empty());
+    Some(start..last + 1 + blank_lines.count())
+}
+
+/// The first line under a Python header, which may itself take several.
+pub fn start_of_body(code: &[&str]) -> Option<usize> {
+    let is_header_end = |line: &&str| {
+        line.split('#')
+            .next()
+            .unwrap_or(line)
+            .trim_end()
+            .ends_with(':')
+    };
+    let start = code.iter().position(is_header_end)? + 1;
+    (start..code.len()).find(|index| !code[*index].trim().is_empty())
 }
 
 fn is_annotation(line: &str) -> bool {

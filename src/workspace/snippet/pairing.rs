@@ -118,8 +118,24 @@ fn same_header(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
 }
 
 fn same_name(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
-    let (old, new) = (&file.items[old], &snippet.items[new]);
-    old.name.is_some() && old.name == new.name && file.source.role(old) == snippet.source.role(new)
+    let (old_item, new_item) = (&file.items[old], &snippet.items[new]);
+    old_item.name.is_some()
+        && old_item.name == new_item.name
+        && file.source.role(old_item) == snippet.source.role(new_item)
+        && !is_new_overload(file, old, snippet, new)
+}
+
+/// A new overload hands its work to the old one. In that one's place, it would call only itself.
+fn is_new_overload(file: &Level, old: usize, snippet: &Level, new: usize) -> bool {
+    let calls_namesake = |level: &Level, index: usize| {
+        let name = level.items[index].name;
+        let mentions = level.words(index).filter(|word| Some(*word) == name);
+        mentions.count() > 1 || level.code(index).iter().any(|line| line.contains("this("))
+    };
+    file.source.has_overloads
+        && file.code(old)[0].contains('(')
+        && calls_namesake(snippet, new)
+        && !calls_namesake(file, old)
 }
 
 /// The same body under a new name, where the snippet has no use left for the old one. A body that is only alike is
