@@ -122,7 +122,9 @@ pub fn read_found(path: &Path, metadata: &Metadata) -> io::Result<File> {
         ));
     }
     let file = fs::File::open(path)?;
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    let mut bytes = Vec::new();
+    // On a small machine, this is an error to report. `with_capacity` would abort.
+    bytes.try_reserve_exact(metadata.len() as usize)?;
     (&file).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     Ok(File {
         identity: Identity::of(&file, metadata),

@@ -177,7 +177,13 @@ impl DraftLog {
         };
         let path = self.blob_path(side, blob);
         let limit = blob.size.min(disk::MAX_FILE_BYTES as usize * 2);
-        let mut bytes = Vec::with_capacity(limit);
+        let mut bytes = Vec::new();
+        if bytes.try_reserve_exact(limit).is_err() {
+            fail!(
+                "{} does not fit in memory. Free some, and try again",
+                path.display()
+            );
+        }
         let read = disk::open_plain(&path)
             .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
         if !read.is_ok_and(|size| size == blob.size) {

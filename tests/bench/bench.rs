@@ -305,7 +305,7 @@ fn large_files() {
         run(
             "  an edit that misses",
             &project,
-            0,
+            1,
             &[edit("big", "the value ends", "fin")],
             &[],
         );
@@ -558,7 +558,7 @@ fn limits() {
         ),
         (
             "an edit in 100 MB, told to the model",
-            0,
+            1,
             edit("big", "some", "any"),
             &["do it"],
         ),

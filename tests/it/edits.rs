@@ -385,3 +385,21 @@ fn a_space_that_cannot_be_seen_is_shown_and_can_be_copied() {
     let refusal = check("sent odd", b"ten kg\n", "ten\u{a0}kg", "x", None);
     assert_has(&refusal, &["old_string has a no-break space"]);
 }
+
+#[test]
+fn a_file_that_does_not_fit_in_memory_is_an_error_and_no_abort() {
+    let project = Project::new(&[]);
+    project.shell("yes 'some text' | head -c 120M > big").ok();
+    let server = Server::script([edit("big", "some", "any"), say("Done.")]);
+    let kodr = project.command(&server, &["do it", "--max-context-bytes", "0"]);
+    let output = project
+        .program("sh")
+        .args(["-c", "ulimit -v 100000; exec \"$0\" \"$@\""])
+        .arg(kodr.get_program())
+        .args(kodr.get_args())
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{errors}");
+    assert!(errors.contains("out of memory"), "{errors}");
+}
