@@ -226,3 +226,15 @@ fn a_bare_call_to_a_tool_that_does_not_exist_is_no_answer() {
     Project::new(&[]).run(&server, &["do it"]).ok();
     assert_has(server.last_chat().last(), &["no tool append_file"]);
 }
+
+#[test]
+fn a_flood_of_unclosed_calls_is_given_up_on() {
+    let project = Project::new(&[]);
+    let flood: String = (0..6000)
+        .map(|n| format!("<search><parameter=pattern>{n}</tool_call>"))
+        .collect();
+    let server = Server::script([say(&flood).encoded(false), say("Done.")]);
+    let outcome = project.run(&server, &["do it", "--no-stream"]);
+    assert!(!outcome.stderr.contains("> search"), "{}", outcome.stderr);
+    outcome.ok().prints(&["Done."]);
+}

@@ -58,7 +58,7 @@ pub fn blocks(text: &str, tools: &ToolSet) -> Vec<Block> {
     let mut at = text.len() - text.trim_start().len();
     let mut starts_line = true;
     while at < text.len() {
-        if scan.bytes_read > MAX_PASSES * text.len() + FREE_BYTES {
+        if scan.is_spent(0) {
             // A call may lie in the rest, so the reply must not pass for an answer.
             blocks.push(broken(at..text.len()));
             break;
@@ -115,6 +115,11 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
+    /// Whether the text has been read as often as it may be, with `more` bytes that are not counted yet.
+    fn is_spent(&self, more: usize) -> bool {
+        self.bytes_read + more > MAX_PASSES * self.text.len() + FREE_BYTES
+    }
+
     fn block_at(&mut self, start: usize, starts_line: bool) -> Option<Block> {
         let rest = &self.text[start..];
         let is_in_aside = start < self.aside_end;
@@ -136,7 +141,7 @@ impl Scan<'_> {
         let is_marked = reader.is_marked;
         let calls = first_calls.map(|calls| self.with_following(calls, &mut reader));
         let length = rest.len() - reader.rest.len();
-        self.bytes_read += length;
+        self.bytes_read += length + reader.bytes_skimmed;
         let range = start..start + length;
         let is_quoted = is_in_aside || self.is_set_as_quotation(&range, calls.is_some(), is_marked);
 
@@ -170,7 +175,7 @@ impl Scan<'_> {
 
     /// Adds the calls that follow with no words between.
     fn with_following(&mut self, mut calls: Vec<Call>, reader: &mut Reader) -> Vec<Call> {
-        while !runs_on(reader.rest) {
+        while !runs_on(reader.rest) && !self.is_spent(reader.bytes_skimmed) {
             let mut ahead = *reader;
             let _ = eat(&mut ahead.rest, ",") || eat(&mut ahead.rest, ";");
             let is_opened =

@@ -26,6 +26,8 @@ pub struct Reader<'a> {
     is_closed: bool,
     /// A code fence has been opened, and not yet closed.
     pub is_in_fence: bool,
+    /// Bytes that were searched in vain, beyond those that were read.
+    pub bytes_skimmed: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -36,6 +38,7 @@ impl<'a> Reader<'a> {
             is_marked: false,
             is_closed: false,
             is_in_fence: false,
+            bytes_skimmed: 0,
         }
     }
 
@@ -234,6 +237,7 @@ impl<'a> Reader<'a> {
         let text = &std::mem::take(&mut self.rest)[opening.length..];
         let mut found = opening.element(text);
         if found.is_none() && opening.is_qwen_style {
+            self.bytes_skimmed += text.len();
             found = opening.unclosed_element(text);
         }
         let (value, after) = found?;
