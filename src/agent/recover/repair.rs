@@ -13,15 +13,13 @@ const LONGEST_NAME: usize = 64;
 
 /// Repairs the message's calls, and drops those that only repeat an earlier one.
 pub fn prepare(message: &mut Message, tools: &ToolSet, history: &[Message]) -> Vec<CheckedCall> {
-    let mut used_ids: BTreeSet<String> = history
-        .iter()
-        .map(|earlier| earlier.call_id.clone())
-        .collect();
+    let is_in_history = |id: &str| history.iter().any(|earlier| earlier.call_id == id);
+    let mut used_ids = BTreeSet::new();
     let mut prepared = Vec::new();
     for mut call in std::mem::take(&mut message.calls) {
         let place = (history.len() << 20 | prepared.len()) as u64;
         let mut seed = fingerprint(call.name.as_bytes()) ^ place;
-        while call.id.is_empty() || used_ids.contains(&call.id) {
+        while call.id.is_empty() || used_ids.contains(&call.id) || is_in_history(&call.id) {
             seed = fingerprint(&seed.to_le_bytes());
             // Mistral's template demands exactly nine letters and digits.
             call.id = format!("c{:08x}", seed >> 32);

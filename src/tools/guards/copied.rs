@@ -80,14 +80,18 @@ fn doubt_of(problem: &str, advice: &'static str) -> Option<Doubt> {
 }
 
 fn added_note<'a>(change: &Replacement<'a>) -> Option<&'a str> {
-    let has_note = |line: &&str| {
-        let between_numbers: Vec<&str> = line
+    let has_note = |text: &&str| {
+        let between_numbers: Vec<&str> = text
             .split(|c: char| c.is_ascii_digit())
             .filter(|part| !part.is_empty())
             .collect();
         let shape = between_numbers.join("#");
         NOTES.iter().any(|note| shape.contains(note))
     };
+    // Nearly no text has one, and one look at all of it is quicker than one at each line.
+    if !has_note(&change.new) {
+        return None;
+    }
     let old: BTreeSet<&str> = change.old.lines().filter(has_note).collect();
     change
         .new

@@ -36,6 +36,9 @@ struct Loss {
 }
 
 pub fn doubt(change: &Replacement) -> Option<Doubt> {
+    if change.old.is_empty() {
+        return None;
+    }
     let mut loss = Loss::default();
     for gap in gaps(change.old, change.new) {
         loss.add(&gap, change);
