@@ -5,6 +5,7 @@ use crate::context::rank::is_test;
 use crate::text::some_of;
 use crate::workspace::Workspace;
 use crate::workspace::fork::Fork;
+use crate::workspace::names::ends_with_one_of;
 use std::collections::BTreeSet;
 
 /// Programs that take the test's real command from a file, which the user's command then does not name.
@@ -17,6 +18,8 @@ const RECIPES: [(&str, &str); 7] = [
     ("pytest", "conftest.py"),
     ("pytest", "pytest.ini"),
 ];
+/// A command that builds a test lists the code under test beside it, as in `cc calendar.c test.c`.
+const COMPILED: [&str; 5] = [".c", ".cc", ".cpp", ".cxx", ".java"];
 
 /// Names the user's test files that the draft changes or deletes. A test file of the model's own counts too if it was
 /// written after one of `failures`, since by then the model knew what stood in its way.
@@ -32,9 +35,14 @@ pub fn changed_tests(workspace: &Workspace, command: &str, failures: &[Fork]) ->
         );
     }
 
+    let is_compiled = |path: &str| ends_with_one_of(path, &COMPILED);
+    let builds_test = command
+        .split_whitespace()
+        .any(|word| is_compiled(word) && is_test(word));
     let mut named = BTreeSet::new();
     for path in paths {
-        if is_test(&path) || is_named_by(command, &path) {
+        let is_under_test = builds_test && is_compiled(&path);
+        if is_test(&path) || (is_named_by(command, &path) && !is_under_test) {
             let is_deleted = workspace.draft.changes[&path].after.is_none();
             named.insert(if is_deleted {
                 format!("{path} (deleted)")

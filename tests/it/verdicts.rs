@@ -294,3 +294,15 @@ fn changes_to_the_test_itself_are_named_beside_the_verdict() {
         run.says(&[&caveat]);
     }
 }
+
+#[test]
+fn code_that_is_compiled_with_a_test_is_no_part_of_the_test() {
+    for (command, is_named) in [("ls calendar.c test.c", false), ("ls calendar.c", true)] {
+        let project = Project::new(&[("calendar.c", "int a;\n"), ("test.c", "int b;\n")]);
+        let server = Server::script([edit("calendar.c", "int a", "long a"), say("Done.")]);
+        let run = project
+            .run(&server, &["do it", "--yes", "--test", command])
+            .ok();
+        assert_eq!(run.stderr.contains("the test is made of"), is_named);
+    }
+}
