@@ -168,6 +168,8 @@ fn the_flags_and_the_manual_are_in_step() {
         "no-index",
         "nocapture",
         "verbose",
+        "metrics",
+        "reasoning",
     ];
     let docs = kodr::cli::help::TOPICS
         .iter()
