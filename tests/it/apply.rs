@@ -48,6 +48,8 @@ fn draft(
     replies: impl IntoIterator<Item = Reply>,
     arguments: &[&str],
 ) -> Output {
+    // File times are coarse, so kodr takes a file made this very moment for one that a command may have changed.
+    std::thread::sleep(std::time::Duration::from_millis(40));
     let server = Server::script(replies.into_iter().chain([say("Done.")]));
     project.run(&server, &[&["do it"], arguments].concat()).ok()
 }
