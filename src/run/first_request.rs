@@ -1,5 +1,6 @@
 //! The messages of a run's first request. A run and `--show-context` both get them here, so they cannot differ.
 
+use crate::agent::files::{Wanted, wanted_by};
 use crate::agent::history::{History, ReplyFormat};
 use crate::context::scan::Entry;
 use crate::context::{self, Request, Task, instructions};
@@ -72,7 +73,7 @@ impl FirstRequest {
         new_context += &text;
         // A small model has forgotten the system prompt by the end of the files.
         let wants_code =
-            !request.has_tools && system_prompt.is_none() && !Task::is_question(prompt);
+            !request.has_tools && system_prompt.is_none() && wanted_by(prompt) == Wanted::Change;
         let after_task = if wants_code {
             format!("\n\n{}", prompt!("reply_with_code"))
         } else {

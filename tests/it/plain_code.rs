@@ -352,6 +352,8 @@ fn a_question_gets_an_answer_and_no_file() {
             .ok()
             .prints(&[reply.trim()]);
         assert_eq!(project.summary()["files"], json!([]), "{task}");
+        let request = server.requests()[0].body.to_string();
+        assert!(!request.contains("Do not explain"), "{task}");
     }
     // An example might be a change, so the model is asked, once.
     let example = block("Call it so:", "print(circle(2))\n");

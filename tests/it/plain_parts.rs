@@ -208,6 +208,7 @@ fn an_example_or_an_answer_is_not_written() {
             block("It should be:", fixed),
         ),
         ("Explain half", block("It should be:", fixed)),
+        ("describe how half works", block("a.py", fixed)),
         (
             "fix it",
             "In JS:\n```js\nfunction half(n) {\n  return n / 2;\n}\n```".to_owned(),
@@ -221,6 +222,11 @@ fn an_example_or_an_answer_is_not_written() {
         fixed
     );
     assert_eq!(after("a.py", file, "fix half", &with_example, 1), fixed);
+    let named = block("a.py", fixed);
+    assert_eq!(
+        after("a.py", file, "Explain and fix half", &named, 1),
+        fixed
+    );
 }
 
 #[test]

@@ -23,7 +23,7 @@ use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
-use question::{Wanted, wanted_by};
+pub use question::{Wanted, wanted_by};
 use std::collections::BTreeSet;
 use target::Targets;
 

@@ -39,6 +39,20 @@ const REQUESTS_FOR_WORDS: [&str; 9] = [
     "erkläre",
     "объясни",
 ];
+/// Such a request may go on, as in "Explain and fix it", or want its words in a document.
+const SIGNS_OF_MORE: [&str; 11] = [
+    ",",
+    " and ",
+    " then ",
+    " y ",
+    " et ",
+    " und ",
+    " и ",
+    ".md",
+    "README",
+    "comment",
+    "docstring",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
@@ -63,7 +77,17 @@ pub fn wanted_by(task: &str) -> Wanted {
             Wanted::Either
         };
     }
-    if REQUESTS_FOR_WORDS.contains(&opening.as_str()) || (opens_as_question && task.contains('?')) {
+    if REQUESTS_FOR_WORDS.contains(&opening.as_str()) {
+        // "Tell the user when it fails" asks for a feature.
+        let is_about_others = opening == "tell" && words(task).nth(1) != Some("me");
+        let may_ask_more = is_about_others || SIGNS_OF_MORE.iter().any(|sign| task.contains(sign));
+        return if is_one_sentence && !may_ask_more {
+            Wanted::Answer
+        } else {
+            Wanted::Either
+        };
+    }
+    if opens_as_question && task.contains('?') {
         return Wanted::Either;
     }
     Wanted::Change
