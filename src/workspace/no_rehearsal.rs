@@ -24,7 +24,7 @@ impl Rehearsal {
         match *self {}
     }
 
-    pub fn find_secrets(&mut self, _: &Path) {
+    pub fn find_secrets(&mut self) -> Result<()> {
         match *self {}
     }
 
