@@ -27,6 +27,7 @@ pub mod diff;
 pub mod clock;
 pub mod error;
 pub mod event;
+pub mod jsonrpc;
 pub mod keys;
 pub mod message;
 pub mod os;

@@ -18,6 +18,7 @@ pub struct Settings {
     pub context: ContextSettings,
     pub commands: CommandSettings,
     pub work: WorkSettings,
+    pub mcp: McpSettings,
     pub eval: EvalSettings,
 }
 
@@ -102,6 +103,38 @@ pub struct WorkSettings {
     pub review: bool,
     pub review_model: Option<String>,
     pub memory: bool,
+}
+
+/// Where more tools come from.
+#[derive(Clone, Default)]
+pub struct McpSettings {
+    /// Of two with the same name, the later one counts.
+    pub servers: Vec<McpServer>,
+}
+
+/// A server of the Model Context Protocol.
+#[derive(Clone)]
+pub struct McpServer {
+    pub name: String,
+    pub transport: McpTransport,
+    /// The server's own names for the tools that may run without a question, in a dry run too.
+    pub allow: Vec<String>,
+    /// It comes from a file, where `${VAR}` stands for a variable. An editor's values are taken as they are.
+    pub expands_variables: bool,
+}
+
+#[derive(Clone)]
+pub enum McpTransport {
+    /// A program, started in the session's workspace.
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: Vec<(String, String)>,
+    },
+    Http {
+        url: String,
+        headers: Vec<(String, String)>,
+    },
 }
 
 #[derive(Clone, Default)]
