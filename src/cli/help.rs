@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pub const TOPICS: &[(&str, &str)] = &pages![
     "usage",
+    "chat",
     "settings",
     "providers",
     "context",

@@ -9,6 +9,7 @@ mod failure;
 pub mod first_request;
 mod format;
 mod memory;
+mod mode;
 mod outcome;
 mod pipeline;
 mod resume;

@@ -17,11 +17,12 @@ use crate::record::sink::Sink;
 use crate::record::store::Store;
 use crate::record::summary::{FORMAT, Summary};
 use crate::record::{Record, incident};
-use crate::redact;
-use crate::settings::{ContextSettings, ModelSettings, Settings, WorkSettings};
+use crate::settings::{ContextSettings, Mode, ModelSettings, Settings, WorkSettings};
 use crate::tools::ToolContext;
 use crate::tools::shell::Shell;
 use crate::workspace::Workspace;
+use crate::workspace::draft::{Draft, State};
+use crate::{prompt, redact};
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
@@ -42,6 +43,8 @@ pub struct Session {
     last_run: Option<ResumedRun>,
     /// A turn of this conversation has ended with the test.
     knows_test: bool,
+    /// The mode of the last turn that this session took in this conversation.
+    last_mode: Option<Mode>,
 }
 
 impl Session {
@@ -66,6 +69,7 @@ impl Session {
             context,
             last_run,
             knows_test: false,
+            last_mode: None,
         })
     }
 
@@ -89,7 +93,8 @@ impl Session {
     }
 
     fn record_turn(&mut self, job: Job, store: &Store, started: Instant) -> Result<Outcome> {
-        let news = self.catch_up(store, false)?;
+        let mut news = self.catch_up(store, false)?;
+        news.extend(self.news_of_mode().map(String::from));
         let mut record = Record::start(store, self.blank_summary(job), self.sink)?;
         let workspace = &mut self.context.workspace;
         workspace.draft = workspace.draft.carried_to(&record.folder)?;
@@ -138,6 +143,9 @@ impl Session {
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
             self.knows_test |= record.summary.test.is_some();
+            if matches!(job, Job::Task(_)) {
+                self.last_mode = Some(self.work.mode);
+            }
             self.last_run = Some(ResumedRun {
                 id,
                 history,
@@ -211,6 +219,21 @@ impl Session {
         }
     }
 
+    /// A model goes by what it has learnt earlier in the conversation, such as that it cannot run commands.
+    fn news_of_mode(&self) -> Option<&'static str> {
+        let has_tools = self.history()?.format == ReplyFormat::ToolCalls;
+        let (before, now) = (self.last_mode?, self.work.mode);
+        let is_same_for_model = before == now || (before.is_real() && now.is_real());
+        if is_same_for_model || !has_tools {
+            return None;
+        }
+        Some(match now {
+            Mode::DryRun => prompt!("mode/dry_run"),
+            Mode::Rehearse => self.context.shell.about_rehearsal(),
+            Mode::Ask | Mode::Yes => prompt!("mode/real"),
+        })
+    }
+
     fn blank_summary(&self, job: Job) -> Summary {
         let prompt = match job {
             Job::Task(task) => redact::text(&task.prompt).into_owned(),
@@ -246,6 +269,32 @@ impl Session {
         }
     }
 
+    pub fn mode(&self) -> Mode {
+        self.work.mode
+    }
+
+    /// For the turns to come. An unapplied draft is kept, and a turn in a real mode begins by writing it.
+    pub fn set_mode(&mut self, mode: Mode) {
+        // A mode that promises to change nothing must be left with no way to a real command.
+        if mode.is_real() != self.work.mode.is_real() {
+            self.context.shell.reset();
+        }
+        self.work.mode = mode;
+        self.context.mode = mode;
+    }
+
+    /// The last turn's draft, if any of it still waits to be applied.
+    pub fn unapplied_draft(&self) -> Result<Option<Draft>> {
+        let Some(id) = self.last_run_id() else {
+            return Ok(None);
+        };
+        // As saved, since that is where `apply` and `undo` leave their mark.
+        let draft = Draft::load(&self.store()?.run_folder(id))?;
+        let is_waiting =
+            matches!(draft.state, State::Pending | State::Partial) && draft.has_effect();
+        Ok(is_waiting.then_some(draft))
+    }
+
     pub fn set_test(&mut self, command: Option<String>) {
         self.work.test = command;
         self.knows_test = false;
@@ -263,6 +312,7 @@ impl Session {
     /// Leaves the conversation and its draft behind, and keeps the model. `root` is the workspace from now on.
     pub fn start_afresh(&mut self, root: &std::path::Path) {
         self.last_run = None;
+        self.last_mode = None;
         self.knows_test = false;
         self.context.workspace = Workspace::new(root);
         self.context.shell.reset();
