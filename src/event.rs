@@ -5,7 +5,7 @@ use crate::message::Usage;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-/// As `--events` prints it, and as the journal saves it.
+/// As `--events` prints it, and as the journal saves it. What is marked `skip` is only for a live display.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event<'a> {
@@ -29,10 +29,22 @@ pub enum Event<'a> {
     ToolCall {
         name: &'a str,
         subject: &'a str,
+        /// The model's own, so another conversation may use it again.
+        id: &'a str,
+        /// `None` if the call cannot run.
+        access: Option<Access>,
+        /// As the model wrote it.
+        path: Option<&'a str>,
     },
     ToolResult {
         name: &'a str,
         error: Option<&'a str>,
+        id: &'a str,
+        /// What came of it, such as "12 lines", "+3 -1" or "exit code 1".
+        outcome: &'a str,
+        /// What the model is told, with its secrets blanked.
+        #[serde(skip)]
+        text: &'a str,
     },
     /// One request to the model has ended, in success or not.
     Usage {
@@ -61,6 +73,56 @@ pub enum Event<'a> {
     Notice {
         text: &'a str,
     },
+    #[serde(skip)]
+    Live(Live<'a>),
+}
+
+/// What is too bulky or too fleeting to be printed or saved.
+pub enum Live<'a> {
+    /// A tool or the model's command has changed a file, in the draft or on disk.
+    Change(FileChange<'a>),
+    /// What a command has printed since the last such event, with its secrets blanked. It may hold control characters.
+    Output {
+        /// How many lines of a flood were passed over, just before `lines`.
+        skipped: usize,
+        /// Whole lines, each with its newline.
+        lines: &'a str,
+        /// The line that is still being written, which the next event replaces. Show it, but never keep it: half of
+        /// a secret is not recognised.
+        unfinished: &'a str,
+    },
+    /// In tokens: how much of the window the user's conversation takes.
+    Window { used: usize, size: usize },
+    /// A request is on its way to the model.
+    Request,
+    /// In tokens: how far the server has come in the prompt. Few servers tell.
+    Reading { done: u64, total: u64 },
+    /// More of the reply has come.
+    Writing {
+        /// An estimate, of the whole reply so far.
+        tokens: usize,
+        /// The tool that the model is writing a call to.
+        tool: Option<&'a str>,
+    },
+}
+
+/// A file's exact bytes. `None` is a file that does not exist.
+#[derive(Clone, Copy)]
+pub struct FileChange<'a> {
+    /// From the workspace's root.
+    pub path: &'a str,
+    pub before: Option<&'a [u8]>,
+    pub after: Option<&'a [u8]>,
+}
+
+/// What a tool may do, which decides the modes and the agents that have it.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Read,
+    Write,
+    Command,
+    Network,
 }
 
 /// The step of a run that is under way.
@@ -99,8 +161,13 @@ impl Phase {
 
 /// What `--ask` wants confirmed.
 pub enum Question<'a> {
-    Change { diff: &'a [u8] },
-    Command { command: &'a str },
+    Change {
+        diff: &'a [u8],
+        files: &'a [FileChange<'a>],
+    },
+    Command {
+        command: &'a str,
+    },
 }
 
 pub enum Answer {

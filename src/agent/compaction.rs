@@ -6,7 +6,7 @@
 use super::Agent;
 use super::history::transcript;
 use crate::error::{Kind, Result};
-use crate::event::{Event, Phase};
+use crate::event::{Event, Live, Phase};
 use crate::message::{Call, Message, Role};
 use crate::model::conversation::tokens_of;
 use crate::prompt;
@@ -70,6 +70,10 @@ impl Agent<'_> {
             tokens_before,
             tokens_after,
         });
+        let (used, size) = (tokens_after, self.env.model.window);
+        self.env
+            .front()
+            .event(&Event::Live(Live::Window { used, size }));
         Ok(true)
     }
 

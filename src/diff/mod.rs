@@ -62,6 +62,12 @@ pub fn unified<'a>(changes: impl Iterator<Item = (&'a str, Side<'a>, Side<'a>)>)
     diff
 }
 
+/// How many lines are added, and how many removed.
+pub fn count_changed_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
+    let tally = hunks::write(&mut Vec::new(), old, new);
+    (tally.added, tally.removed)
+}
+
 impl Diff {
     /// For a person or a model. The bytes of UTF-16 would tell them nothing, and would hide a secret from blanking.
     pub fn readable(&self) -> &[u8] {

@@ -16,6 +16,8 @@ pub struct Chunk<'a> {
     error: Option<IgnoredAny>,
     /// Old vLLM puts an error's fields at the top.
     message: Option<IgnoredAny>,
+    /// llama-server's, if the request has `return_progress`.
+    prompt_progress: Loose<Box<Fields>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +101,13 @@ struct CostDetails {
 }
 
 impl Chunk<'_> {
+    /// In tokens: how much of the prompt has been read, cached or not, and how long it is.
+    pub fn prompt_progress(&self) -> Option<(u64, u64)> {
+        let progress = self.prompt_progress.0.as_ref()?;
+        let count = |name: &str| progress.get(name)?.as_u64();
+        Some((count("processed")?, count("total")?))
+    }
+
     pub fn reports_error(&self) -> bool {
         let is_elsewhere = match &self.choices {
             Some(choices) => choices.iter().any(|choice| choice.error.is_some()),

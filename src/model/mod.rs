@@ -27,7 +27,7 @@ mod wire;
 pub use finish::FinishReason;
 
 use crate::error::{Cannot, Error, Kind, Result};
-use crate::event::Event;
+use crate::event::{Event, Live};
 use crate::message::{Fields, Message};
 use crate::misuse;
 use crate::record::Record;
@@ -123,6 +123,13 @@ impl Model {
                     let Some(reason) = self.adapt_to_default_cap(&request, &reply) else {
                         conversation.calibrate(reply.usage);
                         conversation.bind_signatures(&mut reply.message);
+                        let (used, size) = (
+                            conversation.tokens() + tokens_of(&reply.message),
+                            self.window,
+                        );
+                        record
+                            .front()
+                            .event(&Event::Live(Live::Window { used, size }));
                         return Ok(Completion {
                             message: reply.message,
                             finish_reason,
@@ -172,13 +179,14 @@ impl Model {
         record: &mut Record,
     ) -> std::result::Result<FinishReason, Failure> {
         let url = self.server.api("/chat/completions");
+        record.front().event(&Event::Live(Live::Request));
         let response = request.with_body(|body| self.server.send(&url, Some(body)));
         let status = response
             .as_ref()
             .ok()
             .map(|response| response.status().as_u16());
         record.raw.begin_reply(status);
-        let outcome = receive::receive(response?, &self.server, &mut record.raw, reply, watch);
+        let outcome = receive::receive(response?, &self.server, record, reply, watch);
         self.server.timeouts.set_deadline(None);
         outcome
     }

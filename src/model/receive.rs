@@ -8,6 +8,8 @@ use super::reply::{Ending, MAX_REPLY_BYTES, Reply};
 use super::server::Server;
 use super::{FinishReason, Watch, finish, json, sse};
 use crate::error::{Cannot, Error, Result};
+use crate::event::{Event, Front, Live};
+use crate::record::Record;
 use crate::record::raw::RawLog;
 use crate::text::{brief, read_bounded};
 use crate::{fail, keys};
@@ -30,13 +32,14 @@ const SECONDS_FOR_USAGE: f64 = 5.0;
 pub fn receive(
     response: Response<ureq::Body>,
     server: &Server,
-    raw: &mut RawLog,
+    record: &mut Record,
     reply: &mut Reply,
     watch: Watch,
 ) -> std::result::Result<FinishReason, Failure> {
     let mut receiver = Receiver {
         server,
-        raw,
+        front: record.front(),
+        raw: &mut record.raw,
         reply,
         watch,
         failure: None,
@@ -54,6 +57,7 @@ pub fn receive(
 
 struct Receiver<'a> {
     server: &'a Server,
+    front: Front,
     raw: &'a mut RawLog,
     reply: &'a mut Reply,
     watch: Watch<'a>,
@@ -141,6 +145,16 @@ impl Receiver<'_> {
             })?;
             if self.reply.size > size_before {
                 idle = None;
+                // Once for each read, which in a fast stream holds many chunks.
+                self.front.event(&Event::Live(Live::Writing {
+                    tokens: self.reply.estimated_tokens(),
+                    tool: self
+                        .reply
+                        .message
+                        .calls
+                        .last()
+                        .map(|call| call.name.as_str()),
+                }));
             } else {
                 let (since, idle_bytes) = idle.get_or_insert_with(|| (Instant::now(), 0));
                 *idle_bytes += bytes.len();
@@ -228,7 +242,13 @@ impl Receiver<'_> {
         }
         match chunk {
             // Also after an error, since the chunk may have the usage.
-            Ok(chunk) => self.reply.add(chunk),
+            Ok(chunk) => {
+                if let Some((done, total)) = chunk.prompt_progress() {
+                    self.front
+                        .event(&Event::Live(Live::Reading { done, total }));
+                }
+                self.reply.add(chunk)
+            }
             Err(error) if self.failure.is_none() => {
                 let (url, start) = (&self.server.shown_url, brief(data, 80));
                 let message = format!("{url} sent \"{start}\", which is no chat reply: {error}");

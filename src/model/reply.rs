@@ -36,6 +36,8 @@ pub struct Reply {
     pub size: usize,
     /// Counts from zero. A watcher starts over when it changes.
     pub attempt: u32,
+    /// How many deltas have come, from the first that held something.
+    deltas: usize,
     /// The server's index of each of the message's calls.
     indexes: Vec<Option<i64>>,
     splitter: Splitter,
@@ -75,6 +77,7 @@ impl Reply {
         let has_delta = choice.delta.is_some();
         if let Some(delta) = choice.delta {
             self.add_delta(*delta, false);
+            self.deltas += usize::from(self.size > 0);
         }
         // Some servers send both: in a stream the message repeats the deltas, and otherwise the delta is empty.
         if let Some(whole) = choice.message
@@ -82,6 +85,15 @@ impl Reply {
         {
             self.add_delta(*whole, true);
         }
+    }
+
+    /// Servers count only at the end. A local one sends a token at a time, and a hosted one often several.
+    pub(super) fn estimated_tokens(&self) -> usize {
+        const BYTES_PER_LONG_TOKEN: usize = 5;
+        let message = &self.message;
+        let arguments: usize = message.calls.iter().map(|call| call.arguments.len()).sum();
+        let bytes = message.content.len() + message.reasoning.text.len() + arguments;
+        self.deltas.max(bytes / BYTES_PER_LONG_TOKEN)
     }
 
     /// After the last chunk.

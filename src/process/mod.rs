@@ -4,6 +4,7 @@
 pub mod child;
 #[cfg(target_os = "linux")]
 pub mod confinement;
+mod live;
 mod output;
 
 use crate::error::{Cannot, Error, Result};
@@ -12,6 +13,7 @@ use crate::os::{self, Ready};
 use crate::settings::CommandSettings;
 use crate::{fail, keys};
 use child::{Child, Prepare};
+use live::LiveOutput;
 use output::BoundedOutput;
 use std::io::{self, PipeReader};
 use std::os::fd::AsRawFd;
@@ -41,6 +43,8 @@ pub struct Limits {
     seconds: f64,
     /// From each end of the output.
     pub kept_bytes: usize,
+    /// The user sees the output as it comes.
+    is_shown: bool,
 }
 
 impl Limits {
@@ -48,11 +52,23 @@ impl Limits {
         Limits {
             seconds,
             kept_bytes: 32 * 1024,
+            is_shown: false,
         }
     }
 
     pub fn for_command(settings: &CommandSettings) -> Limits {
-        Limits::lasting(settings.timeout)
+        Limits {
+            is_shown: true,
+            ..Limits::lasting(settings.timeout)
+        }
+    }
+
+    /// For a command that kodr runs for its own ends.
+    pub fn unshown(self) -> Limits {
+        Limits {
+            is_shown: false,
+            ..self
+        }
     }
 
     /// More is kept, since the failure that matters may lie deep in the output.
@@ -135,9 +151,13 @@ fn run_prepared(
     let child = started.cannot("start", &name)?;
 
     let mut output = BoundedOutput::new(limits.kept_bytes);
+    output.live = limits.is_shown.then(|| LiveOutput::new(front));
     let status = supervise(child, &mut pipe, &mut output, limits.seconds, front)
         .cannot("wait for", &name)?;
     read_what_is_left(&mut pipe, &mut output).cannot("read the output of", &name)?;
+    if let Some(live) = &mut output.live {
+        live.finish();
+    }
     if os::interrupted() {
         return Err(Error::interrupted());
     }
@@ -170,6 +190,9 @@ fn supervise(
     while !os::interrupted() && started.elapsed().as_secs_f64() < seconds {
         if let Some(status) = child.status()? {
             return Ok(Some(status));
+        }
+        if let Some(live) = &mut output.live {
+            live.send_if_due();
         }
         front.waiting(started.elapsed());
         if !is_open {

@@ -1,5 +1,6 @@
 //! The start and the end of a stream of any length. A command that prints without end must not fill the memory.
 
+use super::live::LiveOutput;
 use crate::redact;
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read};
@@ -10,6 +11,8 @@ pub struct BoundedOutput {
     start: Vec<u8>,
     end: VecDeque<u8>,
     bytes_left_out: u64,
+    /// `None` if the user is not shown this command.
+    pub live: Option<LiveOutput>,
 }
 
 impl BoundedOutput {
@@ -19,6 +22,7 @@ impl BoundedOutput {
             start: Vec::new(),
             end: VecDeque::new(),
             bytes_left_out: 0,
+            live: None,
         }
     }
 
@@ -26,6 +30,9 @@ impl BoundedOutput {
     pub fn read_from(&mut self, pipe: &mut PipeReader) -> io::Result<bool> {
         let mut buffer = [0; 32 * 1024];
         let count = pipe.read(&mut buffer)?;
+        if let Some(live) = &mut self.live {
+            live.add(&buffer[..count]);
+        }
         let room_at_start = self.kept_bytes - self.start.len();
         let (first, rest) = buffer[..count].split_at(count.min(room_at_start));
         self.start.extend_from_slice(first);

@@ -3,7 +3,7 @@
 
 use super::write_json_line;
 use crate::error::Result;
-use crate::event::{Answer, Event, Front, Frontend, Phase, Question};
+use crate::event::{Answer, Event, Front, Frontend, Live, Phase, Question};
 use serde::Serialize;
 use std::fs::File;
 use std::io;
@@ -66,11 +66,16 @@ impl Sink {
 impl Frontend for Sink {
     fn event(&self, event: &Event) {
         // The pieces of a reply are not saved one by one: the journal gets the whole message.
-        if let Event::Text { .. } | Event::Reasoning { .. } = event {
+        if let Event::Text { .. } | Event::Reasoning { .. } | Event::Live(Live::Window { .. }) =
+            event
+        {
             if self.phase().is_users_conversation() {
                 self.front.event(event);
             }
             return;
+        }
+        if let Event::Live(_) = event {
+            return self.front.event(event);
         }
         if let Event::Phase { phase } = event {
             self.state().phase = *phase;

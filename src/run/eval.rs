@@ -197,7 +197,12 @@ impl Runner {
     fn passes_check(&self, task: &Path, root: &Path) -> Result<bool> {
         let mut check = process::shell("sh \"$CHECK/check.sh\"", root, &self.commands);
         check.env("CHECK", task.join("check"));
-        Ok(process::run(check, Limits::for_command(&self.commands), self.front)?.succeeded())
+        Ok(process::run(
+            check,
+            Limits::for_command(&self.commands).unshown(),
+            self.front,
+        )?
+        .succeeded())
     }
 }
 

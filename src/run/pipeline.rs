@@ -13,6 +13,7 @@ use crate::record::shared;
 use crate::settings::{ContextSettings, Mode, WorkSettings};
 use crate::tools::{Access, ToolSet};
 use crate::workspace::apply::{self, Direction};
+use crate::workspace::draft::file_change;
 use crate::workspace::fork::Fork;
 use std::borrow::Cow;
 
@@ -249,8 +250,13 @@ impl Pipeline<'_> {
         let context = &mut *self.env.context;
         if context.workspace.draft.has_effect() {
             let diff = context.workspace.draft.diff();
+            let changes = context.workspace.draft.effective();
+            let files: Vec<_> = changes
+                .map(|(path, change)| file_change(path, &change.before, &change.after))
+                .collect();
             match context.confirm(&Question::Change {
                 diff: diff.readable(),
+                files: &files,
             }) {
                 Err(error) if error.kind == Kind::Declined => {
                     fail!(

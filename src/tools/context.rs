@@ -1,16 +1,17 @@
 //! What the tools work with, and the few things that several of them do.
 
 use super::list_files::MAX_ENTRIES;
+use super::outcome;
 use super::shell::Shell;
 use crate::error::{Error, Kind, Result};
-use crate::event::{Answer, Front, Question};
+use crate::event::{Answer, Event, Front, Live, Question};
 use crate::fail;
 use crate::settings::Mode;
 use crate::sort;
 use crate::text::edit_distance;
 use crate::tokens::Budget;
 use crate::workspace::disk::File;
-use crate::workspace::draft::diff_of;
+use crate::workspace::draft::{diff_of, file_change};
 use crate::workspace::names::{file_name, stem};
 use crate::workspace::{Workspace, syntax, walk};
 
@@ -28,6 +29,8 @@ pub struct ToolContext {
     pub sends_instructions: bool,
     /// For the model, with the result of the call that is running.
     pub(super) warnings: Vec<String>,
+    /// For the user: what came of that call, in a few words. A tool need not set it.
+    pub(super) outcome: Option<String>,
 }
 
 impl ToolContext {
@@ -44,6 +47,7 @@ impl ToolContext {
             budget,
             sends_instructions: true,
             warnings: Vec::new(),
+            outcome: None,
         }
     }
 
@@ -59,16 +63,20 @@ impl ToolContext {
                 "{path} is read-only, and the model is changing it"
             ));
         }
+        let change = file_change(path, &current, &next);
         if self.mode == Mode::Ask {
             let diff = diff_of([(path, &current, &next)].into_iter());
             self.confirm(&Question::Change {
                 diff: diff.readable(),
+                files: &[change],
             })?;
         }
         let problem = syntax::broken_by_change(path, &current, &next);
-        let changed = self.workspace.change(path, current, next);
+        let changed = self.workspace.change(path, current.clone(), next.clone());
         self.workspace.deliver_notices(self.front);
         changed?;
+        self.front.event(&Event::Live(Live::Change(change)));
+        self.outcome = Some(outcome::of_change(change));
         if let Some(problem) = problem {
             self.warnings.push(format!(
                 "{path} now has a syntax error, in {problem}. Fix that."

@@ -4,7 +4,7 @@
 
 use super::arguments::{Arguments, is_valid_object};
 use super::json::Json;
-use super::{Access, Tool, ToolContext, ToolSet};
+use super::{Access, Tool, ToolContext, ToolSet, outcome};
 use crate::error::{Error, Kind, Result};
 use crate::event::{Event, Question};
 use crate::message::Call;
@@ -86,6 +86,11 @@ impl CheckedCall {
         self.checked.as_ref().ok().map(|(tool, _)| tool.access)
     }
 
+    fn path(&self) -> Option<&str> {
+        let (_, arguments) = self.checked.as_ref().ok()?;
+        Some(arguments.text("path")).filter(|path| !path.is_empty())
+    }
+
     /// What it is about, such as a path. Empty if it cannot run.
     pub fn subject(&self) -> &str {
         match &self.checked {
@@ -102,8 +107,17 @@ impl ToolContext {
             return Err(Error::interrupted());
         }
         let name = call.name.as_str();
-        let subject = call.subject();
-        self.front.event(&Event::ToolCall { name, subject });
+        let (id, subject, access) = (call.id.as_str(), call.subject(), call.access());
+        self.front.event(&Event::ToolCall {
+            name,
+            subject,
+            id,
+            access,
+            path: call.path(),
+        });
+        self.outcome = None;
+        let earlier =
+            (access == Some(Access::Command)).then(|| self.workspace.draft.changes.clone());
 
         let mut path = None;
         let outcome = call.checked.and_then(|(tool, mut arguments)| {
@@ -112,6 +126,9 @@ impl ToolContext {
             self.ask_and_run(&tool, &arguments)
         });
         self.workspace.deliver_notices(self.front);
+        if let Some(earlier) = &earlier {
+            self.tell_of_changes_since(earlier);
+        }
         let (text, error) = match outcome {
             Ok(output) => (output, None),
             Err(_) if os::interrupted() => return Err(Error::interrupted()),
@@ -121,6 +138,8 @@ impl ToolContext {
         // A stand-in may be longer than its secret, and that must not cost a file that was read whole its middle.
         let growth = redact::bytes_in_stand_ins(&blanked).min(2 * self.budget.bytes);
         let mut text = self.allowance(growth).ends(&blanked);
+        let in_brief = self.outcome.take().filter(|_| error.is_none());
+        let in_brief = in_brief.unwrap_or_else(|| outcome::from_result(name, &text, error));
         let has_warning = !self.warnings.is_empty();
         for warning in self.warnings.drain(..) {
             text = format!("{}\n{}", text.trim_end(), redact::text(warning));
@@ -128,6 +147,9 @@ impl ToolContext {
         self.front.event(&Event::ToolResult {
             name,
             error: error.map(|_| text.as_str()),
+            id,
+            outcome: &in_brief,
+            text: &text,
         });
         Ok(ToolResult {
             text,

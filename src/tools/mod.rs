@@ -7,12 +7,14 @@ mod dispatch;
 pub mod envelope;
 mod guards;
 pub mod json;
+mod outcome;
 mod registry;
 pub mod shell;
 
+pub use crate::event::Access;
 pub use context::ToolContext;
 pub use dispatch::{CheckedCall, ToolResult};
-pub use registry::{Access, Tool, ToolSet};
+pub use registry::{Tool, ToolSet};
 
 /// Declares each tool's module, and lists the tool. `cargo fmt` does not look inside a macro, so format these files
 /// with `rustfmt --edition 2024 src/tools/*.rs src/tools/*/mod.rs`.

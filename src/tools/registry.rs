@@ -1,8 +1,8 @@
 //! Tools as values, and the set of them that one agent has. A tool that is found at run time is the same kind of value
 //! as a built-in one, so it takes the same path through the dispatch.
 
-use super::ToolContext;
 use super::arguments::{Arguments, Parameter, goes_by};
+use super::{Access, ToolContext};
 use crate::error::{Error, Kind, Result};
 use crate::text::brief;
 use serde::{Serialize, Serializer};
@@ -21,15 +21,6 @@ pub struct Tool {
     pub parameters: Vec<Parameter>,
     pub access: Access,
     pub run: Run,
-}
-
-/// What a tool may do, which decides the modes and the agents that have it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Read,
-    Write,
-    Command,
-    Network,
 }
 
 #[derive(Clone)]

@@ -52,6 +52,7 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     }
     let script = in_folder(tools, arguments.text("workdir"), command)?;
     let (finished, changes) = tools.run_for_model(&script)?;
+    tools.outcome = Some(finished.verdict());
     let status = format!("[{}]{changes}", finished.verdict());
     let mut budget = tools.budget;
     budget.spend(&status);

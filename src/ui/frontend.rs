@@ -12,10 +12,10 @@ use std::time::Duration;
 impl Frontend for Ui {
     fn event(&self, event: &Event) {
         let mut state = self.state();
-        if state.style == Style::Events {
-            state.screen.write(Stream::Out, Plain, &json_line(event));
-        } else {
+        if state.style != Style::Events {
             state.show(event);
+        } else if !matches!(event, Event::Live(_)) {
+            state.screen.write(Stream::Out, Plain, &json_line(event));
         }
     }
 
@@ -29,7 +29,7 @@ impl Frontend for Ui {
 
     fn approve(&self, question: &Question) -> Result<Answer> {
         match question {
-            Question::Change { diff } => {
+            Question::Change { diff, .. } => {
                 self.state().show_diff(Stream::Err, diff);
                 Ok(as_answer(
                     self.ask("Write this? [y]es, [n]o, or say why not: ")?,
@@ -82,7 +82,7 @@ impl State {
                     self.screen.stream(Stream::Err, Dim, &harmless(text));
                 }
             }
-            Event::ToolCall { name, subject } => {
+            Event::ToolCall { name, subject, .. } => {
                 self.progress(Dim, &format!("> {name} {}", brief(subject, 100)))
             }
             Event::ToolResult {
@@ -130,6 +130,7 @@ impl State {
             ),
             Event::Notice { text } => self.progress(Yellow, text),
             Event::Start { .. }
+            | Event::Live(_)
             | Event::Phase { .. }
             | Event::Usage { .. }
             | Event::ToolResult { .. } => {}

@@ -6,6 +6,7 @@ use super::disk::File;
 use super::draft_log::{Blob, DraftLog, Entry, Side};
 use crate::diff::{self, Diff};
 use crate::error::Result;
+use crate::event::FileChange;
 use crate::sort;
 use crate::text::encoding::{Utf16, from_utf16};
 use serde::{Deserialize, Serialize};
@@ -377,6 +378,19 @@ impl Draft {
             self.effective()
                 .map(|(path, change)| (path, &change.before, &change.after)),
         )
+    }
+}
+
+pub fn file_change<'a>(
+    path: &'a str,
+    before: &'a Option<File>,
+    after: &'a Option<File>,
+) -> FileChange<'a> {
+    let [before, after] = [before, after].map(|file| file.as_ref().map(|file| &file.bytes[..]));
+    FileChange {
+        path,
+        before,
+        after,
     }
 }
 

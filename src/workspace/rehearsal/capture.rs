@@ -266,7 +266,10 @@ impl Rehearsal {
     }
 
     fn ask_git(&self, place: Place, script: &str, front: Front) -> Result<Option<String>> {
-        let (command, limits) = (self.shell(script), Limits::for_test(&self.settings));
+        let (command, limits) = (
+            self.shell(script),
+            Limits::for_test(&self.settings).unshown(),
+        );
         let answer = match place {
             Place::AsCommandLeftIt => self.view.run(command, Box::new(|| Ok(())), limits, front)?,
             Place::Original => self.view.run_on_original(command, limits, front)?,
