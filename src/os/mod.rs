@@ -17,7 +17,7 @@ pub use signals::{
     ProcessGroup, catch_signals, despite_interrupt, detach, forget_ctrl_c, interrupted,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
-pub use terminal::{discard_typed_input, without_line_editing};
+pub use terminal::{TerminalSize, discard_typed_input, terminal_size, without_line_editing};
 
 use std::io;
 

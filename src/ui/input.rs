@@ -1,5 +1,8 @@
 //! Reading what the user types, with the terminal's own line editing. Every wait notices Ctrl-C.
 
+pub use super::line_editor::{Completer, History};
+
+use super::Ui;
 use crate::error::{Cannot, Error, Result};
 use crate::fail;
 use crate::os::{self, Ready};
@@ -17,6 +20,38 @@ const TERMINAL_LINE_BYTES: usize = if cfg!(target_os = "linux") {
 /// Lines that follow each other more quickly than this were pasted.
 const PASTE_GAP: Duration = Duration::from_millis(40);
 const MAX_PIPED_LINE_BYTES: usize = 1 << 20;
+
+impl Ui {
+    /// One message for chat, after `prompt`, which is plain text and may have several lines.
+    /// `None` when the user leaves.
+    pub fn read_message(
+        &self,
+        prompt: &str,
+        history: &mut History,
+        _: &Completer,
+    ) -> Result<Option<String>> {
+        let message = self.read_line(prompt)?;
+        if let Some(message) = &message
+            && is_terminal()
+        {
+            history
+                .load_once()
+                .and_then(|()| history.add(message))
+                .unwrap_or_else(|error| self.error(&error));
+        }
+        Ok(message)
+    }
+
+    /// A short answer that ends with Enter, such as a number from a list. `None` if the user gives none.
+    pub fn read_line(&self, prompt: &str) -> Result<Option<String>> {
+        self.show_prompt(prompt);
+        let message = message();
+        if !matches!(message, Ok(Some(_))) {
+            self.say(""); // No Enter has ended the prompt's line.
+        }
+        message
+    }
+}
 
 pub fn is_terminal() -> bool {
     io::stdin().is_terminal()

@@ -4,10 +4,12 @@
 mod conclusion;
 mod frontend;
 pub mod input;
+mod line_editor;
 pub mod render;
 pub mod reports;
 mod screen;
 mod tables;
+pub mod width;
 
 use crate::error::{Error, Result};
 use crate::settings::OutputSettings;

@@ -1,0 +1,7 @@
+//! The line editor.
+
+mod completion;
+mod history;
+
+pub use completion::Completer;
+pub use history::History;
