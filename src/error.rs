@@ -11,6 +11,8 @@ pub enum Kind {
     Failed,
     /// The server refused the request as malformed, so sending it again cannot help.
     Rejected,
+    /// The server refused a request with images, and may take it without them.
+    RefusedImages,
     /// The request does not fit the model's window.
     Overflow,
     /// A limit on turns, tokens or cost was reached.

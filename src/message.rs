@@ -1,5 +1,10 @@
 //! Plain data for a conversation with a model. This is the saved form; `model::wire` makes the form that is sent.
 
+mod base64;
+pub mod image;
+
+pub use image::Image;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -16,7 +21,7 @@ pub enum Role {
     Tool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
 pub struct Message {
     pub role: Role,
@@ -94,14 +99,16 @@ impl Message {
         for call in &mut self.calls {
             call.extra.clear();
         }
+        // The next model may be one that can see.
+        for image in &mut self.images {
+            image.is_hidden = false;
+        }
     }
-}
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Image {
-    /// Such as "image/png".
-    pub media_type: String,
-    pub base64: String,
+    /// Those that go to the model.
+    pub fn shown_images(&self) -> impl Iterator<Item = &Image> {
+        self.images.iter().filter(|image| !image.is_hidden)
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]

@@ -1,13 +1,13 @@
 //! Freeing space in the window, cheapest way first: drop packed files and old results, then summarise the old turns,
-//! and only then cut the newest. The tasks, the latest turns, the list of changed files and the attachments that no
-//! tool can read survive word for word.
+//! and only then cut the newest. The tasks, the latest turns, the list of changed files, the user's images and the
+//! attachments that no tool can read survive word for word.
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 
 use super::Agent;
 use super::history::transcript;
 use crate::error::{Kind, Result};
 use crate::event::{Event, Live, Phase};
-use crate::message::{Call, Message, Role};
+use crate::message::{Call, Image, Message, Role};
 use crate::model::conversation::tokens_of;
 use crate::prompt;
 use crate::text::brief;
@@ -34,10 +34,15 @@ impl Agent<'_> {
         let system = system.clone();
         let mut summary = summary_in(opening).to_owned();
         let attachments = self.attachments_to_keep(limit);
-        let free = self.left_after(&[system.clone(), self.opening("", &attachments)], limit);
+        let free = self.left_after(
+            &[system.clone(), self.opening("", &attachments, &[])],
+            limit,
+        );
 
         // First way: the old turns lose their bulk.
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
+        let images = self.images_to_keep(&original[..original.len() - latest.len()], latest, limit);
+        let free = free.saturating_sub(images.iter().map(Image::tokens).sum());
         let mut thinned: Vec<Message> = old
             .iter()
             .map(|message| thin(&without_attachments(message)))
@@ -54,7 +59,7 @@ impl Agent<'_> {
         }
 
         // Third way: the latest turns are cut too.
-        let mut messages = vec![system, self.opening(&summary, &attachments)];
+        let mut messages = vec![system, self.opening(&summary, &attachments, &images)];
         messages.append(&mut thinned);
         self.cut_to_fit(&mut latest, self.left_after(&messages, limit));
         messages.append(&mut latest);
@@ -129,8 +134,8 @@ impl Agent<'_> {
     }
 
     /// The first user message, without the packed files that can be read again.
-    fn opening(&self, summary: &str, attachments: &[String]) -> Message {
-        let mut text = attachments.concat() + &self.tasks_text();
+    fn opening(&self, summary: &str, attachments: &[String], images: &[Image]) -> Message {
+        let mut text = attachments.concat() + &Image::labels(images) + &self.tasks_text();
         let changed = self.env.context.workspace.draft.files();
         if !changed.is_empty() {
             let budget = Budget::of_tokens(self.env.model.window / 3);
@@ -144,6 +149,7 @@ impl Agent<'_> {
         }
         Message {
             attachments: attachments.to_vec(),
+            images: images.to_vec(),
             ..Message::new(Role::User, text)
         }
     }
@@ -235,6 +241,26 @@ impl Agent<'_> {
         {
             *message = thin(message);
         }
+        // An image cannot be cut, and its cost must not be made up for by cutting all text away.
+        let mut room = tokens * 2 / 3;
+        for result in latest
+            .iter_mut()
+            .rev()
+            .filter(|message| message.role == Role::Tool)
+        {
+            for image in std::mem::take(&mut result.images) {
+                if let Some(rest) = room.checked_sub(image.tokens()) {
+                    room = rest;
+                    result.images.push(image);
+                } else {
+                    result.content += &image.note_of_absence();
+                    self.env.front().notice(&format!(
+                        "the window has no room for the image {}",
+                        image.name
+                    ));
+                }
+            }
+        }
         // The task is never cut here: it is whole in the opening message.
         let mut share = tokens;
         while self.size(latest) > tokens && share > 16 {
@@ -278,6 +304,7 @@ fn written_content(call: &Call) -> Option<String> {
 /// The message without its bulk: long results, file contents in arguments, and reasoning.
 fn thin(message: &Message) -> Message {
     let content = match message.role {
+        Role::Tool if !message.images.is_empty() => prompt!("dropped").to_owned(),
         _ if message.content.len() <= SHORT_BYTES => message.content.clone(),
         Role::Tool => prompt!("dropped").to_owned(),
         _ => Budget::of_bytes(4 * SHORT_BYTES).ends(&message.content),

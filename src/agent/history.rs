@@ -160,6 +160,9 @@ pub fn save_history(
     messages: &[Message],
     seen: &mut SeenFiles,
 ) -> Result<()> {
+    for message in messages {
+        record.save_images(message)?;
+    }
     let messages = Cow::Borrowed(&messages[earlier..]);
     record.add_for_continuing(&Entry::History { earlier, messages })?;
     // What the model has seen belongs to a conversation, so it is saved anew with it.

@@ -6,6 +6,7 @@ mod environment;
 pub mod files;
 mod guard;
 pub mod history;
+mod images;
 mod progress;
 pub mod recover;
 mod repetition;
@@ -99,8 +100,10 @@ impl Agent<'_> {
             if let Ok(Some(nudge)) = verdict {
                 text = format!("{text}\n\n{nudge}");
             }
+            let mut message = Message::result(&id, text);
+            message.images = std::mem::take(&mut self.env.context.images);
             // The result is added even if the guard stops the run, so that it can be continued.
-            self.add(Message::result(&id, text))?;
+            self.add(message)?;
             verdict?;
         }
         Ok(())

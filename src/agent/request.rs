@@ -60,6 +60,7 @@ impl Agent<'_> {
 
     fn call_model(&mut self, watcher: &mut StreamWatcher) -> Result<Completion> {
         self.env.context.workspace.seen.deliver();
+        self.hide_images_from_blind_model()?;
         let limit = self.env.model.prompt_limit().min(self.conversation.ceiling);
         if self.conversation.tokens() > limit {
             self.compact(limit)?;
@@ -79,6 +80,9 @@ impl Agent<'_> {
                         return Err(error);
                     }
                     has_overflowed = true;
+                }
+                Err(error) if error.kind == Kind::RefusedImages => {
+                    self.after_refused_images(&error)?
                 }
                 // The server takes no tools, and the user has left kodr no other way to ask.
                 Err(error) if error.kind == Kind::BadCall && !self.may_change_over => {

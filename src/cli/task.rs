@@ -4,6 +4,7 @@ use super::flag::Rivals;
 use super::{Invocation, open, text_file};
 use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task};
 use crate::error::Result;
+use crate::message::Image;
 use crate::misuse;
 use crate::settings::InputSettings;
 use crate::text::{looks_binary, read_bounded};
@@ -48,7 +49,7 @@ pub fn task(prompt: String, input: &InputSettings, root: &Path) -> Result<Task> 
         ..Task::default()
     };
     for path in &input.files {
-        task.attachments.push(attachment(path, root)?);
+        task.attach(attachment(path, root)?)?;
     }
     if let Some(path) = &input.system_prompt_file {
         task.system_prompt = Some(text_file(path)?);
@@ -72,8 +73,10 @@ fn attachment(path: &str, root: &Path) -> Result<Attachment> {
         ),
         Err(error) => misuse!("cannot read --file {path}: {error}"),
     };
-    if looks_binary(&bytes) {
-        misuse!("--file {path} is binary; kodr sends only text, in UTF-8 or in UTF-16 with a BOM");
+    if looks_binary(&bytes) && !Image::is_image(&bytes) {
+        misuse!(
+            "--file {path} is binary; kodr sends only PNG, JPEG and text, in UTF-8 or in UTF-16 with a BOM"
+        );
     }
     let name = if path == STANDARD_INPUT {
         "(standard input)".to_owned()

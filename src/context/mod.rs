@@ -11,7 +11,8 @@ mod read;
 pub mod scan;
 mod terms;
 
-use crate::message::Message;
+use crate::error::{Error, Result};
+use crate::message::{Image, Message};
 use crate::prompt;
 use crate::redact;
 use crate::settings::{ContextSettings, DEFAULT_CONTEXT_BYTES};
@@ -40,11 +41,23 @@ pub struct Attachment {
 pub struct Task {
     pub prompt: String,
     pub attachments: Vec<Attachment>,
+    pub images: Vec<Image>,
     /// From `--system-prompt-file`.
     pub system_prompt: Option<String>,
 }
 
 impl Task {
+    /// Adds a file of the user's: as an image if its first bytes say that it is one, and otherwise as text.
+    pub fn attach(&mut self, file: Attachment) -> Result<()> {
+        if !Image::is_image(&file.bytes) {
+            self.attachments.push(file);
+            return Ok(());
+        }
+        let added =
+            Image::new(&file.name, file.bytes).and_then(|image| image.add_to(&mut self.images));
+        added.map_err(|error| Error::usage(error.message))
+    }
+
     /// By its last sign, which holds in any language.
     pub fn is_question(prompt: &str) -> bool {
         prompt.trim_end().ends_with(['?', '？', '؟'])
@@ -121,7 +134,7 @@ fn whole_budget(request: Request) -> Budget {
         // A third of the window, and a token is about three bytes.
         Some(window) => Budget {
             bytes: bytes.min(window),
-            tokens: window / 3,
+            tokens: window.saturating_sub(request.task.images.iter().map(Image::tokens).sum()) / 3,
         },
         None => Budget {
             bytes,

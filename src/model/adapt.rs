@@ -117,7 +117,7 @@ fn dispensable_fields<'a>(request: &'a Request) -> Vec<&'a str> {
 
 impl Model {
     /// Returns what to tell the user, if the next request will differ from the refused one.
-    /// A refusal of tools is an error for the caller, who may have a way to ask without them.
+    /// A refusal of tools or images is an error for the caller, who may have a way to ask without them.
     pub(super) fn adapt_to_refusal(
         &self,
         request: &Request,
@@ -133,6 +133,12 @@ impl Model {
         if request.tools.is_some() && complaint.refuses_tools() {
             let message = format!("{} cannot call tools: {}", self.name, complaint.quote(url));
             return Err(Error::new(Kind::BadCall, message));
+        }
+        if request.conversation.sends_images() && complaint.may_refuse_images() {
+            if complaint.cause == Some(Cause::NoImages) {
+                self.has_vision.set(Some(false));
+            }
+            return Err(Error::new(Kind::RefusedImages, complaint.quote(url)));
         }
         Ok(None)
     }

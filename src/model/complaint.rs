@@ -256,6 +256,21 @@ impl Complaint {
         }
     }
 
+    /// For a request that had images. Servers have many words for one that they cannot read, and some name none.
+    pub fn may_refuse_images(&self) -> bool {
+        let names_them = self
+            .first_named(&["image", "images", "image_url"])
+            .is_some();
+        match self.cause {
+            Some(Cause::NoImages) => true,
+            None | Some(Cause::RefusedField) => {
+                matches!(self.status, 400 | 413 | 415 | 422)
+                    || (matches!(self.status, 200 | 500) && names_them)
+            }
+            Some(_) => false,
+        }
+    }
+
     /// The first of `fields` that the server points at. Only if it points at none does its message count.
     pub fn first_named<'a>(&self, fields: &[&'a str]) -> Option<&'a str> {
         // A hyphen joins, so that a model called "coder-tools-7b" names no field.

@@ -3,15 +3,13 @@
 
 use super::adapt::Adaptations;
 use super::wire::{self, Style};
-use crate::message::{Message, Usage};
+use crate::message::{Image, Message, Role, Usage};
 use crate::text::fingerprint;
 use crate::tokens::estimate;
 use serde_json::value::RawValue;
 
 /// What a chat template adds around each message, and around each call.
 const TOKENS_PER_ITEM: usize = 12;
-/// A guess on the high side. A model sees an image as patches, so the length of its base64 says nothing.
-const TOKENS_PER_IMAGE: usize = 1600;
 
 /// Where servers differ in the messages that they take.
 #[derive(Clone, Copy, Default)]
@@ -85,6 +83,12 @@ impl Conversation {
         self.encoding = Encoding::default();
     }
 
+    pub fn sends_images(&self) -> bool {
+        self.messages
+            .iter()
+            .any(|message| message.shown_images().next().is_some())
+    }
+
     pub(super) fn tools(&self) -> Option<&RawValue> {
         self.tools.as_deref()
     }
@@ -97,7 +101,7 @@ impl Conversation {
                 ..Encoding::default()
             };
         }
-        for message in &self.messages[self.encoding.count..] {
+        for (index, message) in self.messages.iter().enumerate().skip(self.encoding.count) {
             let mut signatures_hold = false;
             if let Some(signed_after) = message.signed_after {
                 let prefix = self.fingerprint();
@@ -109,15 +113,19 @@ impl Conversation {
             if !json.is_empty() {
                 json.push(b',');
             }
-            wire::encode(
-                message,
-                Style {
-                    dialect: self.dialect,
-                    adaptations,
-                    signatures_hold,
-                },
-                json,
-            );
+            let style = Style {
+                dialect: self.dialect,
+                adaptations,
+                signatures_hold,
+            };
+            wire::encode(message, style, json);
+            let next = self.messages.get(index + 1);
+            if next.is_none_or(|next| next.role != Role::Tool) {
+                for carrier in wire::carriers_of_images(&self.messages[..=index]) {
+                    json.push(b',');
+                    wire::encode(&carrier, style, json);
+                }
+            }
         }
         self.encoding.count = self.messages.len();
     }
@@ -186,5 +194,5 @@ pub fn tokens_of(message: &Message) -> usize {
         // Templates print the arguments as JSON again, with spaces and a wrapper.
         tokens += 2 * TOKENS_PER_ITEM + estimate(&call.name) + estimate(&call.arguments);
     }
-    tokens + TOKENS_PER_IMAGE * message.images.len()
+    tokens + message.images.iter().map(Image::tokens).sum::<usize>()
 }

@@ -39,7 +39,7 @@ use failure::Failure;
 use reply::Reply;
 use request::Request;
 use server::Server;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
 /// In tokens: the most that is kept free for a reply, unless the user asks for more.
@@ -61,6 +61,8 @@ pub struct Model {
     pub dialect: Dialect,
     /// Whether the model can call tools, if the server says.
     pub has_tools: Option<bool>,
+    /// `None` until there is an image to send. Only then is the server asked.
+    has_vision: Cell<Option<bool>>,
     server: Server,
     settings: ModelSettings,
     /// The provider's and the user's request fields.

@@ -5,6 +5,7 @@ use super::adapt::Adaptations;
 use super::conversation::Dialect;
 use super::json::only;
 use crate::message::{Call, Fields, Message, ReasoningBlock, ReasoningForm, Role};
+use crate::prompt;
 use serde::Serialize;
 use serde_json::Value;
 use std::borrow::Cow;
@@ -155,10 +156,15 @@ fn content(message: &Message, form: Option<ReasoningForm>, dialect: Dialect) -> 
     if form == Some(ReasoningForm::ThinkTags) {
         text = format!("<think>{thought}</think>\n\n{text}").into();
     }
+    for image in message.images.iter().filter(|image| image.is_hidden) {
+        *text.to_mut() += &image.note_of_absence();
+    }
+    // A result's images go in `carriers_of_images`.
+    let has_images = message.role == Role::User && message.shown_images().next().is_some();
     let has_thinking_part = form == Some(ReasoningForm::ThinkingParts);
     let is_cached = message.role == Role::System && dialect.marks_cached_parts;
     // A plain string wherever possible: Ollama makes a message of each part, and loses a result's call id.
-    if !has_thinking_part && !is_cached && message.images.is_empty() {
+    if !has_thinking_part && !is_cached && !has_images {
         return Content::Text(text);
     }
 
@@ -177,13 +183,34 @@ fn content(message: &Message, form: Option<ReasoningForm>, dialect: Dialect) -> 
             cache_control: is_cached.then_some(CacheControl::Ephemeral),
         });
     }
-    for image in &message.images {
-        let url = format!("data:{};base64,{}", image.media_type, image.base64);
+    for image in message.shown_images() {
+        let url = image.data_url();
         parts.push(Part::ImageUrl {
             image_url: ImageUrl { url },
         });
     }
     Content::Parts(parts)
+}
+
+/// The messages that bring the images of the results which `messages` end with. Servers take an image only from the
+/// user, and strict templates let the user speak only after the assistant.
+pub fn carriers_of_images(messages: &[Message]) -> Vec<Message> {
+    let caller = messages
+        .iter()
+        .rposition(|message| message.role != Role::Tool);
+    let results = &messages[caller.map_or(0, |index| index + 1)..];
+    let mut carrier = Message::new(Role::User, "");
+    for image in results.iter().flat_map(Message::shown_images) {
+        carrier.content += &image.label();
+        carrier.images.push(image.clone());
+    }
+    if carrier.images.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        Message::new(Role::Assistant, prompt!("image_wanted")),
+        carrier,
+    ]
 }
 
 /// In the model's own markup if kodr saw that. If the server parsed the calls, in Hermes's, which most templates teach.

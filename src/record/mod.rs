@@ -1,5 +1,6 @@
 //! The run folder, written as the run goes, so that a run that is killed at any moment can be read and continued.
 
+pub mod images;
 pub mod incident;
 pub mod journal;
 pub mod raw;
@@ -93,6 +94,7 @@ impl Record {
 
     /// The phase says whose conversation the message belongs to, so an agent need not know its own role.
     pub fn add_message(&self, message: &Message) -> Result<()> {
+        self.save_images(message)?;
         let message = Cow::Borrowed(message);
         if self.phase().is_users_conversation() {
             self.append(&Entry::Message { message })

@@ -2,9 +2,9 @@
 
 use crate::agent::files::{Wanted, wanted_by};
 use crate::agent::history::{History, ReplyFormat};
-use crate::context::scan::Entry;
+use crate::context::scan::{Entry, State};
 use crate::context::{self, Request, Task, instructions};
-use crate::message::{Message, Role};
+use crate::message::{Image, Message, Role};
 use crate::workspace::Workspace;
 use crate::{prompt, redact};
 
@@ -38,7 +38,7 @@ impl FirstRequest {
         } else {
             ReplyFormat::Files
         };
-        let context = context::gather(workspace, request, &earlier.messages);
+        let mut context = context::gather(workspace, request, &earlier.messages);
 
         let mut messages = earlier.messages.clone();
         let mut inherited = messages.len();
@@ -59,6 +59,14 @@ impl FirstRequest {
         }
 
         let mut text = context.files;
+        let images = &request.task.images;
+        text += &Image::labels(images);
+        for image in images {
+            let mut entry = Entry::new(&image.name, State::Packed, "sent as an image");
+            entry.bytes = image.bytes.len() as u32;
+            context.entries.retain(|other| other.path != image.name);
+            context.entries.push(entry);
+        }
         if !news.is_empty() {
             text += &format!("{} {}\n", prompt!("since"), redact::text(news.join(" ")));
         }
@@ -80,7 +88,15 @@ impl FirstRequest {
             String::new()
         };
         new_context += &after_task;
+        // An image that is given again is paid for once.
+        let is_new = |image: &&Image| {
+            !messages
+                .iter()
+                .any(|earlier| earlier.role == Role::User && earlier.images.contains(image))
+        };
+        let images = images.iter().filter(is_new).cloned().collect();
         messages.push(Message {
+            images,
             attachments: context.out_of_reach,
             ..Message::new(Role::User, format!("{text}{task}{after_task}"))
         });

@@ -7,7 +7,6 @@ use crate::agent::{Agent, Environment, stuck};
 use crate::context::{Request, Task};
 use crate::error::{Kind, Result};
 use crate::event::{Phase, Question};
-use crate::fail;
 use crate::record::journal::Entry;
 use crate::record::shared;
 use crate::settings::{ContextSettings, Mode, WorkSettings};
@@ -15,6 +14,7 @@ use crate::tools::{Access, ToolSet};
 use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::file_change;
 use crate::workspace::fork::Fork;
+use crate::{fail, misuse};
 use std::borrow::Cow;
 
 pub struct Pipeline<'a> {
@@ -60,6 +60,16 @@ impl Pipeline<'_> {
     }
 
     fn build(&mut self, task: &Task) -> Result<()> {
+        if let Some(image) = task.images.first()
+            && !self.env.model.can_see()?
+        {
+            misuse!(
+                "{} has no vision on this server, so it cannot see the image {}. Leave the image out, or choose \
+                 another model (llama-server also needs --mmproj)",
+                self.env.model.name,
+                image.name
+            );
+        }
         let start = self.env.context.workspace.fork();
         let about_test = match &self.work.test {
             Some(command) if !self.knows_test => verify::baseline(&mut self.env, command)?,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::fail;
 use crate::record::journal::{self, Entry};
 use crate::record::store::Store;
-use crate::record::{incident, shared};
+use crate::record::{images, incident, shared};
 use crate::workspace::Workspace;
 use crate::workspace::draft::Draft;
 use crate::workspace::seen::SeenFiles;
@@ -77,6 +77,7 @@ impl ResumedRun {
                 "run {id} ended before its first request, so there is nothing to continue; start it again"
             );
         }
+        images::load(&folder, &mut history.messages, workspace);
         workspace.draft = Draft::load(&folder)?;
         workspace.seen = seen_files;
         Ok(ResumedRun {

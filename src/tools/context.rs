@@ -6,9 +6,10 @@ use super::shell::Shell;
 use crate::error::{Error, Kind, Result};
 use crate::event::{Answer, Event, Front, Live, Question};
 use crate::fail;
+use crate::message::Image;
 use crate::settings::Mode;
 use crate::sort;
-use crate::text::edit_distance;
+use crate::text::{counted, edit_distance};
 use crate::tokens::Budget;
 use crate::workspace::disk::File;
 use crate::workspace::draft::{diff_of, file_change};
@@ -29,6 +30,8 @@ pub struct ToolContext {
     pub sends_instructions: bool,
     /// For the model, with the result of the call that is running.
     pub(super) warnings: Vec<String>,
+    /// The same. The agent takes them.
+    pub images: Vec<Image>,
     /// For the user: what came of that call, in a few words. A tool need not set it.
     pub(super) outcome: Option<String>,
 }
@@ -47,6 +50,7 @@ impl ToolContext {
             budget,
             sends_instructions: true,
             warnings: Vec::new(),
+            images: Vec::new(),
             outcome: None,
         }
     }
@@ -54,6 +58,14 @@ impl ToolContext {
     /// One result must leave room for the task, the turns before it and the reply.
     pub fn fit_results_to(&mut self, window: usize) {
         self.budget.tokens = window / 4;
+    }
+
+    /// Sends `image` with the result of the call that is running. Returns the words that stand for it in that result.
+    pub fn show_image(&mut self, image: Image) -> Result<String> {
+        let label = image.label();
+        image.add_to(&mut self.images)?;
+        self.outcome = Some(counted(self.images.len(), "image"));
+        Ok(label)
     }
 
     /// The one way to change a file: under `--ask`, the user sees it first.

@@ -4,6 +4,8 @@
 use super::arguments::{Arguments, Kind, PATH, optional};
 use super::{Access, Tool, ToolContext};
 use crate::error::{Cannot, Result};
+use crate::message::Image;
+use crate::message::image::MAX_IMAGE_BYTES;
 use crate::text::encoding::{Utf16, from_utf16};
 use crate::text::{count_newlines, decode, line_start, looks_binary};
 use crate::tokens::Budget;
@@ -66,6 +68,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     };
     let mut start = Vec::new();
     tools.workspace.read_start(&path, wanted, &mut start)?;
+    if Image::is_image(&start) {
+        tools
+            .workspace
+            .read_start(&path, MAX_IMAGE_BYTES + 1, &mut start)?;
+        return tools.show_image(Image::new(&path, start)?);
+    }
     if looks_binary(&start) {
         fail!("{path} is binary, not text that kodr can show");
     }

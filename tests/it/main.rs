@@ -19,6 +19,7 @@ mod formats;
 mod fuzz;
 mod guards;
 mod history;
+mod images;
 mod instructions;
 mod intent;
 mod lmstudio;

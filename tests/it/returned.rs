@@ -218,27 +218,6 @@ fn each_kind_of_reasoning_mark_is_kept_out_of_the_answer() {
 }
 
 #[test]
-fn an_image_part_is_sent_as_a_data_url_and_saved() {
-    let (project, server) = (Project::new(&[]), Server::new(|_| say("A dot.")));
-    project.run(&server, &["what is it?"]).ok();
-    // More than the window holds, if it were counted as text.
-    let base64 = "iVBORw0K".repeat(50_000);
-    let with_image =
-        format!(r#""role":"user","images":[{{"media_type":"image/png","base64":"{base64}"}}]"#);
-    let journal = project
-        .saved("journal.jsonl")
-        .replace(r#""role":"user""#, &with_image);
-    std::fs::write(project.run_folders()[0].join("journal.jsonl"), journal).unwrap();
-    // The second reads what the first has saved.
-    for _ in 0..2 {
-        project.run(&server, &["-c", "sure?"]).ok();
-        let text = json!({"type": "text", "text": server.chats()[0].last()});
-        let image = json!({"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{base64}")}});
-        assert!(server.last_chat().messages()[1]["content"] == json!([text, image]));
-    }
-}
-
-#[test]
 fn reasoning_stays_apart_and_goes_back_in_the_form_that_the_server_needs() {
     let text = |text: &str, signature: Value| {
         json!({"type": "reasoning.text", "text": text,

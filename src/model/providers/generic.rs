@@ -1,7 +1,7 @@
 //! Any OpenAI-compatible server. Only /chat/completions is required of it; its list of models, and llama-server's
 //! /props, are used if they are there.
 
-use super::{Listed, Model, Provider, Server, Window, optional};
+use super::{Listed, Model, Provider, Server, Window, lists, optional};
 use crate::error::Result;
 use crate::event::Front;
 use crate::fail;
@@ -24,6 +24,7 @@ pub const PROVIDER: Provider = Provider {
     assumed_window: 8192,
     list,
     prepare,
+    has_vision,
 };
 
 /// Together's types of model that cannot chat.
@@ -60,6 +61,19 @@ struct Entry {
     r#type: Loose<String>,
     /// Mistral.
     capabilities: Loose<Capabilities>,
+    /// OpenRouter.
+    architecture: Loose<Architecture>,
+}
+
+#[derive(Deserialize)]
+pub struct Architecture {
+    input_modalities: Option<Vec<String>>,
+}
+
+impl Architecture {
+    pub fn has_vision(&self) -> Option<bool> {
+        lists(&self.input_modalities, "image")
+    }
 }
 
 #[derive(Deserialize)]
@@ -77,6 +91,7 @@ struct Status {
 struct Capabilities {
     completion_chat: Option<bool>,
     function_calling: Option<bool>,
+    vision: Option<bool>,
 }
 
 /// llama-server's /props.
@@ -85,6 +100,7 @@ struct Properties {
     role: Option<String>,
     default_generation_settings: Option<Meta>,
     chat_template_caps: Option<TemplateCapabilities>,
+    modalities: Loose<Capabilities>,
 }
 
 #[derive(Deserialize)]
@@ -204,18 +220,37 @@ pub fn window_from_list(model: &mut Model) -> Result<Option<usize>> {
     let Some(entries) = optional(entries(&model.server))? else {
         return Ok(None);
     };
-    let exact = entries.iter().find(|entry| entry.id == model.name);
-    let Some(entry) = exact.or_else(|| {
-        entries
-            .iter()
-            .find(|entry| entry.has_other_name(&model.name))
-    }) else {
+    let Some(entry) = entry_named(&entries, &model.name) else {
         return Ok(None);
     };
     if let Some(capabilities) = entry.capabilities.0 {
         model.has_tools = capabilities.function_calling;
     }
     Ok(entry.window().or(window_of_parent(entry, &entries)))
+}
+
+fn entry_named<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+    let exact = entries.iter().find(|entry| entry.id == name);
+    exact.or_else(|| entries.iter().find(|entry| entry.has_other_name(name)))
+}
+
+fn has_vision(model: &Model) -> Result<Option<bool>> {
+    match properties(&model.server, &model.name)?.and_then(|properties| properties.modalities.0) {
+        Some(modalities) => Ok(modalities.vision),
+        None => vision_from_list(model),
+    }
+}
+
+pub fn vision_from_list(model: &Model) -> Result<Option<bool>> {
+    let entries = optional(entries(&model.server))?;
+    let Some(entry) = entries
+        .as_ref()
+        .and_then(|entries| entry_named(entries, &model.name))
+    else {
+        return Ok(None);
+    };
+    let by_capabilities = entry.capabilities.0.and_then(|can| can.vision);
+    Ok(by_capabilities.or_else(|| entry.architecture.0.as_ref()?.has_vision()))
 }
 
 /// `None` from any server but llama-server.

@@ -18,7 +18,7 @@ use crate::text::{some_of, thousands};
 use crate::{fail, keys, misuse};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub struct Provider {
     pub name: &'static str,
@@ -37,6 +37,8 @@ pub struct Provider {
     pub list: fn(&Server) -> Result<Vec<Listed>>,
     /// Sets the provider's request fields, and returns the window if the server tells.
     prepare: fn(&mut Model, &ModelSettings, Front) -> Result<Option<usize>>,
+    /// Whether the model takes images, if the server tells.
+    has_vision: fn(&Model) -> Result<Option<bool>>,
 }
 
 pub const PROVIDERS: &[&Provider] = &[
@@ -104,6 +106,15 @@ impl Model {
         if let Some(is_on) = is_on {
             self.set_field("reasoning_effort", if is_on { "medium" } else { "none" });
         }
+    }
+
+    /// True unless the server says that the model cannot see images.
+    pub fn can_see(&self) -> Result<bool> {
+        if self.has_vision.get().is_none() {
+            let told = (named(&self.settings.provider)?.has_vision)(self)?;
+            self.has_vision.set(Some(told != Some(false)));
+        }
+        Ok(self.has_vision.get() == Some(true))
     }
 
     /// Spares this model the refusals that `earlier`, of the same server, has met.
@@ -178,6 +189,7 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         window: 0,
         dialect: Dialect::default(),
         has_tools: None,
+        has_vision: Cell::new(None),
         server,
         settings: settings.clone(),
         fields: Fields::new(),

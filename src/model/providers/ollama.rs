@@ -26,6 +26,7 @@ pub const PROVIDER: Provider = Provider {
     assumed_window: 4096,
     list,
     prepare,
+    has_vision,
 };
 
 /// The body of /api/show, and of an /api/generate that only loads.
@@ -196,6 +197,11 @@ fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<
     }
     model.caps_replies = true;
     window_in_force(&model.server, &name)
+}
+
+fn has_vision(model: &Model) -> Result<Option<bool>> {
+    let description = optional(describe(&model.server, &model.name))?;
+    Ok(description.and_then(|description| description.can("vision")))
 }
 
 /// /v1 replaces the model's own sampling settings with 1.0 unless the request repeats them.

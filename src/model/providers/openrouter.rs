@@ -3,6 +3,7 @@
 use super::{Model, Provider, Window, generic, lists, optional};
 use crate::error::Result;
 use crate::event::Front;
+use crate::model::json::Loose;
 use crate::model::wire::CacheControl;
 use crate::settings::ModelSettings;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ pub const PROVIDER: Provider = Provider {
     assumed_window: 8192,
     list: generic::list,
     prepare,
+    has_vision,
 };
 
 /// Which of its providers may see the prompt.
@@ -59,6 +61,7 @@ struct Description {
     context_length: Window,
     top_provider: Option<Box<Description>>,
     supported_parameters: Option<Vec<String>>,
+    architecture: Loose<generic::Architecture>,
 }
 
 fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Option<usize>> {
@@ -94,11 +97,9 @@ fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Opti
     if settings.context_window.is_some() {
         return Ok(None);
     }
-    let url = model.server.api(&format!("/model/{}", model.name));
-    let Some(answer) = optional(model.server.probe::<Description>(&url, None))? else {
+    let Some(description) = describe(model)? else {
         return generic::window_from_list(model);
     };
-    let description = answer.data.as_deref().unwrap_or(&answer);
     model.has_tools = lists(&description.supported_parameters, "tools");
     let of_model = description.context_length.tokens();
     let of_provider = description
@@ -106,4 +107,17 @@ fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Opti
         .as_ref()
         .and_then(|top| top.context_length.tokens());
     Ok(of_model.into_iter().chain(of_provider).min())
+}
+
+fn describe(model: &Model) -> Result<Option<Description>> {
+    let url = model.server.api(&format!("/model/{}", model.name));
+    let answer = optional(model.server.probe::<Description>(&url, None))?;
+    Ok(answer.map(|mut answer| answer.data.take().map_or(answer, |data| *data)))
+}
+
+fn has_vision(model: &Model) -> Result<Option<bool>> {
+    match describe(model)?.and_then(|description| description.architecture.0) {
+        Some(architecture) => Ok(architecture.has_vision()),
+        None => generic::vision_from_list(model),
+    }
 }

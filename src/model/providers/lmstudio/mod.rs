@@ -27,6 +27,7 @@ pub const PROVIDER: Provider = Provider {
     assumed_window: 4096,
     list,
     prepare,
+    has_vision,
 };
 
 /// The answer of /api/v1/models.
@@ -66,6 +67,7 @@ struct Config {
 #[derive(Deserialize)]
 struct Capabilities {
     reasoning: Option<ReasoningOptions>,
+    vision: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -228,6 +230,11 @@ fn prepare(model: &mut Model, settings: &ModelSettings, front: Front) -> Result<
         ));
     }
     Ok(Some(window))
+}
+
+fn has_vision(model: &Model) -> Result<Option<bool>> {
+    let found = find(&model.server, &model.name)?;
+    Ok(found.and_then(|found| found.capabilities?.vision))
 }
 
 /// LM Studio passes over a setting that the model does not have.
