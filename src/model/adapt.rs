@@ -58,11 +58,12 @@ impl Adaptations {
                 "wants reasoning_content on every reply, so an empty one is sent".to_owned(),
             );
         }
-        // No user chose this field or its value, so to name it at all is to refuse it, in any words.
-        let names_stream_options = complaint.cause.is_none()
-            && request.stream_options.is_some()
-            && complaint.first_named(&["stream_options"]).is_some();
-        if complaint.cause == Some(Cause::RefusedField) || names_stream_options {
+        // No user chose these fields or their values, so to name one at all is to refuse it, in any words.
+        let names =
+            |field: &str| complaint.cause.is_none() && complaint.first_named(&[field]).is_some();
+        let names_own_field = (request.stream_options.is_some() && names("stream_options"))
+            || (request.return_progress && names("return_progress"));
+        if complaint.cause == Some(Cause::RefusedField) || names_own_field {
             let mut dispensable = dispensable_fields(request);
             dispensable.retain(|field| !self.has_refused(field));
             if let Some(field) = complaint.first_named(&dispensable) {
@@ -96,6 +97,7 @@ impl Adaptations {
 fn dispensable_fields<'a>(request: &'a Request) -> Vec<&'a str> {
     let own_fields = [
         ("stream_options", request.stream_options.is_some()),
+        ("return_progress", request.return_progress),
         ("max_tokens", request.max_tokens.is_some()),
         (
             "max_completion_tokens",

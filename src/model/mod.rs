@@ -69,6 +69,8 @@ pub struct Model {
     fields: Fields,
     /// Left alone, the server would let a reply push the prompt out of the window.
     caps_replies: bool,
+    /// The server is known to take `return_progress`. Others refuse a request with a field that they do not know.
+    reports_progress: bool,
     /// In a cell, because all the agents of a session share the model, and each gains from what another has learnt.
     adaptations: RefCell<Adaptations>,
     /// Those of the model that `with_other` last lent, with its name. That model is connected anew for each turn.

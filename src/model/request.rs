@@ -15,6 +15,9 @@ pub struct Request<'a> {
     pub stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream_options: Option<StreamOptions>,
+    /// Asks llama-server to tell how far it has come in the prompt.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub return_progress: bool,
     /// The output cap has two names. Ollama knows only the first, and OpenAI's reasoning models only the second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<usize>,
@@ -81,7 +84,12 @@ impl Model {
 
         let stream = self.settings.stream && takes("stream");
         let asks_for_usage = stream && takes("stream_options");
+        let return_progress = stream
+            && self.reports_progress
+            && takes("return_progress")
+            && !fields.contains_key("return_progress");
         Request {
+            return_progress,
             model: &self.name,
             stream,
             stream_options: asks_for_usage.then_some(StreamOptions {

@@ -194,6 +194,7 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         settings: settings.clone(),
         fields: Fields::new(),
         caps_replies: false,
+        reports_progress: false,
         adaptations: RefCell::default(),
         others_adaptations: RefCell::default(),
     };
