@@ -10,7 +10,7 @@ use super::task::given_prompt;
 use crate::diff::Diff;
 use crate::error::{Kind, Result};
 use crate::model::providers;
-use crate::run::Outcome;
+use crate::run::{Outcome, Session};
 use crate::ui::{Ui, input, reports};
 use crate::{fail, os};
 use conversation::{Conversation, View};
@@ -35,7 +35,7 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         }
         let message = match first_message.take() {
             Some(message) => Ok(Some(message)),
-            None => read_message(ui),
+            None => read_message(ui, &conversation.session),
         };
         let result = match message {
             Ok(Some(text)) => respond(&mut conversation, &text),
@@ -51,8 +51,8 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
 }
 
 /// `None` when the user leaves.
-fn read_message(ui: &Ui) -> Result<Option<String>> {
-    ui.show_prompt("kodr> ");
+fn read_message(ui: &Ui, session: &Session) -> Result<Option<String>> {
+    ui.show_prompt(&ui.chat_prompt(session));
     let message = input::message();
     if !matches!(message, Ok(Some(_))) {
         ui.say(""); // No Enter has ended the prompt's line.

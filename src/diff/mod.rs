@@ -1,7 +1,7 @@
 //! Unified diffs of bytes. `patch -p0` and `git apply -p0` turn before into after exactly, whatever the encoding.
 
 mod hunks;
-mod lcs;
+pub mod lcs;
 mod line_ids;
 pub mod merge;
 

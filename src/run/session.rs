@@ -269,6 +269,23 @@ impl Session {
         }
     }
 
+    /// How much of the window the conversation took at the end of its last turn. `None` if that is not on record.
+    pub fn percent_full(&self) -> Option<usize> {
+        let Some(id) = self.last_run_id() else {
+            return Some(0);
+        };
+        let summary = self.store().and_then(|store| store.summary(id)).ok()?;
+        let window = self
+            .model
+            .as_ref()
+            .map(|model| model.window)
+            .or(summary.window)?;
+        summary
+            .context_tokens?
+            .saturating_mul(100)
+            .checked_div(window)
+    }
+
     pub fn mode(&self) -> Mode {
         self.work.mode
     }

@@ -1,7 +1,6 @@
 //! What is printed when a run has ended: the answer, then the diff, then the bill.
 
-use super::render::Colour::Plain;
-use super::render::{bill, harmless};
+use super::render::bill;
 use super::screen::Stream;
 use super::{Style, Ui};
 use crate::error::Error;
@@ -22,6 +21,7 @@ enum Closing<'a> {
 impl Ui {
     pub fn conclude(&self, outcome: &Outcome, with_diff: bool) {
         let summary = &outcome.summary;
+        self.state().end_turn();
         let style = self.state().style;
         let prints_json = self.state().prints_json;
         if style == Style::Events {
@@ -64,9 +64,7 @@ impl Ui {
         if let Some(answer) = &summary.response
             && state.live_stream() != Some(Stream::Out)
         {
-            state
-                .screen
-                .line(Stream::Out, Plain, &harmless(answer.trim_end()));
+            state.show_prose(Stream::Out, answer.trim_end());
         }
         state.screen.end_line();
     }

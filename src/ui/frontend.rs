@@ -21,9 +21,7 @@ impl Frontend for Ui {
 
     fn waiting(&self, waited: Duration) {
         let mut state = self.state();
-        if state.style != Style::Quiet {
-            state.screen.show_wait(waited.as_secs());
-        }
+        state.show_activity(waited);
         state.screen.flush();
     }
 
@@ -72,30 +70,39 @@ fn as_answer(typed: String) -> Answer {
 impl State {
     fn show(&mut self, event: &Event) {
         match event {
-            Event::Text { text } => {
-                if let Some(stream) = self.live_stream() {
-                    self.screen.stream(stream, Plain, &harmless(text));
-                }
-            }
+            Event::Text { text } => return self.stream_answer(text),
+            Event::Live(live) => return self.note(live),
+            // The last few characters of a reply may come after its usage.
+            Event::Usage { .. } => return self.activity.request = None,
+            _ => self.release_answer(),
+        }
+        match event {
             Event::Reasoning { text } => {
                 if self.live_stream().is_some() {
                     self.screen.stream(Stream::Err, Dim, &harmless(text));
                 }
             }
-            Event::ToolCall { name, subject, .. } => {
-                self.progress(Dim, &format!("> {name} {}", brief(subject, 100)))
+            Event::Phase { phase } => {
+                self.settle();
+                self.activity.phase = *phase;
             }
+            Event::ToolCall { name, subject, .. } => self.begin_call(name, subject),
             Event::ToolResult {
-                error: Some(error), ..
+                error: Some(error),
+                outcome,
+                ..
             } => {
+                self.end_call(Red, outcome);
                 let first_line = error.lines().next().unwrap_or(error);
                 self.progress(Red, &format!("  {}", brief(first_line, 200)));
             }
+            Event::ToolResult { outcome, .. } => self.end_call(Dim, outcome),
             Event::Retry {
                 attempt,
                 seconds,
                 reason,
             } => {
+                self.settle();
                 self.progress(Yellow, &format!("retry {attempt} in {seconds} s: {reason}"));
             }
             Event::Compaction {
@@ -115,25 +122,24 @@ impl State {
                 command,
                 passed: true,
                 ..
-            } => self.progress(Green, &format!("test passed: {command}")),
+            } => {
+                self.fold_test_output();
+                self.progress(Green, &format!("test passed: {command}"));
+            }
             Event::Test {
                 command, output, ..
             } => {
+                // `output` is the part that matters, which the last lines may not be.
+                self.drop_output();
                 self.progress(Dim, output);
                 self.progress(Red, &format!("test failed: {command}"));
             }
             // A part of the result, so `--quiet` keeps it.
-            Event::Review { text } => self.screen.line(
-                Stream::Err,
-                Plain,
-                &harmless(&format!("Review:\n{}", text.trim())),
-            ),
+            Event::Review { text } => {
+                self.show_prose(Stream::Err, &format!("Review:\n{}", text.trim()))
+            }
             Event::Notice { text } => self.progress(Yellow, text),
-            Event::Start { .. }
-            | Event::Live(_)
-            | Event::Phase { .. }
-            | Event::Usage { .. }
-            | Event::ToolResult { .. } => {}
+            Event::Start { .. } | Event::Text { .. } | Event::Live(_) | Event::Usage { .. } => {}
         }
     }
 }

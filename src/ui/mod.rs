@@ -1,19 +1,28 @@
 //! The front end: the only place that prints or reads the terminal. It holds no logic.
 //! Standard output carries the result; progress, notices and the bill go to standard error.
 
+mod activity;
+mod changed_words;
 mod conclusion;
+mod footer;
 mod frontend;
 pub mod input;
 mod line_editor;
+mod markdown;
+mod output_tail;
+mod prompt;
 pub mod render;
 pub mod reports;
 mod screen;
+mod status;
 mod tables;
 pub mod width;
 
 use crate::error::{Error, Result};
 use crate::settings::OutputSettings;
-use render::Colour::{self, Plain, Red, Yellow};
+use activity::Activity;
+use markdown::Markdown;
+use render::Colour::{self, Green, Plain, Red, Yellow};
 use render::harmless;
 use screen::{Screen, Stream};
 use std::collections::BTreeSet;
@@ -36,6 +45,9 @@ struct State {
     screen: Screen,
     style: Style,
     prints_json: bool,
+    activity: Activity,
+    /// The reply that is streaming.
+    answer: Markdown,
     /// Commands that the user has allowed "always", word for word.
     allowed: BTreeSet<String>,
 }
@@ -46,6 +58,8 @@ impl Ui {
             screen: Screen::new(),
             style: Style::Human,
             prints_json: false,
+            activity: Activity::default(),
+            answer: Markdown::default(),
             allowed: BTreeSet::new(),
         }))))
     }
@@ -112,7 +126,9 @@ impl Ui {
 
     pub fn error(&self, error: &Error) {
         let text = format!("kodr: {}", crate::keys::redact(&error.message));
-        self.state().screen.line(Stream::Err, Red, &harmless(&text));
+        let mut state = self.state();
+        state.settle();
+        state.screen.line(Stream::Err, Red, &harmless(&text));
     }
 
     /// Whether a person is there who has just seen the result.
@@ -175,10 +191,59 @@ impl State {
         }
     }
 
+    fn stream_answer(&mut self, text: &str) {
+        let Some(stream) = self.live_stream() else {
+            return;
+        };
+        let mut text = harmless(text);
+        if self.screen.has_colour(stream) {
+            text = self.answer.push(&text).into();
+        }
+        self.screen.stream(stream, Plain, &text);
+    }
+
+    /// Shows the words that were waiting for a marker's partner, since something is about to be written after them.
+    fn release_answer(&mut self) {
+        let held = self.answer.release();
+        if let Some(stream) = self.live_stream().filter(|_| !held.is_empty()) {
+            self.screen.stream(stream, Plain, &held);
+        }
+    }
+
+    /// A fence that one reply leaves open must not colour the next.
+    fn end_answer(&mut self) {
+        self.release_answer();
+        self.answer = Markdown::default();
+    }
+
+    /// A model's text that was not streamed.
+    fn show_prose(&mut self, stream: Stream, text: &str) {
+        let mut text = harmless(text);
+        if self.screen.has_colour(stream) {
+            text = Markdown::styled(&text).into();
+        }
+        self.screen.line(stream, Plain, &text);
+    }
+
     fn show_diff(&mut self, stream: Stream, diff: &[u8]) {
         self.screen.end_line();
-        for (colour, line) in render::diff_lines(diff) {
-            self.screen.line(stream, colour, &line);
+        let mut stretch = Vec::new();
+        let mut lines = render::diff_lines(diff).peekable();
+        // "\ No newline at end of file" may stand between a removed line and its successor.
+        let is_change = |(colour, text): &(Colour, String)| {
+            matches!(colour, Red | Green) || text.starts_with('\\')
+        };
+        while let Some(line) = lines.next() {
+            stretch.push(line);
+            if lines.peek().is_some_and(is_change) {
+                continue;
+            }
+            if self.screen.has_colour(stream) {
+                changed_words::mark(&mut stretch);
+            }
+            for (colour, text) in stretch.drain(..) {
+                self.screen.line(stream, colour, &text);
+            }
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Turning values into text for people. Whatever came from a model or a file is made harmless first.
 
+use super::width;
 use crate::message::Usage;
 use crate::text::{counted, lines, thousands, to_json};
 use std::borrow::Cow;
 
 /// One long cell must not push the other columns off the screen.
 const WIDEST_COLUMN: usize = 60;
+pub const TAB_STOP: usize = 8;
 
 /// With its terminal code.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +19,12 @@ pub enum Colour {
     Green = 32,
     Yellow = 33,
     Cyan = 36,
+}
+
+impl Colour {
+    pub fn around(self, text: &str) -> String {
+        format!("\x1b[{}m{text}\x1b[0m", self as u8)
+    }
 }
 
 /// Control characters, and the marks that reorder text, could command a terminal or hide what a diff does.
@@ -47,6 +55,35 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
         '\0'..='\x7f' => format!("^{}", char::from(character as u8 ^ 0x40)),
         _ => character.escape_unicode().to_string(),
     })
+}
+
+/// One harmless line without tabs, cut to `columns` with a mark if it is wider.
+pub fn fitted(line: &str, columns: usize) -> String {
+    if width::of_text(line) <= columns {
+        return line.to_owned();
+    }
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += width::of_char(*character);
+        used < columns
+    };
+    line.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// Keeps the columns lined up, wherever on the screen the line starts.
+pub fn without_tabs(line: &str) -> String {
+    let (mut spaced, mut column) = (String::new(), 0);
+    for piece in line.split_inclusive('\t') {
+        let text = piece.trim_end_matches('\t');
+        spaced += text;
+        column += width::of_text(text);
+        if text.len() < piece.len() {
+            let gap = TAB_STOP - column % TAB_STOP;
+            spaced += &" ".repeat(gap);
+            column += gap;
+        }
+    }
+    spaced
 }
 
 /// JSON escapes most harmful characters by itself. This escapes the rest, which leaves the value as it is.

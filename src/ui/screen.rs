@@ -1,9 +1,10 @@
 //! The two output streams. Text is gathered and written only when kodr is about to wait, so a fast stream costs few
 //! system calls and a slow one still appears at once. The order between the streams is kept.
 
+use super::footer::{Footer, Row};
 use super::render::Colour::{self, Plain};
 use crate::error::{Cannot, Result};
-use crate::os::{self, Ready};
+use crate::os::{self, Ready, TerminalSize};
 use crate::settings::variable;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -28,8 +29,7 @@ pub struct Screen {
     buffered_for: Stream,
     /// Where, and in what colour, a line has been begun and not ended.
     open_line: Option<(Stream, Colour)>,
-    /// The seconds that the progress note shows, if it is up.
-    shown_wait: Option<u64>,
+    footer: Footer,
     failure: Option<io::Error>,
 }
 
@@ -50,7 +50,7 @@ impl Screen {
             buffer: Vec::new(),
             buffered_for: Stream::Out,
             open_line: None,
-            shown_wait: None,
+            footer: Footer::new(),
             failure: None,
         }
     }
@@ -64,10 +64,22 @@ impl Screen {
         self.is_shared
     }
 
+    pub fn has_colour(&self, stream: Stream) -> bool {
+        self.has_colour && self.is_terminal(stream)
+    }
+
+    /// Whether standard error is a terminal on which rows can be drawn again.
+    pub fn has_footer(&self) -> bool {
+        self.can_move_cursor && self.is_terminal(Stream::Err)
+    }
+
     pub fn write_bytes(&mut self, stream: Stream, bytes: &[u8]) {
-        if self.shown_wait.take().is_some() {
-            self.write_bytes(Stream::Err, b"\x1b[K");
-        }
+        let erasure = self.footer.take_down();
+        self.gather(Stream::Err, erasure.as_bytes());
+        self.gather(stream, bytes);
+    }
+
+    fn gather(&mut self, stream: Stream, bytes: &[u8]) {
         for piece in bytes.chunks(BUFFER_BYTES) {
             if stream != self.buffered_for || self.buffer.len() >= BUFFER_BYTES {
                 self.flush();
@@ -79,17 +91,21 @@ impl Screen {
 
     /// `text` must already be harmless.
     pub fn write(&mut self, stream: Stream, colour: Colour, text: &str) {
-        if colour != Plain && self.has_colour && self.is_terminal(stream) {
-            self.write_bytes(
-                stream,
-                format!("\x1b[{}m{text}\x1b[0m", colour as u8).as_bytes(),
-            );
+        if text.is_empty() {
+            return;
+        }
+        let erasure = if self.has_footer() && self.is_terminal(stream) {
+            self.footer.make_way_for(text)
         } else {
-            self.write_bytes(stream, text.as_bytes());
+            self.footer.take_down()
+        };
+        self.gather(Stream::Err, erasure.as_bytes());
+        if colour != Plain && self.has_colour(stream) {
+            self.gather(stream, colour.around(text).as_bytes());
+        } else {
+            self.gather(stream, text.as_bytes());
         }
-        if !text.is_empty() {
-            self.open_line = (!text.ends_with('\n')).then_some((stream, colour));
-        }
+        self.open_line = (!text.ends_with('\n')).then_some((stream, colour));
     }
 
     /// A piece of running text. Text of another kind starts on a line of its own.
@@ -106,29 +122,36 @@ impl Screen {
         self.write(stream, Plain, "\n");
     }
 
+    /// Afterwards the cursor is at the start of a row, with nothing under it.
     pub fn end_line(&mut self) {
+        self.write_bytes(Stream::Err, b"");
         if let Some((stream, _)) = self.open_line {
             self.write(stream, Plain, "\n");
         }
     }
 
-    pub fn note_line_ended(&mut self) {
-        self.open_line = None;
+    pub fn is_line_open(&self) -> bool {
+        self.open_line.is_some()
     }
 
-    /// Shows the time waited just past the cursor, without moving that or wrapping the line.
-    pub fn show_wait(&mut self, seconds: u64) {
-        if seconds > 0
-            && self.shown_wait != Some(seconds)
-            && self.is_terminal(Stream::Err)
-            && self.can_move_cursor
-        {
-            self.write_bytes(
-                Stream::Err,
-                format!("\x1b7\x1b[?7l [waiting {seconds}s]\x1b[?7h\x1b8").as_bytes(),
-            );
-            self.shown_wait = Some(seconds);
-        }
+    pub fn note_line_ended(&mut self) {
+        self.open_line = None;
+        self.footer.note_line_ended();
+    }
+
+    pub fn measure(&mut self) -> TerminalSize {
+        self.footer.measure()
+    }
+
+    pub fn set_footer(&mut self, rows: Vec<Row>) {
+        let erasure = self.footer.set(rows);
+        self.gather(Stream::Err, erasure.as_bytes());
+    }
+
+    /// It stays up until some text needs its place.
+    pub fn show_footer(&mut self) {
+        let drawing = self.footer.put_up(self.has_colour);
+        self.gather(Stream::Err, drawing.as_bytes());
     }
 
     pub fn flush(&mut self) {
@@ -143,7 +166,7 @@ impl Screen {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.write_bytes(Stream::Err, b""); // Takes the progress note down.
+        self.write_bytes(Stream::Err, b""); // Takes the footer down.
         self.flush();
         self.failure
             .take()

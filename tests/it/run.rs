@@ -14,7 +14,7 @@ fn a_dry_run_prints_the_answer_then_the_diff_and_writes_nothing() {
         "Changed it.\n--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n"
     );
     output.says(&[
-        "> edit_file a.txt\n",
+        "> edit_file a.txt: +1 -1\n",
         "Tokens: 1,234 (prompt 900 / completion 334) Cost: $0.0021\n",
         "kodr apply 2",
     ]);
