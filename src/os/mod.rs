@@ -6,15 +6,18 @@ mod bytes;
 pub mod files;
 #[cfg(target_os = "linux")]
 pub mod linux;
+mod listener;
 mod poll;
 mod signals;
 mod sockets;
 mod terminal;
 
 pub use bytes::{find, find_byte};
+pub use listener::{listen, stop_listening, take_standard_streams};
 pub use poll::{Ready, Watch, sleep, wait, wait_any};
 pub use signals::{
     ProcessGroup, catch_signals, despite_interrupt, detach, forget_ctrl_c, interrupted,
+    set_cancelled,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
 pub use terminal::{TerminalSize, discard_typed_input, terminal_size, without_line_editing};

@@ -1,6 +1,8 @@
 //! The one wait. The model's socket, the user's input and the output of commands all go through `wait_any`, which is
-//! why kodr needs no thread. A signal ends it early, so that the caller can look at `interrupted`.
+//! why kodr needs no thread. A signal or an editor's message ends it early, so that the caller can look at
+//! `interrupted`.
 
+use super::listener;
 use std::ffi::{c_int, c_short, c_ulong};
 use std::os::fd::RawFd;
 use std::time::Duration;
@@ -19,6 +21,7 @@ pub enum Ready {
 }
 
 /// One descriptor, and what is awaited of it. This is C's `struct pollfd`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Watch {
     fd: RawFd,
@@ -43,6 +46,20 @@ impl Watch {
 
 /// Waits until one of `watches` is ready, a signal arrives, or `limit` passes. Returns whether one is ready.
 pub fn wait_any(watches: &mut [Watch], limit: Duration) -> bool {
+    let Some(listener) = listener::current() else {
+        return poll_for(watches, limit);
+    };
+    let mut all = vec![Watch::new(listener.fd, Ready::ToRead)];
+    all.extend_from_slice(watches);
+    poll_for(&mut all, limit);
+    watches.copy_from_slice(&all[1..]);
+    if all[0].is_ready() {
+        (listener.on_input)();
+    }
+    watches.iter().any(Watch::is_ready)
+}
+
+fn poll_for(watches: &mut [Watch], limit: Duration) -> bool {
     let milliseconds = limit.min(LONGEST_WAIT).as_millis() as c_int;
     // SAFETY: the pointer and the count describe one live slice of `struct pollfd`.
     unsafe { poll(watches.as_mut_ptr(), watches.len() as c_ulong, milliseconds) > 0 }

@@ -1,12 +1,12 @@
 //! Signals, and the process groups that must not outlive kodr. A signal only sets a flag, so that the draft and the
 //! summary are saved by ordinary code.
 
-use super::check;
+use super::{check, listener};
 use std::ffi::c_int;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 
 unsafe extern "C" {
     pub(super) safe fn kill(pid: c_int, signal: c_int) -> c_int;
@@ -24,6 +24,9 @@ const SIG_IGN: usize = 1;
 const MAX_GROUPS: usize = 64;
 
 static CAUGHT_SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// An editor has asked to stop the turn. Unlike a signal, that leaves the process alive and no clean-up undone.
+static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
+static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 /// The leader of each live group, or 0. It is a fixed array because a signal handler may neither lock nor allocate.
 static GROUPS: [AtomicI32; MAX_GROUPS] = [const { AtomicI32::new(0) }; MAX_GROUPS];
 
@@ -50,7 +53,12 @@ pub fn catch_signals() {
 }
 
 pub fn interrupted() -> bool {
-    CAUGHT_SIGNAL.load(SeqCst) != 0
+    listener::glance();
+    CAUGHT_SIGNAL.load(SeqCst) != 0 || (IS_CANCELLED.load(SeqCst) && !IS_CLEANING_UP.load(SeqCst))
+}
+
+pub fn set_cancelled(is_cancelled: bool) {
+    IS_CANCELLED.store(is_cancelled, SeqCst);
 }
 
 /// Forgets a Ctrl-C that has been dealt with. SIGTERM and SIGHUP stay in force.
@@ -61,13 +69,17 @@ pub fn forget_ctrl_c() {
 /// Runs clean-up that an interrupt must not skip. A further Ctrl-C still stops it.
 pub fn despite_interrupt(clean_up: impl FnOnce()) {
     let caught = CAUGHT_SIGNAL.swap(0, SeqCst);
+    let was_cleaning_up = IS_CLEANING_UP.swap(true, SeqCst);
     clean_up();
+    IS_CLEANING_UP.store(was_cleaning_up, SeqCst);
     CAUGHT_SIGNAL.fetch_max(caught, SeqCst);
 }
 
 /// Gives the child a process group of its own and no terminal, then runs `prepare` in it just before exec.
 pub fn detach(command: &mut Command, prepare: Box<dyn Fn() -> io::Result<()> + Send + Sync>) {
     let before_exec = move || {
+        // What the child read of an editor's input would be lost to kodr.
+        listener::stop_listening();
         check(setsid())?;
         #[cfg(target_os = "linux")]
         super::linux::processes::die_with_parent()?;
