@@ -63,6 +63,26 @@ pub fn start(root: &Path, passed: &[String]) {
     });
 }
 
+/// What is known of one workspace's secrets, where a process serves several. Each has stand-ins of its own, so that
+/// they are the same as in any other run there, and mean nothing in another workspace.
+pub struct Secrets(Redactor);
+
+impl Secrets {
+    /// It takes what `start` takes.
+    pub fn of(root: &Path, passed: &[String]) -> Secrets {
+        let mut secrets = Secrets(Redactor::new());
+        secrets.swap();
+        start(root, passed);
+        secrets.swap();
+        secrets
+    }
+
+    /// Trades places with the secrets that are in force. A second call puts those back.
+    pub fn swap(&mut self) {
+        REDACTOR.with_borrow_mut(|redactor| std::mem::swap(redactor, &mut self.0));
+    }
+}
+
 /// Takes the values in a secret file as secrets, wherever else they may turn up.
 pub fn learn_file(name: &str, contents: &[u8], scope: Scope) {
     learn_private_keys(contents);
