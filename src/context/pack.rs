@@ -123,7 +123,7 @@ impl<'a> Packer<'a> {
                 if readable.is_err() && self.text.len() > start {
                     self.out_of_reach.push(self.text[start..].to_owned());
                 }
-            } else if let Some(file) = self.load(index, MAX_REQUESTED_BYTES, &mut buffer) {
+            } else if let Some(file) = self.load_to_send(index, MAX_REQUESTED_BYTES, &mut buffer) {
                 let reason = if self.has_test {
                     "named in the prompt or by the test"
                 } else {
@@ -172,7 +172,7 @@ impl<'a> Packer<'a> {
         };
         for index in candidates {
             if (all_fit || self.has_budget())
-                && let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, &mut buffer)
+                && let Some(file) = self.load_to_send(index, MAX_RANKED_FILE_BYTES, &mut buffer)
             {
                 self.add(file, self.budget, reason);
             }
@@ -203,7 +203,7 @@ impl<'a> Packer<'a> {
             self.entries[index].reason = reason.into();
             if is_relevant
                 && self.has_budget()
-                && let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, buffer)
+                && let Some(file) = self.load_to_send(index, MAX_RANKED_FILE_BYTES, buffer)
             {
                 let by_chance = GENEROSITY * chances[place] / chances[place..].iter().sum::<f32>();
                 let smallest = SMALLEST_EXCERPT as f32 / self.budget.bytes as f32;
@@ -266,6 +266,17 @@ impl<'a> Packer<'a> {
         }
         self.idf = ranking.idf();
         ranking.best_first()
+    }
+
+    /// With an editor's unsaved text, which is too costly to ask for in the files that are only ranked.
+    fn load_to_send<'b>(
+        &mut self,
+        index: usize,
+        limit: usize,
+        buffer: &'b mut Vec<u8>,
+    ) -> Option<Loaded<'b>> {
+        self.workspace.look_in_editor(&self.entries[index].path);
+        self.load(index, limit, buffer)
     }
 
     fn load<'b>(

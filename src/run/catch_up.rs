@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::event::Front;
 use crate::record::store::Store;
 use crate::text::{fingerprint, some_of};
-use crate::workspace::disk::{self, same_contents};
+use crate::workspace::disk::same_contents;
 use crate::workspace::draft::{Change, Draft, State};
 use crate::workspace::merge::merge_change;
 use crate::workspace::seen::MAX_TRACKED_BYTES;
@@ -111,19 +111,19 @@ fn update_draft(workspace: &mut Workspace, store: &Store, id: &str) -> Result<Fa
     let mut waiting = BTreeMap::new();
     for (path, change) in workspace.draft.effective() {
         let path = path.to_owned();
-        let on_disk = disk::read(&workspace.root, &path)?;
-        if same_contents(&on_disk, &change.before) {
+        let current = workspace.users_file(&path)?;
+        if same_contents(&current, &change.before) {
             waiting.insert(path, change.clone());
             continue;
         }
-        let merged = merge_change(&change.before, &change.after, &on_disk);
+        let merged = merge_change(&change.before, &change.after, &current);
         if let Some(place) = merged.conflict {
             fates.overlaps.push(format!("{path} ({place})"));
             fates.outdated.push(path);
-        } else if merged.file == on_disk {
+        } else if merged.file == current {
             fates.applied.push(path); // The user has applied the diff with another tool.
         } else {
-            waiting.insert(path.clone(), Change::new(on_disk, merged.file));
+            waiting.insert(path.clone(), Change::new(current, merged.file));
             fates.merged.push(path);
         }
     }
@@ -150,6 +150,7 @@ fn forget_changed_files(workspace: &mut Workspace) -> Vec<String> {
     let mut contents = Vec::new();
     for (path, seen) in &workspace.seen.files {
         let is_readable = workspace.resolve(path).is_ok_and(|path| {
+            workspace.look_in_editor(&path);
             workspace.is_file(&path)
                 && workspace
                     .read_start(&path, MAX_TRACKED_BYTES, &mut contents)

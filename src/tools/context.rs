@@ -116,6 +116,7 @@ impl ToolContext {
         if !self.workspace.is_file(&resolved) {
             return self.not_a_file(&resolved);
         }
+        self.workspace.look_in_editor(&resolved);
         Ok(resolved)
     }
 

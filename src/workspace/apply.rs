@@ -155,14 +155,14 @@ fn plan(
     for path in paths {
         let change = &workspace.draft.changes[path];
         let (mut from, to) = sides(change, direction);
-        let current = disk::read(&workspace.root, path)?;
+        let current = workspace.users_file(path)?;
         if change.replaced.is_some() && same_contents(&current, &change.replaced) {
             from = &change.replaced;
         }
         let merged = merge_change(from, to, &current);
         if let Some(place) = merged.conflict {
             conflicts.push(format!("{path} ({place})"));
-        } else if merged.file != current {
+        } else if merged.file != current || workspace.had_unsaved_text(path) {
             moves.push(Move {
                 path: path.clone(),
                 from: current,
@@ -208,16 +208,11 @@ fn save_merges(draft: &mut Draft, direction: Direction, moves: &[Move]) -> Resul
 /// Commits `moves`, with the draft in `state`. If someone saved one of the files meanwhile, nothing is changed, and
 /// its path is returned.
 fn write(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<Option<String>> {
-    let Workspace {
-        root,
-        draft,
-        notices,
-        ..
-    } = workspace;
+    let draft = &mut workspace.draft;
     let (earlier_state, earlier_time) = (draft.state, draft.moved_at);
     // Set first, so that after a kill either command knows that there may be staged files to clear away.
     draft.set_state(state)?;
-    let outcome = match commit::commit(root, draft, moves, notices) {
+    let outcome = match workspace.commit(moves) {
         Ok(()) => return Ok(None),
         Err(Failure::Raced(path)) => Ok(Some(path)),
         Err(Failure::Refused(error)) => Err(error),
@@ -228,7 +223,7 @@ fn write(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<Opti
         }
     };
     // With its old time, since that gives the order of undo. If even this fails, the first error says more.
-    let restored = draft.record(Entry::State {
+    let restored = workspace.draft.record(Entry::State {
         state: earlier_state,
         microseconds: earlier_time,
     });
@@ -259,7 +254,7 @@ pub(super) fn write_through(
     }
     workspace.draft.set(path, before, current)?;
     outcome?;
-    fail!("{path} changed on disk a moment ago; read it again")
+    fail!("{path} changed a moment ago; read it again")
 }
 
 /// What undo must make of a file that holds `current`: that, less the run's changes. So whatever the user has saved

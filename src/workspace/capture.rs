@@ -268,6 +268,7 @@ fn adopt(
     was: &Option<File>,
     now: Option<File>,
 ) -> Result<()> {
+    workspace.note_lag(path, was, &now);
     let before = way_back(&mut workspace.draft, path, was)?;
     workspace.draft.set(path, before, now)
 }

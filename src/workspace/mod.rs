@@ -8,6 +8,7 @@ pub mod disk;
 pub mod draft;
 pub mod draft_log;
 pub mod edit;
+mod editor_text;
 mod folders;
 pub mod fork;
 pub mod git;
@@ -29,6 +30,8 @@ pub mod seen;
 mod snapshot;
 pub mod snippet;
 pub mod syntax;
+mod through_editor;
+pub mod unsaved;
 pub mod walk;
 
 use crate::error::{Cannot, Error, Kind, Result};
@@ -147,6 +150,14 @@ impl Workspace {
     pub fn read(&self, path: &str) -> Result<Option<File>> {
         match self.pending(path) {
             Some(change) => Ok(change.after.clone()),
+            None => self.users_file(path),
+        }
+    }
+
+    /// The same as git or a command would find it, which is without an editor's unsaved text.
+    fn read_saved(&self, path: &str) -> Result<Option<File>> {
+        match self.pending(path) {
+            Some(change) => Ok(change.after.clone()),
             None => disk::read(&self.root, path),
         }
     }
@@ -183,6 +194,12 @@ impl Workspace {
         let found = file.metadata().cannot("read", path)?;
         if found.nlink() > 1 && self.secret_inodes().contains(&(found.dev(), found.ino())) {
             fail!("{path} is a link to a secret file, which kodr does not show to a model");
+        }
+        if self.had_unsaved_text(path)
+            && let Some(unsaved) = self.users_file(path)?
+        {
+            let size = unsaved.bytes.len() as u64;
+            return Ok((Box::new(Cursor::new(unsaved.bytes.to_vec())), size));
         }
         Ok((Box::new(file), found.len()))
     }

@@ -175,7 +175,7 @@ impl Walker<'_> {
         let path = format!("{folder}.gitignore");
         let read = match self.layer.map(|layer| disk::read(layer, &path)) {
             Some(Ok(Some(file))) => Ok(Some(file)),
-            _ => self.workspace.read(&path),
+            _ => self.workspace.read_saved(&path),
         };
         let problem = match read {
             Ok(Some(file)) if file.bytes.len() > MAX_SETTINGS_BYTES => {

@@ -189,7 +189,7 @@ impl Rehearsal {
             // A drafted file is safe: the draft knows what it started from, and `apply` merges.
             if !is_drafted && self.users_files.has_changed(&self.root, path) {
                 // An overlay shows the user's edit at once, and then nothing of the command's is lost.
-                if !looks_the_same(&after, &workspace.read(path)?) {
+                if !looks_the_same(&after, &workspace.read_saved(path)?) {
                     saved_meanwhile.push(path.clone());
                 }
                 self.staging.set(path, after, SystemTime::now());

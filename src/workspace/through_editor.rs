@@ -1,0 +1,173 @@
+//! Writing files while an editor is connected. The editor gets each text first, so that its buffer cannot undo the
+//! change at the next save. Then `commit` finishes whatever the editor has left undone or has put in another form.
+//! So the disk, the buffer and the draft end up alike, whether or not the editor saves.
+
+use super::Workspace;
+use super::commit::{self, Failure, Move};
+use super::disk::{self, File, PLAIN, same_contents};
+use super::editor_text::{essence, for_editor, with_text};
+use super::unsaved::{self, Buffer, Editor, can_travel, is_text};
+use crate::error::{Cannot, Error, Result};
+use crate::text::folders_above;
+use std::fs;
+
+type Committed<T> = std::result::Result<T, Failure>;
+
+/// How one file is to be written.
+struct Route<'a> {
+    wanted: &'a Move,
+    on_disk: Option<File>,
+    /// What the editor is sent. `None` is straight to the disk.
+    text: Option<String>,
+    had_unsaved_text: bool,
+}
+
+impl Workspace {
+    /// Each move starts from the file as the user has it, unsaved text included.
+    pub(super) fn commit(&mut self, moves: &[Move]) -> Committed<()> {
+        let Some(editor) = unsaved::editor() else {
+            return commit::commit(&self.root, &mut self.draft, moves, &mut self.notices);
+        };
+        // Every refusal comes before the first write.
+        let mut routes = Vec::new();
+        for wanted in moves {
+            routes.push(self.route(wanted, editor)?);
+        }
+        let mut paths = moves.iter().map(|step| step.path.as_str());
+        disk::sync_all(&self.draft.saved_files(&mut paths)).map_err(Failure::Refused)?;
+
+        let mut has_begun = false;
+        match self.follow_routes(&routes, editor, &mut has_begun) {
+            Err(Failure::Refused(error)) if has_begun => Err(Failure::HalfDone(error)),
+            Err(Failure::Raced(path)) if has_begun => Err(Failure::HalfDone(Error::failed(
+                format!("{path} was saved while kodr wrote it"),
+            ))),
+            other => other,
+        }
+    }
+
+    fn route<'a>(&self, wanted: &'a Move, editor: &dyn Editor) -> Committed<Route<'a>> {
+        let path = &wanted.path;
+        let on_disk = disk::read(&self.root, path).map_err(Failure::Refused)?;
+        let buffer = self.buffer(path, &on_disk).map_err(Failure::Refused)?;
+        let (users_file, shown, had_unsaved_text) = match buffer {
+            Buffer::OutOfReach => (on_disk.clone(), None, false),
+            Buffer::Saved { text } => (on_disk.clone(), Some(text), false),
+            Buffer::Unsaved { text, file } => (Some(file), Some(text), true),
+            Buffer::Unusable => (on_disk.clone(), None, true),
+        };
+        // The user may have gone on typing while a question waited.
+        if !same_contents(&users_file, &wanted.from) {
+            return Err(Failure::Raced(path.clone()));
+        }
+        let text = match (&wanted.to, shown) {
+            (Some(to), Some(shown)) if editor.can_write() && self.suits_editor(wanted, to) => {
+                Some(for_editor(to, &shown))
+            }
+            _ => None,
+        };
+        if had_unsaved_text && text.is_none() {
+            return Err(Failure::Refused(Error::failed(format!(
+                "{path} has unsaved text in the editor, which kodr cannot change there. The user must save it first"
+            ))));
+        }
+        Ok(Route {
+            wanted,
+            on_disk,
+            text,
+            had_unsaved_text,
+        })
+    }
+
+    /// An editor would follow a link, and would give a new file the usual permissions.
+    fn suits_editor(&self, wanted: &Move, to: &File) -> bool {
+        let is_folder_or_free = |folder: &str| {
+            !fs::symlink_metadata(self.root.join(folder)).is_ok_and(|found| !found.is_dir())
+        };
+        let is_plain_new_file = || to.mode == PLAIN && !self.root.join(&wanted.path).exists();
+        can_travel(to)
+            && folders_above(&wanted.path).all(is_folder_or_free)
+            && (wanted.from.is_some() || is_plain_new_file())
+    }
+
+    fn follow_routes(
+        &mut self,
+        routes: &[Route],
+        editor: &dyn Editor,
+        has_begun: &mut bool,
+    ) -> Committed<()> {
+        let mut rest = Vec::new();
+        for route in routes {
+            let Move { path, to, .. } = route.wanted;
+            let mut step = Move {
+                path: path.clone(),
+                from: route.on_disk.clone(),
+                to: to.clone(),
+            };
+            if let Some(text) = &route.text {
+                self.send(path, text, editor).map_err(Failure::Refused)?;
+                *has_begun = true;
+                self.look_at_saved(&mut step).map_err(Failure::Refused)?;
+                if route.had_unsaved_text {
+                    let notice = format!("your unsaved text in {path} is saved with this change");
+                    self.notices.push(notice);
+                }
+            }
+            if step.from != step.to {
+                rest.push(step);
+            }
+        }
+        commit::commit(&self.root, &mut self.draft, &rest, &mut self.notices)?;
+        for route in routes.iter().filter(|route| route.text.is_none()) {
+            self.note_lag(&route.wanted.path, &route.on_disk, &route.wanted.to);
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, path: &str, text: &str, editor: &dyn Editor) -> Result<()> {
+        // Not every editor makes folders, and undo must know of them.
+        let mut made = Vec::new();
+        for folder in folders_above(path) {
+            let absolute = self.root.join(folder);
+            if !absolute.exists() {
+                self.draft.note_created_folder(folder)?;
+                fs::create_dir(&absolute).cannot("create", folder)?;
+                made.push(absolute);
+            }
+        }
+        if let Err(error) = editor.write(&self.root.join(path), text) {
+            for folder in made.iter().rev() {
+                let _ = fs::remove_dir(folder); // At worst an empty folder stays.
+            }
+            return Err(Error::failed(format!("{path} was not written: {error}")));
+        }
+        self.note_agreement(path);
+        Ok(())
+    }
+
+    /// Makes `step` what is left to do. If the editor has saved another text, as a formatter does, that one stands.
+    fn look_at_saved(&mut self, step: &mut Move) -> Result<()> {
+        let path = &step.path;
+        let now = disk::read(&self.root, path)?;
+        let has_saved = !same_contents(&now, &step.from);
+        if let (true, Some(saved), Some(sent)) = (has_saved, &now, &step.to) {
+            let mut kept = sent.clone();
+            if is_text(saved) && essence(&saved.text()) != essence(&sent.text()) {
+                kept = with_text(sent, &saved.text());
+                self.notices
+                    .push(format!("the editor changed {path} further as it saved it"));
+            }
+            if step.from.is_none() {
+                kept.mode = saved.mode; // By the user's umask.
+            }
+            let change = &self.draft.changes[path];
+            if change.after == step.to {
+                self.draft
+                    .set(path, change.before.clone(), Some(kept.clone()))?;
+            }
+            step.to = Some(kept);
+        }
+        step.from = now;
+        Ok(())
+    }
+}
