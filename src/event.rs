@@ -123,6 +123,8 @@ pub enum Access {
     Write,
     Command,
     Network,
+    /// Another program's tool, which may do anything. It decides at each call whether the mode lets it run.
+    External,
 }
 
 /// The step of a run that is under way.

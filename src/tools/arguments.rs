@@ -1,13 +1,13 @@
 //! A call's arguments, checked against its tool's parameters. Other spellings and types are accepted where they can
 //! mean only one thing; anything else is an error that tells the model what to send.
 
-use super::Tool;
 use super::envelope::{self, ARGUMENT_KEYS, NAME_KEYS};
 use super::json::Json;
+use super::{Access, Tool};
 use crate::error::Result;
-use crate::fail;
 use crate::text::{brief, to_json};
-use serde_json::{Map, Value};
+use crate::{fail, sort};
+use serde_json::Value;
 use std::borrow::Cow;
 
 pub struct Parameter {
@@ -18,6 +18,8 @@ pub struct Parameter {
     pub required: bool,
     /// Honoured if it is sent, but left out of the schema, where it would cost tokens in every request.
     pub is_hidden: bool,
+    /// An external tool's own JSON schema for it, which is sent in place of the `kind`.
+    pub schema: Option<Json>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +29,8 @@ pub enum Kind {
     Text,
     Integer,
     Boolean,
+    /// Whatever the parameter's schema says. The tool checks the value itself.
+    Any,
 }
 
 impl Kind {
@@ -35,6 +39,7 @@ impl Kind {
             Kind::Name | Kind::Text => "string",
             Kind::Integer => "integer",
             Kind::Boolean => "boolean",
+            Kind::Any => "value",
         }
     }
 }
@@ -50,6 +55,7 @@ pub const fn required(
         kind,
         required: true,
         is_hidden: false,
+        schema: None,
     }
 }
 
@@ -111,30 +117,33 @@ pub fn goes_by(word: &str, name: &str, aliases: &[&str]) -> bool {
             .any(|known| letters(word).eq(letters(known)))
 }
 
-pub struct Arguments(Map<String, Value>);
+/// In the order in which the model is meant to write them.
+pub struct Arguments(Vec<(String, Json)>);
 
 impl Arguments {
     /// Also gives the arguments as valid JSON, if what the model sent needed repair.
     pub fn read(tool: &Tool, sent: &str) -> Result<(Arguments, Option<String>)> {
         let (entries, mut is_repaired) = entries_of(tool, sent)?;
-        let mut values = Map::new();
+        let mut values = Vec::new();
         for (key, value) in entries {
             let Some(parameter) = parameter_named(tool, &key) else {
-                refuse_if_it_matters(tool, &key, &value)?;
+                // A schema may allow more than it lists, and only the tool knows.
+                if tool.access == Access::External {
+                    values.push((key, value));
+                } else {
+                    refuse_if_it_matters(tool, &key, &value)?;
+                }
                 continue;
             };
             let Some((value, is_converted)) = convert(parameter, value)? else {
                 continue;
             };
             is_repaired |= is_converted || key != parameter.name;
-            let earlier = values.get(&*parameter.name);
-            if earlier.is_some_and(|earlier| *earlier != value) {
-                fail!("{} was given twice, with different values", parameter.name);
-            }
-            values.insert(parameter.name.to_string(), value);
+            values.push((parameter.name.to_string(), value));
         }
+        let arguments = Arguments::in_order(tool, values)?;
         for parameter in &tool.parameters {
-            if parameter.required && !values.contains_key(&*parameter.name) {
+            if parameter.required && arguments.get(&parameter.name).is_none() {
                 fail!(
                     "{} needs the argument {}, so nothing was done",
                     tool.name,
@@ -142,47 +151,65 @@ impl Arguments {
                 );
             }
         }
-        let arguments = Arguments(values);
-        let repaired = (is_repaired || !is_valid_object(sent)).then(|| arguments.encoded(tool));
+        let repaired = (is_repaired || !is_valid_object(sent)).then(|| arguments.encoded());
         Ok((arguments, repaired))
     }
 
-    /// As JSON, in the order in which the model is meant to write them. The same call always gives the same text.
-    pub fn encoded(&self, tool: &Tool) -> String {
-        let mut pairs = Vec::new();
-        for parameter in &tool.parameters {
-            if let Some(value) = self.0.get(&*parameter.name) {
-                pairs.push(format!("{}:{value}", to_json(&parameter.name)));
-            }
+    fn in_order(tool: &Tool, mut values: Vec<(String, Json)>) -> Result<Arguments> {
+        let place = |name: &str| tool.parameters.iter().position(|known| known.name == name);
+        sort::by_key(&mut values, |(name, _)| {
+            (place(name).unwrap_or(usize::MAX), name.clone())
+        });
+        values.dedup();
+        if let Some(pair) = values.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let name = brief(&pair[0].0, 60);
+            fail!("{name} was given twice, with different values");
         }
+        Ok(Arguments(values))
+    }
+
+    /// As JSON. The same call always gives the same text.
+    pub fn encoded(&self) -> String {
+        let pair =
+            |(name, value): &(String, Json)| format!("{}:{}", to_json(name), value.encoded());
+        let pairs: Vec<String> = self.0.iter().map(pair).collect();
         format!("{{{}}}", pairs.join(","))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Json> {
+        let entry = self.0.iter().find(|(key, _)| key == name);
+        entry.map(|(_, value)| value)
     }
 
     /// Empty if it was left out.
     pub fn text(&self, name: &str) -> &str {
-        self.0.get(name).and_then(Value::as_str).unwrap_or("")
+        self.get(name).and_then(Json::text).unwrap_or("")
     }
 
     pub fn number(&self, name: &str) -> Option<usize> {
-        self.0
-            .get(name)
-            .and_then(Value::as_u64)
-            .map(|number| number as usize)
+        match self.get(name)? {
+            Json::Literal(number) => number.parse().ok(),
+            _ => None,
+        }
     }
 
-    /// Every argument that is text, to be changed in place.
+    /// Every text in the arguments, however deep, to be changed in place.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         let mut texts = Vec::new();
-        for value in self.0.values_mut() {
-            if let Value::String(text) = value {
-                texts.push(text);
+        let mut waiting: Vec<&mut Json> = self.0.iter_mut().map(|(_, value)| value).collect();
+        while let Some(value) = waiting.pop() {
+            match value {
+                Json::Text(text) => texts.push(text),
+                Json::List(items) => waiting.extend(items),
+                Json::Map(entries) => waiting.extend(entries.iter_mut().map(|(_, value)| value)),
+                Json::Literal(_) => {}
             }
         }
         texts
     }
 
     pub fn is_set(&self, name: &str) -> bool {
-        self.0.get(name) == Some(&Value::Bool(true))
+        matches!(self.get(name), Some(Json::Literal(word)) if word == "true")
     }
 
     /// What the call is about, for the line that the user sees.
@@ -258,27 +285,30 @@ fn refuse_if_it_matters(tool: &Tool, key: &str, value: &Json) -> Result<()> {
 }
 
 /// The value in the parameter's type, and whether it came in another. `None` if it stands for no value.
-fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> {
+fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Json, bool)>> {
+    if let Some(schema) = &parameter.schema {
+        return Ok(Some(convert_for_schema(schema, value)));
+    }
     let was_text = value.text().is_some();
-    let converted: Option<Value> = match (parameter.kind, value) {
+    let converted = match (parameter.kind, value) {
         (_, Json::Literal(word)) if word == "null" => return Ok(None),
-        (Kind::Text, Json::Text(text)) => return Ok(Some((text.into(), false))),
-        (Kind::Name, Json::Text(text)) => return Ok(Some((text.trim().into(), false))),
-        (Kind::Name | Kind::Text, Json::Literal(word)) => Some(word.into()),
+        (Kind::Text, text @ Json::Text(_)) => return Ok(Some((text, false))),
+        (Kind::Name, Json::Text(text)) => return Ok(Some((Json::Text(text.trim().into()), false))),
+        (Kind::Name | Kind::Text, Json::Literal(word)) => Some(Json::Text(word)),
         // A list of strings may be a JSON file, or the file's lines. It is refused, not guessed at.
         (Kind::Text, Json::List(items)) if items.iter().all(|item| item.text().is_some()) => None,
         // The content of a JSON file, sent as JSON.
         (Kind::Text, structure) if parameter.name == "content" => {
             let text = serde_json::to_string_pretty(&structure).ok();
-            text.map(|text| (text + "\n").into())
+            text.map(|text| Json::Text(text + "\n"))
         }
         (_, Json::Text(word)) if ["", "null", "None"].contains(&word.trim()) => return Ok(None),
         (Kind::Integer, Json::Text(word) | Json::Literal(word)) => {
-            whole_number(&word).map(Value::from)
+            whole_number(&word).map(|number| Json::Literal(number.to_string()))
         }
         (Kind::Boolean, Json::Text(word) | Json::Literal(word)) => {
             let flag = word.trim().to_lowercase().parse::<bool>();
-            flag.ok().map(Value::from)
+            flag.ok().map(|flag| Json::Literal(flag.to_string()))
         }
         _ => None,
     };
@@ -289,8 +319,25 @@ fn convert(parameter: &Parameter, value: Json) -> Result<Option<(Value, bool)>> 
             parameter.kind.name()
         );
     };
-    let is_converted = was_text || value.is_string();
+    let is_converted = was_text || value.text().is_some();
     Ok(Some((value, is_converted)))
+}
+
+/// In a call that is written as tags, every value is text, even a list. What else is wrong, the tool will say.
+fn convert_for_schema(schema: &Json, value: Json) -> (Json, bool) {
+    let is_string = |schema: &Json| schema.get(&["type"]).and_then(Json::text) == Some("string");
+    let takes_text = match schema.get(&["anyOf"]) {
+        Some(Json::List(choices)) => choices.iter().any(is_string),
+        _ => is_string(schema),
+    };
+    let converted = match &value {
+        Json::Text(text) if !takes_text => Json::parse(text),
+        Json::Literal(word) if word != "null" && is_string(schema) => {
+            Some(Json::Text(word.clone()))
+        }
+        _ => None,
+    };
+    converted.map_or((value, false), |converted| (converted, true))
 }
 
 /// Models also write 10 as 10.0.

@@ -43,17 +43,22 @@ impl ToolSet {
     pub fn check(&self, call: &mut Call) -> CheckedCall {
         let mut of_arguments = fingerprint(call.arguments.as_bytes());
         let mut is_repaired = false;
-        let checked = self.find(&call.name).and_then(|tool| {
-            let read = Arguments::read(&tool, &call.arguments);
-            let (arguments, repaired) =
-                read.map_err(|error| Error::new(Kind::BadCall, error.message))?;
+        let mut name = call.name.clone();
+        let checked = self.find(&call.name).and_then(|mut tool| {
+            let (mut arguments, repaired) = read_arguments(&tool, &call.arguments)?;
             if let Some(repaired) = repaired {
                 // Sending no arguments at all is a way to say `{}`, and no damage.
                 is_repaired = !call.arguments.is_empty();
                 call.arguments = repaired;
             }
+            // From here on it is the real tool's call, so that no rule about that tool can be got round.
+            if let Some((meant, sent)) = self.forwarded(&tool, &arguments) {
+                name = meant.name.to_string();
+                arguments = read_arguments(&meant, &sent)?.0;
+                tool = meant;
+            }
             // Spelling and order make no other call.
-            of_arguments = fingerprint(arguments.encoded(&tool).as_bytes());
+            of_arguments = fingerprint(arguments.encoded().as_bytes());
             Ok((tool, arguments))
         });
         // The lenient parser goes first, because only it bounds the number of values.
@@ -68,12 +73,16 @@ impl ToolSet {
         CheckedCall {
             is_write,
             id: call.id.clone(),
-            name: call.name.clone(),
+            fingerprint: fingerprint(name.as_bytes()) ^ of_arguments,
+            name,
             is_repaired,
-            fingerprint: fingerprint(call.name.as_bytes()) ^ of_arguments,
             checked,
         }
     }
+}
+
+fn read_arguments(tool: &Tool, sent: &str) -> Result<(Arguments, Option<String>)> {
+    Arguments::read(tool, sent).map_err(|error| Error::new(Kind::BadCall, error.message))
 }
 
 impl CheckedCall {
@@ -87,8 +96,10 @@ impl CheckedCall {
     }
 
     fn path(&self) -> Option<&str> {
-        let (_, arguments) = self.checked.as_ref().ok()?;
-        Some(arguments.text("path")).filter(|path| !path.is_empty())
+        let (tool, arguments) = self.checked.as_ref().ok()?;
+        // An external tool's path may be on another machine.
+        Some(arguments.text("path"))
+            .filter(|path| !path.is_empty() && tool.access != Access::External)
     }
 
     /// What it is about, such as a path. Empty if it cannot run.
@@ -116,8 +127,8 @@ impl ToolContext {
             path: call.path(),
         });
         self.outcome = None;
-        let earlier =
-            (access == Some(Access::Command)).then(|| self.workspace.draft.changes.clone());
+        let is_captured = matches!(access, Some(Access::Command | Access::External));
+        let earlier = is_captured.then(|| self.workspace.draft.changes.clone());
 
         let mut path = None;
         let outcome = call.checked.and_then(|(tool, mut arguments)| {

@@ -59,6 +59,7 @@ pub fn check(call: &mut Call, tools: &ToolSet) -> CheckedCall {
     }
     let tool = match tools.named(&call.name) {
         None if is_no_name(&call.name) => tools.only_one_taking(&call.arguments),
+        None => tools.external(&call.name),
         named => named,
     };
     let is_allowed = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
