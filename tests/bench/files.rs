@@ -140,7 +140,7 @@ pub fn diffs() {
 }
 
 pub fn applies() {
-    for files in [50, 500] {
+    for files in [150, 1500] {
         let project = Project::new(&[]);
         (0..files).for_each(|n| {
             project.write(
@@ -158,7 +158,7 @@ pub fn applies() {
             &project,
             0,
             &[calls(&edits)],
-            &[],
+            &["--context-window", "1000000"],
         );
         for (first, timed) in [("undo", "apply"), ("apply", "undo")] {
             measure(&format!("  {timed}"), &project, 0, || {
@@ -168,5 +168,12 @@ pub fn applies() {
                 (command, ())
             });
         }
+        project.write("../patch", project.kodr(&["diff"]).stdout);
+        measure("  git apply, and one sync", &project, 0, || {
+            project.shell("git apply -p0 -R ../patch; sync -f .");
+            let mut command = Command::new("sh");
+            command.args(["-c", "git apply -p0 ../patch && sync -f ."]);
+            (command, ())
+        });
     }
 }
