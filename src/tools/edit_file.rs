@@ -1,7 +1,7 @@
 //! `edit_file`. `workspace::edit` finds the place. The result shows the edited lines, so that no re-read is needed.
 
 use super::arguments::{Arguments, Kind, PATH, optional, required};
-use super::guards::{Replacement, count_filled_lines, keep_notebook_json};
+use super::guards::{Replacement, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::{self, Error, Result};
 use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
@@ -115,7 +115,7 @@ fn guard_first_place(
         old: &decode(&before[start..old_end]),
         new: &decode(&edited.bytes[start..new_end]),
         edited_line: Some(count_newlines(&before[..start]) + 1),
-        lines_in_file: count_filled_lines(before),
+        file: before,
     })
 }
 

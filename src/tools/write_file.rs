@@ -1,7 +1,7 @@
 //! `write_file`. The model must have seen all that it replaces, and the file keeps its encoding and line endings.
 
 use super::arguments::{Arguments, Kind, PATH, required};
-use super::guards::{Replacement, count_filled_lines, keep_notebook_json};
+use super::guards::{Replacement, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
@@ -136,6 +136,6 @@ fn whole_file<'a>(path: &'a str, old: &'a str, new: &'a str) -> Replacement<'a> 
         old,
         new,
         edited_line: None,
-        lines_in_file: count_filled_lines(old.as_bytes()),
+        file: old.as_bytes(),
     }
 }

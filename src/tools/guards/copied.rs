@@ -2,6 +2,7 @@
 //! and the sign for a character that could not be shown.
 
 use super::{Doubt, Replacement};
+use crate::os::find;
 use crate::prompt;
 use crate::text::brief;
 use crate::workspace::edit::split_number;
@@ -80,18 +81,22 @@ fn doubt_of(problem: &str, advice: &'static str) -> Option<Doubt> {
 }
 
 fn added_note<'a>(change: &Replacement<'a>) -> Option<&'a str> {
-    let has_note = |text: &&str| {
-        let between_numbers: Vec<&str> = text
+    // Nearly no text has one, and a search of all of it is quicker than a look at each line.
+    let may_be_there = |note: &&str| {
+        let longest_part = note.split('#').max_by_key(|part| part.len());
+        longest_part.is_some_and(|part| find(change.new.as_bytes(), part.as_bytes()).is_some())
+    };
+    if !NOTES.iter().any(may_be_there) {
+        return None;
+    }
+    let has_note = |line: &&str| {
+        let between_numbers: Vec<&str> = line
             .split(|c: char| c.is_ascii_digit())
             .filter(|part| !part.is_empty())
             .collect();
         let shape = between_numbers.join("#");
         NOTES.iter().any(|note| shape.contains(note))
     };
-    // Nearly no text has one, and one look at all of it is quicker than one at each line.
-    if !has_note(&change.new) {
-        return None;
-    }
     let old: BTreeSet<&str> = change.old.lines().filter(has_note).collect();
     change
         .new
@@ -104,6 +109,9 @@ fn added_note<'a>(change: &Replacement<'a>) -> Option<&'a str> {
 /// numbers of the edited lines, or the lines behind them are in the file already.
 fn has_line_numbers(change: &Replacement) -> bool {
     let is_numbered = |line: &str| split_number(line).is_some();
+    if !change.new.lines().any(is_numbered) {
+        return false;
+    }
     let old_numbered = change.old.lines().filter(|line| is_numbered(line)).count();
     if 2 * old_numbered > change.old.lines().count() {
         return false;
@@ -141,6 +149,9 @@ fn has_line_numbers(change: &Replacement) -> bool {
 
 fn is_escaped_twice(change: &Replacement) -> bool {
     let (old, new) = (change.old, change.new);
+    if !new.contains('\\') {
+        return false;
+    }
     let escaped_quotes = new.matches("\\\"").count();
     let has_no_bare_quote = escaped_quotes >= 2 && escaped_quotes == new.matches('"').count();
     if has_no_bare_quote && !old.contains("\\\"") {
@@ -150,8 +161,9 @@ fn is_escaped_twice(change: &Replacement) -> bool {
     if new.trim_end().contains('\n') {
         return false;
     }
-    let flattens_file =
-        change.edited_line.is_none() && change.lines_in_file > 1 && new.matches("\\n").count() > 1;
+    let flattens_file = change.edited_line.is_none()
+        && change.lines_in_file(2) > 1
+        && new.matches("\\n").count() > 1;
     flattens_file || unquoted_line_breaks(new) > unquoted_line_breaks(old)
 }
 

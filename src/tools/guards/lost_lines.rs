@@ -39,11 +39,12 @@ pub fn doubt(change: &Replacement) -> Option<Doubt> {
     if change.old.is_empty() {
         return None;
     }
+    // No rule below asks about less than a third of the file.
+    let total = change.lines_in_file(3 * change.old.lines().count() + 1);
     let mut loss = Loss::default();
     for gap in gaps(change.old, change.new) {
-        loss.add(&gap, change);
+        loss.add(&gap, change, total);
     }
-    let total = change.lines_in_file;
     let to_comment = loss.to_dots + loss.to_comment;
     let is_abbreviated =
         loss.to_dots > 0 || to_comment >= SEVERAL || (to_comment >= 2 && 3 * to_comment >= total);
@@ -69,10 +70,10 @@ pub fn doubt(change: &Replacement) -> Option<Doubt> {
 }
 
 impl Loss {
-    fn add(&mut self, gap: &Gap, change: &Replacement) {
+    fn add(&mut self, gap: &Gap, change: &Replacement, lines_in_file: usize) {
         // A whole file that loses most of its lines in one place has hardly been rewritten.
         let is_whole_file = change.edited_line.is_none();
-        let is_most = is_whole_file && 3 * gap.removed.len() >= 2 * change.lines_in_file;
+        let is_most = is_whole_file && 3 * gap.removed.len() >= 2 * lines_in_file;
         // So there, even a document's last line or two may be a remark to the reader.
         let is_document = is_prose(change.path);
         let as_prose = is_document && !(is_most && gap.added.len() <= 2);

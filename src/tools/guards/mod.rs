@@ -19,8 +19,16 @@ pub struct Replacement<'a> {
     pub new: &'a str,
     /// The number of the first line, if this is an edit.
     pub edited_line: Option<usize>,
-    /// Of the whole file before the change, without the blank ones.
-    pub lines_in_file: usize,
+    /// The whole file before the change.
+    pub file: &'a [u8],
+}
+
+impl Replacement<'_> {
+    /// Of the whole file, without the blank ones. Counting stops at `most`, since the file may be huge.
+    fn lines_in_file(&self, most: usize) -> usize {
+        let filled = crate::text::lines(self.file).filter(|line| !line.trim_ascii().is_empty());
+        filled.take(most).count()
+    }
 }
 
 /// Why a change is probably a mistake, and what the model should do instead.
@@ -83,10 +91,4 @@ pub fn keep_notebook_json(path: &str, before: Option<&[u8]>, after: &[u8]) -> Re
         );
     }
     Ok(())
-}
-
-pub fn count_filled_lines(bytes: &[u8]) -> usize {
-    crate::text::lines(bytes)
-        .filter(|line| !line.trim_ascii().is_empty())
-        .count()
 }
