@@ -15,6 +15,9 @@ pub struct Tally {
 }
 
 pub fn write(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> Tally {
+    if old.is_empty() && !new.is_empty() {
+        return write_new_file(text, new);
+    }
     let (start, end) = shared_ends(old, new);
     let skipped_lines = count_newlines(&old[..start]);
     let old: Vec<&[u8]> = lines(&old[start..old.len() - end]).collect();
@@ -50,6 +53,19 @@ pub fn write(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> Tally {
         write_lines(text, b' ', &old[position..position + trailing]);
     }
     tally
+}
+
+/// There is nothing to compare, so its lines are never all listed in memory.
+fn write_new_file(text: &mut Vec<u8>, contents: &[u8]) -> Tally {
+    let added = lines(contents).count();
+    text.extend_from_slice(format!("@@ -0,0 +{} @@\n", range_label(0..added)).as_bytes());
+    for line in lines(contents) {
+        write_lines(text, b'+', &[line]);
+    }
+    Tally {
+        added,
+        ..Tally::default()
+    }
 }
 
 /// How many bytes at each end are equal and too far from a change to be its context. They are never split into lines,
