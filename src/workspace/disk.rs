@@ -122,14 +122,20 @@ pub fn read_found(path: &Path, metadata: &Metadata) -> io::Result<File> {
         ));
     }
     let file = fs::File::open(path)?;
-    let mut bytes = Vec::new();
-    // On a small machine, this is an error to report. `with_capacity` would abort.
-    bytes.try_reserve_exact(metadata.len() as usize)?;
-    (&file).take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    let bytes = read_sized((&file).take(MAX_FILE_BYTES + 1), metadata.len() as usize)?;
     Ok(File {
         identity: Identity::of(&file, metadata),
         ..File::new(bytes, metadata.mode())
     })
+}
+
+/// Reads to the end of `file`, which is expected after `size` bytes.
+pub fn read_sized(mut file: io::Take<&fs::File>, size: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    // On a small machine, this is an error to report. `with_capacity` would abort.
+    bytes.try_reserve_exact(size)?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Whether `path` has these contents. It is read in pieces, so a large file is not held once more.
@@ -208,30 +214,45 @@ pub fn replace(path: &Path, write: &dyn Fn(&fs::File) -> io::Result<()>) -> Resu
 
 /// Returns once these files and folders would survive a power cut. Links, and paths that are not there, need nothing.
 pub fn sync_all(paths: &[PathBuf]) -> Result<()> {
+    // Each wait for the disk takes milliseconds. One for the whole file system also waits for other programs' writes,
+    // so it pays only for many files.
     #[cfg(target_os = "linux")]
-    let mut synced_devices = Vec::new();
+    if paths.len() > 32 {
+        return sync_file_systems(paths);
+    }
     for path in paths {
         let metadata = match fs::symlink_metadata(path) {
             Ok(metadata) if !metadata.is_symlink() => metadata,
             _ => continue,
         };
-        // Each wait for the disk takes milliseconds. One for the whole file system also waits for other programs'
-        // writes, so it pays only for many files.
-        #[cfg(target_os = "linux")]
-        if paths.len() > 32 {
-            if !synced_devices.contains(&metadata.dev()) {
-                let file = fs::File::open(path).cannot("save", path.display())?;
-                crate::os::files::sync_file_system(&file).cannot("save", path.display())?;
-                synced_devices.push(metadata.dev());
-            }
-            continue;
-        }
         // A file that its owner may not read cannot be opened for this.
         if metadata.mode() & 0o400 != 0 {
             fs::File::open(path)
                 .and_then(|file| file.sync_all())
                 .cannot("save", path.display())?;
         }
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn sync_file_systems(paths: &[PathBuf]) -> Result<()> {
+    // kodr has made each of these itself, so it is on its folder's file system.
+    let mut folders = std::collections::BTreeSet::new();
+    let mut devices = Vec::new();
+    for folder in paths.iter().filter_map(|path| path.parent()) {
+        if !folders.insert(folder.as_os_str().as_bytes()) {
+            continue;
+        }
+        let mut sync = || -> io::Result<()> {
+            let device = fs::metadata(folder)?.dev();
+            if !devices.contains(&device) {
+                devices.push(device);
+                crate::os::files::sync_file_system(&fs::File::open(folder)?)?;
+            }
+            Ok(())
+        };
+        sync().cannot("save", folder.display())?;
     }
     Ok(())
 }

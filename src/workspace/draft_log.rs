@@ -177,21 +177,19 @@ impl DraftLog {
         };
         let path = self.blob_path(side, blob);
         let limit = blob.size.min(disk::MAX_FILE_BYTES as usize * 2);
-        let mut bytes = Vec::new();
-        if bytes.try_reserve_exact(limit).is_err() {
-            fail!(
+        let read = disk::open_plain(&path)
+            .and_then(|file| disk::read_sized((&file).take(limit as u64 + 1), limit));
+        let bytes = match read {
+            Ok(bytes) if bytes.len() == blob.size => bytes,
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => fail!(
                 "{} does not fit in memory. Free some, and try again",
                 path.display()
-            );
-        }
-        let read = disk::open_plain(&path)
-            .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
-        if !read.is_ok_and(|size| size == blob.size) {
-            fail!(
+            ),
+            _ => fail!(
                 "{} is missing or damaged, so this run's changes cannot be used",
                 path.display()
-            );
-        }
+            ),
+        };
         Ok(Some(File {
             identity: blob.identity.clone().without_privileges(),
             ..File::new(bytes, blob.mode)
