@@ -88,6 +88,8 @@ pub fn large_files() {
             &[edit("big", "the end", "fin")],
             &[],
         );
+        let save_twice = "cp big $(mktemp -p ..) && cp big $(mktemp -p ..)";
+        program("  cp, twice", &project, 0, &["sh", "-c", save_twice]);
         run(
             "  an edit that misses",
             &project,
