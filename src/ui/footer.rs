@@ -1,7 +1,7 @@
 //! The rows under the text, which are drawn again and again: a running command's last lines, and the status line.
 //!
-//! The cursor always goes back to where the text ends. So taking the rows down is "erase from here on", which holds
-//! even if the terminal has since been resized and has wrapped them.
+//! The cursor always goes back to where the text ends. So taking the rows down is "erase from here on", which needs
+//! no count of rows that a resize could make wrong.
 
 use super::render::{Colour, TAB_STOP, fitted};
 use super::width;

@@ -239,6 +239,10 @@ fn judge(marker: &str, before: Option<char>, rest: &str, is_whole: bool) -> Mark
         if run == marker && (is_code || (!is_inside_code && may_close(marker, inside, after))) {
             return Marker::Opens(at);
         }
+        // Another opener, as in `*args and *rest`. Any partner to come is that one's.
+        if run == marker && !is_inside_code && inside.ends_with(' ') {
+            return Marker::Literal;
+        }
         is_inside_code ^= run.starts_with('`');
         at += run.len();
     }

@@ -8,7 +8,7 @@ mod footer;
 mod frontend;
 pub mod input;
 mod line_editor;
-mod markdown;
+pub mod markdown;
 mod output_tail;
 mod prompt;
 pub mod render;

@@ -81,69 +81,6 @@ fn chat_runs_turns_and_commands_on_one_conversation() {
     assert_has(&server.last_chat().raw, &["Fresh."]);
 }
 
-/// kodr in a tmux server of its own.
-struct Terminal<'a>(&'a Project);
-
-impl Terminal<'_> {
-    fn start<'a>(project: &'a Project, server: &Server, arguments: &[&str]) -> Terminal<'a> {
-        let terminal = Terminal(project);
-        let kodr = project.command(server, arguments);
-        let words: Vec<&str> = kodr.get_args().map(|word| word.to_str().unwrap()).collect();
-        let session = [
-            "new-session",
-            "-d",
-            "-x",
-            "80",
-            "-y",
-            "200",
-            "sh",
-            "-c",
-            "trap : INT; \"$0\" \"$@\"; echo exit=$?; read _",
-            project.program.to_str().unwrap(),
-        ];
-        terminal.tmux(&[&session[..], &words].concat());
-        terminal
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> String {
-        finish(
-            self.0
-                .program("tmux")
-                .args(["-u", "-S", "../tmux"])
-                .args(arguments)
-                .spawn()
-                .unwrap(),
-        )
-        .stdout
-    }
-
-    fn sees(&self, text: &str, times: usize) -> &Self {
-        wait_until(|| {
-            self.tmux(&["capture-pane", "-p", "-J", "-e"])
-                .matches(text)
-                .count()
-                >= times
-        });
-        self
-    }
-
-    fn types(&self, keys: &[&str]) -> &Self {
-        self.tmux(&[&["send-keys"], keys].concat());
-        self
-    }
-
-    fn pastes(&self, text: &str) -> &Self {
-        self.tmux(&["set-buffer", text, ";", "paste-buffer"]);
-        self
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
-    }
-}
-
 #[test]
 fn on_a_terminal_a_dry_run_shows_a_coloured_diff_and_asks() {
     if is_installed("tmux") {

@@ -4,8 +4,10 @@ mod history;
 mod project;
 mod random;
 mod server;
+mod terminal;
 
 pub use project::*;
 pub use random::Random;
 pub use serde_json::{Value, json};
 pub use server::*;
+pub use terminal::Terminal;
