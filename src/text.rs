@@ -56,15 +56,7 @@ pub fn line_end(bytes: &[u8], position: usize) -> usize {
 }
 
 pub fn count_newlines(bytes: &[u8]) -> usize {
-    // Eight bytes at a time: each newline becomes a zero byte, each zero byte a 1, and a multiplication adds them up.
-    const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
-    let (words, rest) = bytes.as_chunks::<8>();
-    let in_word = |word: &[u8; 8]| {
-        let zeroed = u64::from_ne_bytes(*word) ^ 0x0A0A_0A0A_0A0A_0A0A;
-        let flags = !(((zeroed & LOW_BITS) + LOW_BITS) | zeroed | LOW_BITS) >> 7;
-        (flags.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize
-    };
-    words.iter().map(in_word).sum::<usize>() + rest.iter().filter(|&&byte| byte == b'\n').count()
+    crate::os::count_byte(bytes, b'\n')
 }
 
 /// At most `limit` bytes from the start, cut on a character boundary.

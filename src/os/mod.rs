@@ -8,19 +8,25 @@ pub mod files;
 pub mod linux;
 mod listener;
 mod poll;
+mod regex;
 mod signals;
 mod sockets;
 mod terminal;
+mod vector;
+mod worker;
 
 pub use bytes::{find, find_byte};
 pub use listener::{listen, stop_listening, take_standard_streams};
 pub use poll::{Ready, Watch, sleep, wait, wait_any};
+pub use regex::PosixRegex;
 pub use signals::{
     ProcessGroup, catch_signals, despite_interrupt, detach, forget_ctrl_c, interrupted,
     set_cancelled,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
 pub use terminal::{TerminalSize, discard_typed_input, terminal_size, without_line_editing};
+pub use vector::{Probe, count_byte, find_pair};
+pub use worker::Worker;
 
 use std::io;
 

@@ -121,6 +121,17 @@ pub fn part(bytes: &[u8], range: Range<usize>) -> Cow<'_, str> {
     }
 }
 
+/// Where the secrets in `text` lie, in order.
+pub fn places(text: &[u8]) -> Vec<Range<usize>> {
+    let secrets = REDACTOR.with_borrow_mut(|redactor| redactor.find(text));
+    secrets.into_iter().map(|found| found.range).collect()
+}
+
+/// Whether `text` has the value of a stand-in. Out of its place, as a password without its URL, nothing else shows it.
+pub fn holds_withheld_value(text: &str) -> bool {
+    REDACTOR.with_borrow(|redactor| redactor.stand_ins.has_value_in(text))
+}
+
 pub fn stand_in_for(value: &str) -> String {
     REDACTOR.with_borrow_mut(|redactor| redactor.stand_ins.issue(value.as_bytes(), None))
 }
@@ -155,8 +166,7 @@ pub fn restore(written: &str, current: &str) -> Result<String> {
 
 /// Whether some secret in `text` has `part` inside it, where the model cannot see it.
 pub fn is_part_of_a_secret(part: &str, text: &[u8]) -> bool {
-    let secrets = REDACTOR.with_borrow_mut(|redactor| redactor.find(text));
-    secrets.into_iter().any(|Found { range, .. }| {
+    places(text).into_iter().any(|range| {
         (1..range.len()).contains(&part.len()) && os::find(&text[range], part.as_bytes()).is_some()
     })
 }

@@ -63,6 +63,12 @@ impl StandIns {
         }
     }
 
+    pub fn has_value_in(&self, text: &str) -> bool {
+        self.secrets
+            .values()
+            .any(|secret| text.contains(&secret.value))
+    }
+
     pub fn value_of(&self, stand_in: &str) -> Option<&str> {
         self.secrets
             .get(stand_in)

@@ -1,5 +1,9 @@
 //! `list_files`, and the folding of a long listing into folders with counts, which the first request uses too.
 
+mod skipped;
+
+pub(super) use skipped::Skipped;
+
 use super::arguments::{Arguments, OPTIONAL_PATH};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
@@ -30,35 +34,48 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     } else {
         asked.rsplit_once('/').map_or("", |(folder, _)| folder)
     };
-    let mut paths = Vec::new();
-    let is_complete = walk_files(tools, start, &mut |path, _| {
+    let (mut paths, mut skipped) = (Vec::new(), Skipped::default());
+    let is_complete = walk_files(tools, start, &mut |path, kind| {
         if path.starts_with(&asked) {
-            paths.push(path.to_owned());
+            if matches!(kind, Kind::File | Kind::Link) {
+                paths.push(path.to_owned());
+            }
+            // A link to a file is listed, and so nothing of it is missing.
+            if let Some(reason) = Skipped::reason_for(kind)
+                && (kind != Kind::Link || is_link_to_folder(tools, path, kind))
+            {
+                skipped.add(path, reason);
+            }
         }
         paths.len() < MAX_ENTRIES
     })?;
+    let note = skipped.note().unwrap_or_default();
     if paths.is_empty() && start != asked {
         // If the file is there and was left out, this says why.
         walk_files(tools, &asked, &mut |_, _| false)?;
-        return tools.not_a_file(&asked);
+        if note.is_empty() {
+            return tools.not_a_file(&asked);
+        }
     }
     let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-    let depth = start.split_terminator('/').count();
-    let listing = fold(&paths, depth, tools.budget);
-    Ok(match listing.lines().count() {
+    let mut budget = tools.budget;
+    budget.spend(&note);
+    let listing = fold(&paths, start.split_terminator('/').count(), budget);
+    let advice = match listing.lines().count() {
         0 => "[No files.]".to_owned(),
         _ if !is_complete => format!(
-            "{listing}[Stopped at the limit of {} files; give a folder as path.]",
+            "[Stopped at the limit of {} files; give a folder as path.]",
             thousands(MAX_ENTRIES as u64)
         ),
         shown if shown < paths.len() => {
-            listing + "[For the rest, give a folder or the start of a name as path.]"
+            "[For the rest, give a folder or the start of a name as path.]".to_owned()
         }
-        _ => listing,
-    })
+        _ => String::new(),
+    };
+    Ok(listing + format!("{advice}\n{note}").trim())
 }
 
-/// Visits the files and links under `start`. Fails if `start` itself lies in something that is skipped.
+/// Visits what is under `start`, skipped or not. Fails if `start` itself lies in something that is skipped.
 pub(super) fn walk_files(
     tools: &ToolContext,
     start: &str,
@@ -66,19 +83,25 @@ pub(super) fn walk_files(
 ) -> Result<bool> {
     let mut skipped = None;
     let is_complete = tools.workspace.walk(start, &mut |path, kind| match kind {
-        Kind::File | Kind::Link => visit(path, kind),
+        Kind::Folder => true,
         Kind::Skipped(reason)
             if !start.is_empty() && is_within(start, path.trim_end_matches('/')) =>
         {
             skipped = Some(reason);
             false
         }
-        _ => true,
+        _ => visit(path, kind),
     });
     if let Some(reason) = skipped {
-        fail!("{start} is skipped ({reason}); read_file still reads a file there by its path");
+        fail!(
+            "{start} is skipped ({reason}); read_file and search still take a file there by its path"
+        );
     }
     Ok(is_complete)
+}
+
+pub(super) fn is_link_to_folder(tools: &ToolContext, path: &str, kind: Kind) -> bool {
+    kind == Kind::Link && tools.workspace.root.join(path).is_dir()
 }
 
 /// A line for each of the sorted `paths` if there is room; otherwise as many levels as fit, below the first `depth`.

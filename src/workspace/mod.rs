@@ -12,7 +12,7 @@ mod editor_text;
 mod folders;
 pub mod fork;
 pub mod git;
-mod glob;
+pub mod glob;
 #[cfg(target_os = "linux")]
 mod hidden;
 mod identity;

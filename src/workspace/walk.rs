@@ -22,6 +22,7 @@ pub enum Kind {
 }
 
 /// The reasons for skipping that others act on.
+pub const INTERNAL: &str = "internal";
 pub const SECRET: &str = "secret";
 pub const IGNORED: &str = "ignored by git";
 pub const HIDDEN: &str = "hidden by .kodrignore";
@@ -145,7 +146,7 @@ impl Walker<'_> {
         is_ignored: bool,
     ) -> Option<&'static str> {
         if names::is_internal(name) || kodrignore::is_its_name(name) {
-            Some("internal")
+            Some(INTERNAL)
         } else if is_folder && names::is_dependency_folder(name) {
             Some("dependencies or cache")
         } else if secret_files::is_secret(path, is_folder) {

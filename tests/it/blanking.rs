@@ -205,7 +205,10 @@ fn a_secret_is_blanked_before_every_cut() {
     for reply in [
         read("wide.txt"),
         call("search", json!({"pattern": "needle"})),
-        call("search", json!({"pattern": &lines[4][..5]})),
+        call(
+            "search",
+            json!({"pattern": "^  [^-]+$", "path": "conf.yml"}),
+        ),
         call(
             "read_file",
             json!({"path": "conf.yml", "offset": 7, "limit": 2}),

@@ -36,6 +36,7 @@ mod registry;
 mod rehearsal;
 mod returned;
 mod run;
+mod search;
 mod storage;
 mod support;
 mod tidy;

@@ -51,11 +51,12 @@ fn every_tool_sees_the_draft() {
     let results = results(&project, &turn, &[]);
     assert_eq!(results[2], "needle\n");
     assert_has(&results[3], &["does not exist"]);
+    let skipped = "[Skipped: node_modules/ (dependencies or cache).]";
     assert_eq!(
         results[4..],
         [
-            "dist/kept.js\nnew/a.txt\n",
-            "dist/kept.js:1: pin\nnew/a.txt:2: needle\n"
+            format!("dist/kept.js\nnew/a.txt\n{skipped}"),
+            format!("dist/kept.js:1: pin\nnew/a.txt:2: needle\n{skipped}")
         ]
     );
 }

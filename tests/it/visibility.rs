@@ -295,9 +295,13 @@ fn kodrignore_hides_from_every_tool_and_cannot_be_lifted() {
         .ok_or_refused();
     let chat = server.last_chat();
     assert_lacks(&chat.raw, &["PRIVATE"]);
+    assert_has(
+        chat.results()[0],
+        &["open.csv:1: PUBLIC\n[Skipped: 3 hidden by .kodrignore; link ("],
+    );
     assert_eq!(
-        chat.results()[..2],
-        ["open.csv:1: PUBLIC\n", "link\nopen.csv\n"]
+        chat.results()[1],
+        "link\nopen.csv\n[Skipped: 3 hidden by .kodrignore.]"
     );
     for result in &chat.results()[2..] {
         assert_has(result, &["Error: ", ".kodrignore"]);
