@@ -98,23 +98,8 @@ fn the_timeout_limits_silence_and_keep_alives_are_not_progress() {
 #[cfg(feature = "tls")]
 #[test]
 fn https_trusts_a_private_authority_only_through_ssl_cert_file() {
-    use rustls::{ServerConfig, ServerConnection, StreamOwned};
-    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = rustls::pki_types::PrivatePkcs8KeyDer::from(certified.signing_key.serialize_der());
-    let config = std::sync::Arc::new(
-        ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![certified.cert.der().clone()], key.into())
-            .unwrap(),
-    );
-    let server = Server::wrapped(
-        "https",
-        move |socket| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket),
-        |_| say("Secure."),
-    );
-    let project = Project::new(&[("../ca.pem", &certified.cert.pem())]);
+    let (server, certificate) = secure_server(vec![say("Secure.")]);
+    let project = Project::new(&[("../ca.pem", &certificate)]);
     project
         .run(&server, &["say hi"])
         .exits(1)

@@ -159,6 +159,7 @@ fn the_flags_and_the_manual_are_in_step() {
         "version",
         "context-length",
         "no-default-features",
+        "target",
         "path",
         "git",
         "locked",

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TOP: &str = env!("CARGO_MANIFEST_DIR");
-const MAX_STATIC_BYTES: u64 = 4608 * 1024; // 4.5 MiB
+pub const MAX_STATIC_BYTES: u64 = 4608 * 1024; // 4.5 MiB
 
 fn cargo(arguments: &[&str]) -> String {
-    let output = Command::new("cargo")
-        .args(arguments)
-        .current_dir(TOP)
-        .output()
-        .unwrap();
+    output_of(Command::new("cargo"), arguments)
+}
+
+fn output_of(mut cargo: Command, arguments: &[&str]) -> String {
+    let output = cargo.args(arguments).current_dir(TOP).output().unwrap();
     assert!(
         output.status.success(),
         "{}",
@@ -22,7 +22,12 @@ fn cargo(arguments: &[&str]) -> String {
 }
 
 fn build_static(arguments: &[&str]) -> PathBuf {
-    let messages = cargo(
+    build_static_with(Command::new("cargo"), arguments)
+}
+
+pub fn build_static_with(cargo: Command, arguments: &[&str]) -> PathBuf {
+    let messages = output_of(
+        cargo,
         &[
             &["static", "--locked", "--message-format", "json"],
             arguments,

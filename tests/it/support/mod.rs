@@ -5,9 +5,11 @@ mod project;
 mod random;
 mod server;
 mod terminal;
+mod tls;
 
 pub use project::*;
 pub use random::Random;
 pub use serde_json::{Value, json};
 pub use server::*;
 pub use terminal::Terminal;
+pub use tls::secure_server;
