@@ -7,3 +7,4 @@ mod servers;
 #[allow(dead_code, unused_imports)] // Shared with the other tests, which use the rest.
 #[path = "../it/support/mod.rs"]
 mod support;
+mod system_numbers;
