@@ -17,6 +17,8 @@ pub fn from_result(tool: &str, text: &str, error: Option<Kind>) -> String {
         (Some(Kind::Declined), _) => "declined".to_owned(),
         (Some(_), _) => "failed".to_owned(),
         (None, "search") if findings == 0 => "no matches".to_owned(),
+        (None, "search") => counted(findings, "matching line"),
+        (None, "list_files") => counted(findings, "name"),
         (None, _) => counted(findings, "line"),
     }
 }

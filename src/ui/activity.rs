@@ -85,7 +85,7 @@ impl State {
         // A log has no footer, and must still show which call it is that hangs.
         if !self.screen.has_footer() && self.style != Style::Quiet {
             self.screen.end_line();
-            self.screen.write(Stream::Err, Plain, &title);
+            self.screen.write(Stream::Err, Dim, &title);
         }
         self.activity.call = Some(title);
     }
@@ -95,7 +95,8 @@ impl State {
             return;
         };
         let outcome = format!(": {}", harmless(&brief(outcome, 100)));
-        if self.style != Style::Quiet && !self.screen.has_footer() && self.screen.is_line_open() {
+        // A question or a notice may have come since the title, and then the whole line is written again.
+        if !self.screen.has_footer() && self.screen.is_line_open(Stream::Err, Dim) {
             self.screen.write(Stream::Err, Plain, &(outcome + "\n"));
         } else {
             if self.screen.has_footer() {
@@ -166,6 +167,7 @@ impl Activity {
                 );
                 match self.phase {
                     Phase::Test => Some(format!("testing {}s", waited.as_secs())),
+                    _ if !rows.is_empty() => Some(format!("running {}s", waited.as_secs())),
                     _ => status::waiting(waited),
                 }
             }

@@ -36,7 +36,7 @@ pub fn mark(lines: &mut [(Colour, String)]) {
     }
 }
 
-fn compare(old: &mut [&mut String], new: &mut [&mut String]) {
+fn compare<'a>(old: &mut [&'a mut String], new: &mut [&'a mut String]) {
     let is_long = |lines: &[&mut String]| {
         lines.iter().map(|line| line.len()).sum::<usize>() > LONGEST_COMPARED
     };
@@ -53,21 +53,19 @@ fn compare(old: &mut [&mut String], new: &mut [&mut String]) {
             word.is_changed = true;
         }
     }
-    let mut marked = Vec::new();
-    for words in [old_words, new_words] {
-        for line in words.chunk_by(|a, b| a.line == b.line) {
-            marked.push(with_marks(line));
+    let (old_marked, new_marked) = (marked_lines(&old_words), marked_lines(&new_words));
+    for (lines, marked) in [(old, old_marked), (new, new_marked)] {
+        for (line, text) in lines.iter_mut().zip(marked) {
+            line.replace_range(1.., &text);
         }
     }
-    for (line, marked) in old
-        .iter_mut()
-        .map(|line| &mut **line)
-        .chain(new.iter_mut().map(|line| &mut **line))
-        .zip(marked)
-    {
-        line.truncate(1);
-        *line += &marked;
-    }
+}
+
+fn marked_lines(words: &[Word]) -> Vec<String> {
+    words
+        .chunk_by(|a, b| a.line == b.line)
+        .map(with_marks)
+        .collect()
 }
 
 /// A word is a name, a number, a run of spaces or any other one character. Each line ends with an empty one.

@@ -130,8 +130,8 @@ impl Screen {
         }
     }
 
-    pub fn is_line_open(&self) -> bool {
-        self.open_line.is_some()
+    pub fn is_line_open(&self, stream: Stream, colour: Colour) -> bool {
+        self.open_line == Some((stream, colour))
     }
 
     pub fn note_line_ended(&mut self) {

@@ -106,7 +106,7 @@ fn output_scrolls_while_it_runs_and_folds_on_any_size_of_terminal() {
         ]);
         let server = Server::script([run, say("Done.")]);
         let terminal = open(&project, &server, &["do it", "--yes"], size);
-        terminal.sees("[waiting ", 1);
+        terminal.sees("[running ", 1);
         if size.1 > 2 {
             terminal.sees("| 2/3", 1).sees("> run_command sh job", 1);
         }
@@ -137,7 +137,7 @@ fn output_scrolls_while_it_runs_and_folds_on_any_size_of_terminal() {
             "Done.",
         ];
         assert_eq!(starts[1..8], folded, "{size:?}: {text}");
-        assert_lacks(&text, &["waiting"]);
+        assert_lacks(&text, &["running"]);
     }
 }
 
@@ -354,4 +354,50 @@ fn the_chats_prompt_gives_the_model_the_mode_and_the_window_in_40_columns() {
             .types(&["/new", "Enter"])
             .sees("… | dry-run | 0% full", 1);
     }
+}
+
+#[test]
+fn changed_words_are_marked_when_lines_come_go_or_change_only_their_ending() {
+    if is_installed("tmux") {
+        let project = Project::new(&[(
+            "a",
+            "call(first, second)\nsame\nend of line\r\nsame\n配置文件错误",
+        )]);
+        project.write(
+            "../new",
+            "call(first,\n     third word)\nsame\nend of line\nsame\n配置文件正确",
+        );
+        let server = Server::script([command("cp ../new a"), say("Done.")]);
+        let terminal = open(&project, &server, &["do it", "--yes"], (80, 40));
+        let screen = terminal.sees("exit=0", 1).styled();
+        let marks = screen.split("\x1b[7m").skip(1);
+        let marked: Vec<&str> = marks
+            .map(|rest| rest.split('\x1b').next().unwrap().trim())
+            .collect();
+        assert_eq!(marked, ["second", "␍", "错误", "正确"], "{screen}");
+    }
+}
+
+#[test]
+fn a_secret_that_a_command_makes_is_blanked_in_its_folded_output() {
+    let project = Project::new(&[]);
+    project.write("../made", "API_TOKEN=f3Kq9zLm2Xv7Rt5w\n");
+    let server = Server::script([command("cp ../made .env; cut -d= -f2 .env"), say("Done.")]);
+    let output = project
+        .run(&server, &["do it", "--yes"])
+        .ok()
+        .says(&["  | [redacted:"]);
+    assert_lacks(&output.stderr, &["f3Kq9zLm"]);
+}
+
+#[test]
+fn after_a_question_in_a_pipe_the_outcome_is_not_put_on_the_questions_line() {
+    let project = Project::new(&[]);
+    project.write("../typed", "make it\ny\n");
+    let server = Server::script([write("a", "a\n"), say("Done.")]);
+    let typed = std::fs::File::open(project.outside.join("typed")).unwrap();
+    let chat = project.command(&server, &["chat"]).stdin(typed).spawn();
+    finish(chat.unwrap())
+        .ok()
+        .says(&["\n> write_file a: new, 1 line\n"]);
 }
