@@ -110,6 +110,12 @@ pub struct WorkSettings {
 pub struct McpSettings {
     /// Of two with the same name, the later one counts.
     pub servers: Vec<McpServer>,
+    /// From `--mcp-config`. Their servers are among the `servers`.
+    pub files: Vec<String>,
+    /// Seconds for a server to start and list its tools.
+    pub timeout: f64,
+    /// What the user should know of the servers' entries.
+    pub notices: Vec<String>,
 }
 
 /// A server of the Model Context Protocol.

@@ -82,7 +82,7 @@ impl<'a> Agent<'a> {
         } = history;
         let schemas = match format {
             ReplyFormat::ToolCalls => tools.schemas(),
-            ReplyFormat::Files => None,
+            ReplyFormat::Files => tools.external_schemas(),
         };
         let conversation = Conversation::new(env.model.dialect, schemas, messages);
         Agent {

@@ -9,7 +9,7 @@ use crate::message::Message;
 use crate::model::FinishReason;
 use crate::prompt;
 use crate::text::counted;
-use crate::tools::CheckedCall;
+use crate::tools::{Access, CheckedCall};
 
 pub enum Turn {
     Answer(String),
@@ -36,9 +36,31 @@ impl Agent<'_> {
                 self.read_files(message)
             }
             (FinishReason::StoppedByWatcher, _) => Turn::Unfinished(Fault::Repeating),
+            (FinishReason::Complete, ReplyFormat::Files) if self.calls_external_tool(message) => {
+                self.read_calls(message)
+            }
             (FinishReason::Complete, ReplyFormat::Files) => self.read_files(message),
             (FinishReason::Complete, ReplyFormat::ToolCalls) => self.read_calls(message),
         }
+    }
+
+    /// A small model changes files by plain code, with that format's guards, but may have MCP tools beside it.
+    fn calls_external_tool(&self, message: &Message) -> bool {
+        if !self.tools.has_external() {
+            return false;
+        }
+        let mut read = message.clone();
+        let found = recover::from_text(&mut read, &self.tools);
+        if read.calls.is_empty() {
+            return matches!(found, Found::Broken | Found::Unclear)
+                && !message.content.contains("```");
+        }
+        read.calls.iter_mut().all(|call| {
+            recover::check(call, &self.tools);
+            self.tools
+                .named(&call.name)
+                .is_none_or(|tool| tool.access == Access::External)
+        })
     }
 
     fn read_calls(&mut self, message: &mut Message) -> Turn {

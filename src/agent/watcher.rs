@@ -81,7 +81,10 @@ impl StreamWatcher {
             let rest = &text[at..];
             self.seen.is_holding = match self.format {
                 ReplyFormat::ToolCalls => opens_call(rest, &self.tools),
-                ReplyFormat::Files => starts_object(rest),
+                ReplyFormat::Files => {
+                    starts_object(rest)
+                        || (self.tools.has_external() && opens_call(rest, &self.tools))
+                }
             };
             // With too little after it, it cannot be told yet.
             if self.seen.is_holding || rest.len() < LOOKAHEAD {

@@ -18,12 +18,28 @@ pub struct Parser {
     is_past_first_line: bool,
     /// The last byte was a CR, so an LF next belongs to it.
     after_cr: bool,
+    /// The open event's, and that of the last whole one.
+    id: Option<String>,
+    last_id: Option<String>,
 }
 
 /// Receives an event's data, and whether the server marked the event as an error.
 pub type OnEvent<'a> = &'a mut dyn FnMut(&[u8], bool) -> Result<()>;
 
 impl Parser {
+    /// Where a stream that has broken off can be taken up again.
+    pub fn last_id(&self) -> Option<&str> {
+        self.last_id.as_deref()
+    }
+
+    /// For the stream that takes it up. An event that was cut will come again.
+    pub fn start_over(&mut self) {
+        *self = Parser {
+            last_id: self.last_id.take(),
+            ..Parser::default()
+        };
+    }
+
     pub fn feed(&mut self, mut bytes: &[u8], on_event: OnEvent) -> Result<()> {
         let has_cr = find_byte(bytes, b'\r').is_some();
         while !bytes.is_empty() {
@@ -67,6 +83,9 @@ impl Parser {
             without_bom(line)
         };
         if line.is_empty() {
+            if self.id.is_some() {
+                self.last_id = self.id.take();
+            }
             let is_error = std::mem::take(&mut self.is_error);
             let result = self
                 .data
@@ -92,6 +111,7 @@ impl Parser {
                 self.data.extend_from_slice(value);
                 self.data.push(b'\n');
             }
+            b"id" => self.id = Some(String::from_utf8_lossy(value).into_owned()),
             b"event" => self.is_error = value == b"error",
             _ => {}
         }

@@ -108,6 +108,11 @@ impl ProcessGroup {
             "{MAX_GROUPS} programs are running already, which is the limit"
         )))
     }
+
+    pub fn ask_to_end(&self) {
+        // The slot holds its leader for as long as this lives.
+        kill(-self.slot.load(SeqCst), SIGTERM);
+    }
 }
 
 impl Drop for ProcessGroup {

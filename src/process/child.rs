@@ -35,6 +35,13 @@ impl Child {
         }
         Ok(status)
     }
+
+    /// Sends SIGTERM to it, and to all that it has started.
+    pub fn ask_to_end(&self) {
+        if let Some(group) = &self.group {
+            group.ask_to_end();
+        }
+    }
 }
 
 impl Drop for Child {

@@ -114,8 +114,15 @@ pub fn trusted(name: &str) -> Command {
 
 /// A script that a model may have written, or may have changed the code of. It gets only the allowed variables.
 pub fn shell(script: &str, folder: &Path, settings: &CommandSettings) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", "--", script]).current_dir(folder);
+    let mut command = restricted("/bin/sh", folder, settings);
+    command.args(["-c", "--", script]);
+    command
+}
+
+/// A program that does what a model asks of it. It too gets only the allowed variables.
+pub fn restricted(program: &str, folder: &Path, settings: &CommandSettings) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder);
     command.env_clear().env("TERM", "dumb").env("NO_COLOR", "1");
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.
     command.env("PYTHONDONTWRITEBYTECODE", "1");

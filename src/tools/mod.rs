@@ -7,6 +7,7 @@ mod dispatch;
 pub mod envelope;
 mod guards;
 pub mod json;
+pub mod mcp;
 mod outcome;
 mod registry;
 pub mod shell;

@@ -154,6 +154,19 @@ impl ToolContext {
         Ok(finished)
     }
 
+    /// For another program's work on the model's behalf. In a real mode, what it does to the workspace joins the
+    /// draft, as for a command.
+    pub(super) fn capturing<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.shell.commands_run += 1;
+        let Place::Real(capture) = &mut self.shell.place else {
+            return work();
+        };
+        let (result, changed) =
+            capture.around(&mut self.workspace, Purpose::ModelsCommand, work)?;
+        self.workspace.learn_secrets_among(&changed);
+        Ok(result)
+    }
+
     /// Also gives the files that the command changed.
     fn run_for_real(
         &mut self,

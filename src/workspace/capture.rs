@@ -13,7 +13,6 @@ use super::merge::merge_change;
 use super::snapshot::{self, Contents, Differences, Snapshot};
 use crate::error::{Cannot, Error, Result};
 use crate::os;
-use crate::process::CommandOutput;
 use crate::text::{folders_above, some_of, thousands};
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
@@ -40,12 +39,12 @@ pub struct Capture {
 
 impl Capture {
     /// Calls `run`, and also returns the paths that changed meanwhile. The draft must be on the disk.
-    pub fn around(
+    pub fn around<T>(
         &mut self,
         workspace: &mut Workspace,
         purpose: Purpose,
-        run: impl FnOnce() -> Result<CommandOutput>,
-    ) -> Result<(CommandOutput, Vec<String>)> {
+        run: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
         let snapshot = self.prepare(workspace, purpose)?;
         let started = SystemTime::now();
         let output = run();

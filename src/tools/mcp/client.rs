@@ -1,0 +1,206 @@
+//! One server, as its tools see it: a list and a call. A connection that fails is dropped, with an error that says what
+//! became of the server, and the next call makes a new one.
+
+use super::Surroundings;
+use super::connection::Connection;
+use super::http::Http;
+use super::stdio::Stdio;
+use super::transport::{Fault, Outcome, Transport, Wait};
+use crate::error::{Error, Result};
+use crate::jsonrpc::Failure;
+use crate::settings::McpTransport;
+use crate::text::{brief, to_json};
+use crate::{fail, os, redact};
+use serde_json::Value;
+
+const MAX_TOOLS: usize = 2000;
+const MAX_PAGES: usize = 200;
+const SECONDS_FOR_PING: f64 = 5.0;
+
+pub struct Client {
+    name: String,
+    address: McpTransport,
+    surroundings: Surroundings,
+    connection: Option<Connection>,
+    has_listed: bool,
+}
+
+impl Client {
+    pub fn new(name: &str, address: McpTransport, surroundings: Surroundings) -> Client {
+        Client {
+            name: name.to_owned(),
+            address,
+            surroundings,
+            connection: None,
+            has_listed: false,
+        }
+    }
+
+    /// Starts the server's program, and does not wait for it.
+    pub fn launch(&mut self) -> Outcome<()> {
+        if self.connection.is_some() {
+            return Ok(());
+        }
+        let transport: Box<dyn Transport> = match &self.address {
+            McpTransport::Stdio { command, args, env } => {
+                Box::new(Stdio::start(command, args, env, &self.surroundings)?)
+            }
+            McpTransport::Http { url, headers } => {
+                Box::new(Http::new(url, headers, self.surroundings.front)?)
+            }
+        };
+        self.connection = Some(Connection::over(transport));
+        Ok(())
+    }
+
+    pub fn hang_up(&mut self) {
+        if let Some(connection) = &mut self.connection {
+            connection.transport.hang_up();
+        }
+    }
+
+    pub fn disconnect(&mut self) {
+        self.connection = None;
+    }
+
+    pub fn needs_list(&self) -> bool {
+        !self.has_listed
+            || self
+                .connection
+                .as_ref()
+                .is_some_and(|open| open.have_tools_changed)
+    }
+
+    pub fn list_tools(&mut self) -> Result<Vec<Value>> {
+        if std::mem::take(&mut self.has_listed) {
+            self.drop_if_lost();
+        }
+        let mut wait = Wait::lasting(self.surroundings.seconds_to_start);
+        let mut tools = Vec::new();
+        let mut params = "{}".to_owned();
+        for _ in 0..MAX_PAGES {
+            let page = self.request("tools/list", &params, &mut wait);
+            let mut page = match page {
+                // It has only prompts or resources.
+                Err(Fault::Refused(_))
+                    if self.connection.as_ref().is_some_and(|open| !open.has_tools) =>
+                {
+                    Value::Null
+                }
+                page => page.map_err(|fault| self.explain(fault, &wait))?,
+            };
+            let is_empty = page.is_null();
+            match page.get_mut("tools") {
+                Some(Value::Array(listed)) => tools.append(listed),
+                _ if is_empty => {}
+                _ => fail!(
+                    "the MCP server {} answered tools/list without a list of tools",
+                    self.name
+                ),
+            }
+            if tools.len() > MAX_TOOLS {
+                break;
+            }
+            let Some(cursor) = page["nextCursor"].as_str() else {
+                self.has_listed = true;
+                if let Some(connection) = &mut self.connection {
+                    connection.have_tools_changed = false;
+                }
+                return Ok(tools);
+            };
+            params = format!(r#"{{"cursor":{}}}"#, to_json(&cursor));
+        }
+        fail!(
+            "the MCP server {} lists more than the limit of {MAX_TOOLS} tools or {MAX_PAGES} pages",
+            self.name
+        )
+    }
+
+    /// `arguments` is a JSON object.
+    pub fn call(&mut self, tool: &str, arguments: &str) -> Result<Value> {
+        self.drop_if_lost();
+        let mut wait = Wait::lasting(self.surroundings.commands.timeout);
+        let params = format!(r#"{{"name":{},"arguments":{arguments}}}"#, to_json(&tool));
+        let result = self.request("tools/call", &params, &mut wait);
+        result.map_err(|fault| self.explain(fault, &wait))
+    }
+
+    /// A server may have exited since the last call, or still be stuck in it. Starting afresh costs it its state, such
+    /// as an open page, so the user is told.
+    fn drop_if_lost(&mut self) {
+        let seconds = SECONDS_FOR_PING.min(self.surroundings.commands.timeout);
+        if !self
+            .connection
+            .as_mut()
+            .is_some_and(|open| open.is_alive(seconds))
+            && !os::interrupted()
+        {
+            self.disconnect();
+            self.surroundings.front.notice(&format!(
+                "the MCP server {} was lost; starting afresh with it",
+                self.name
+            ));
+        }
+    }
+
+    fn request(&mut self, method: &str, params: &str, wait: &mut Wait) -> Outcome<Value> {
+        match self.connected(wait)?.request(method, params, wait) {
+            Err(Fault::SessionEnded) => {
+                self.disconnect();
+                self.connected(wait)?.request(method, params, wait)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn connected(&mut self, wait: &mut Wait) -> Outcome<&mut Connection> {
+        self.launch()?;
+        let connection = self.connection.as_mut().expect("it has just been launched");
+        if !connection.is_initialized {
+            connection.shake_hands(wait)?;
+        }
+        Ok(connection)
+    }
+
+    /// Also drops a connection that is of no more use.
+    fn explain(&mut self, fault: Fault, wait: &Wait) -> Error {
+        let is_initialized = self
+            .connection
+            .as_ref()
+            .is_some_and(|open| open.is_initialized);
+        let is_usable = is_initialized && matches!(fault, Fault::GaveUp | Fault::Refused(_));
+        let last_words = match (&fault, &mut self.connection) {
+            (Fault::Refused(_), _) if is_usable => String::new(),
+            (_, Some(connection)) => connection.transport.last_words(),
+            (_, None) => String::new(),
+        };
+        if !is_usable {
+            self.disconnect();
+        }
+        let what = match fault {
+            _ if os::interrupted() => return Error::interrupted(),
+            Fault::GaveUp => {
+                let is_command_timeout = wait.seconds == self.surroundings.commands.timeout;
+                let flag = if is_command_timeout {
+                    "--command-timeout"
+                } else {
+                    "--mcp-timeout"
+                };
+                format!(
+                    "timed out: it did not answer in {} s ({flag})",
+                    wait.seconds
+                )
+            }
+            Fault::Refused(Failure { code, message }) => {
+                format!("answered with error {code}: {}", brief(&message, 2000))
+            }
+            Fault::SessionEnded => "answered 404 to a session that it had just begun".to_owned(),
+            Fault::Broken(what) => what,
+        };
+        let mut message = format!("the MCP server {} {}", self.name, redact::text(what));
+        if !last_words.is_empty() {
+            message += &format!("\nIts output ended with:\n{last_words}");
+        }
+        Error::failed(message)
+    }
+}

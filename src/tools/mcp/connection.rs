@@ -1,0 +1,157 @@
+//! The protocol over either transport: the handshake, and one request at a time. What the server sends meanwhile is
+//! dealt with while the answer is awaited.
+
+use super::transport::{Fault, Outcome, SECONDS_FOR_FAREWELL, Transport, Wait};
+use crate::jsonrpc::{self, Failure, Message};
+use crate::model::json::refuse_wide;
+use crate::os;
+use crate::text::brief;
+use crate::tools::json::Json;
+use serde_json::Value;
+
+/// Newest first. The revisions after these have no handshake, but most servers that know them still accept one.
+const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// In one message.
+const MAX_VALUES: usize = 500_000;
+/// While one answer is awaited. Beyond this, the server is flooding.
+const MAX_MESSAGES: usize = 100_000;
+
+pub struct Connection {
+    pub transport: Box<dyn Transport>,
+    last_id: u64,
+    pub is_initialized: bool,
+    pub has_tools: bool,
+    /// The server has said so since its tools were last listed.
+    pub have_tools_changed: bool,
+    /// The last request was given up.
+    may_be_stuck: bool,
+}
+
+impl Connection {
+    pub fn over(transport: Box<dyn Transport>) -> Connection {
+        Connection {
+            transport,
+            last_id: 0,
+            is_initialized: false,
+            has_tools: true,
+            have_tools_changed: false,
+            may_be_stuck: false,
+        }
+    }
+
+    pub fn is_alive(&mut self, seconds: f64) -> bool {
+        if !self.may_be_stuck {
+            return !self.transport.has_ended();
+        }
+        let answer = self.request("ping", "{}", &mut Wait::lasting(seconds));
+        matches!(answer, Ok(_) | Err(Fault::Refused(_)))
+    }
+
+    /// kodr declares no capability, so a server cannot ask for files, for the model or for the user.
+    pub fn shake_hands(&mut self, wait: &mut Wait) -> Outcome<()> {
+        let client = concat!(
+            r#"{"name":"kodr","version":""#,
+            env!("CARGO_PKG_VERSION"),
+            r#""}"#
+        );
+        let newest = VERSIONS[0];
+        let params = format!(
+            r#"{{"protocolVersion":"{newest}","capabilities":{{}},"clientInfo":{client}}}"#
+        );
+        let result = self.request("initialize", &params, wait)?;
+        let chosen = &result["protocolVersion"];
+        let Some(version) = VERSIONS.into_iter().find(|known| chosen == known) else {
+            let (chosen, known) = (brief(&chosen.to_string(), 40), VERSIONS.join(", "));
+            return Err(Fault::Broken(format!(
+                "speaks version {chosen} of the protocol, and kodr speaks {known}"
+            )));
+        };
+        self.transport.use_version(version);
+        self.transport.send(
+            &jsonrpc::notification("notifications/initialized", "{}"),
+            false,
+            wait,
+        )?;
+        self.has_tools = !result["capabilities"]["tools"].is_null();
+        self.is_initialized = true;
+        Ok(())
+    }
+
+    pub fn request(&mut self, method: &str, params: &str, wait: &mut Wait) -> Outcome<Value> {
+        self.last_id += 1;
+        let sent = self
+            .transport
+            .send(&jsonrpc::request(self.last_id, method, params), true, wait);
+        let outcome = sent.and_then(|()| self.await_answer(wait));
+        self.may_be_stuck = matches!(outcome, Err(Fault::GaveUp));
+        // Otherwise the tool would go on working. The protocol forbids it for the handshake.
+        if self.may_be_stuck && self.is_initialized {
+            let params = format!(r#"{{"requestId":{}}}"#, self.last_id);
+            let line = jsonrpc::notification("notifications/cancelled", &params);
+            os::despite_interrupt(|| {
+                _ = self
+                    .transport
+                    .send(&line, false, &mut Wait::lasting(SECONDS_FOR_FAREWELL))
+            });
+        }
+        outcome
+    }
+
+    fn await_answer(&mut self, wait: &mut Wait) -> Outcome<Value> {
+        for _ in 0..MAX_MESSAGES {
+            wait.check()?;
+            let line = self.transport.receive(wait)?;
+            match read(&line)? {
+                // An error has no id if the server could not read the request.
+                Some(Message::Response { id, outcome })
+                    if id == self.last_id || (id.is_null() && outcome.is_err()) =>
+                {
+                    return outcome.map_err(Fault::Refused);
+                }
+                // The late answer to a request that was given up.
+                Some(Message::Response { .. }) => {}
+                Some(Message::Request { id, method, .. }) => {
+                    let answer = match method.as_str() {
+                        "ping" => jsonrpc::success(&id, "{}"),
+                        _ => jsonrpc::failure(
+                            &id,
+                            &Failure::new(jsonrpc::METHOD_NOT_FOUND, "kodr does not offer that"),
+                        ),
+                    };
+                    self.transport.send(&answer, false, wait)?;
+                }
+                Some(Message::Notification { method, .. }) => {
+                    self.have_tools_changed |= method == "notifications/tools/list_changed";
+                }
+                None => self.transport.note(&line),
+            }
+        }
+        Err(Fault::Broken(format!(
+            "sent more than the limit of {MAX_MESSAGES} lines, and no answer"
+        )))
+    }
+}
+
+/// `None` for a line that is no message: many servers print a greeting or a log to the wrong stream.
+fn read(line: &[u8]) -> Outcome<Option<Message>> {
+    let text = String::from_utf8_lossy(line);
+    refuse_wide(&text, MAX_VALUES).map_err(|error| Fault::Broken(format!("failed: {error}")))?;
+    match Message::parse(text.as_bytes()) {
+        Ok(message) => Ok(Some(message)),
+        // It may be the answer, and to pass over it would be to wait in vain.
+        Err(failure) if text.starts_with('{') && text.contains("\"jsonrpc\"") => {
+            // JavaScript may cut a text inside an emoji, and send the half as an escape that stands for nothing.
+            let mended =
+                Json::parse(&text).and_then(|json| Message::parse(json.encoded().as_bytes()).ok());
+            let unreadable = || {
+                Fault::Broken(format!(
+                    "sent {}, which is {}",
+                    brief(&text, 100),
+                    failure.message
+                ))
+            };
+            mended.map(Some).ok_or_else(unreadable)
+        }
+        Err(_) => Ok(None),
+    }
+}

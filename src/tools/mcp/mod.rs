@@ -1,0 +1,230 @@
+//! The client of the Model Context Protocol: a session's servers, and their tools as ordinary tools.
+//!
+//! `tool` makes a tool of what a server lists, with `schema` and `content`. It calls through `client`, whose
+//! `connection` speaks the protocol over `stdio` or `http`. `finder` stands in for tools that would take too much of
+//! the window.
+
+mod client;
+mod connection;
+mod content;
+mod finder;
+mod http;
+mod schema;
+mod stdio;
+mod tool;
+mod transport;
+mod variables;
+
+use super::registry::schemas_of;
+use super::{Access, Tool, ToolSet};
+use crate::error::{Error, Kind, Result};
+use crate::event::Front;
+use crate::settings::{CommandSettings, McpSettings, Settings};
+use crate::tokens;
+use client::Client;
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// The schemas may take a twentieth of the window.
+const PARTS_OF_WINDOW: usize = 20;
+/// OpenAI refuses a request with more than 128 tools, whatever the window.
+const MAX_LISTED_TOOLS: usize = 100;
+/// Where other agents look for a project's servers.
+const PROJECT_FILE: &str = ".mcp.json";
+
+/// Nothing runs until `start`, and nothing is left running once this is dropped.
+pub struct Servers {
+    servers: Vec<Server>,
+    /// For the user, at the first turn.
+    notices: Vec<String>,
+    was_left_out: bool,
+    front: Front,
+}
+
+pub struct Server {
+    pub name: String,
+    pub tools: Vec<Rc<Tool>>,
+    /// Why it has no tools. It is not tried again, or every turn would wait for it.
+    pub failure: Option<Error>,
+    /// As the user wrote it.
+    allow: Vec<String>,
+    /// The full names of the tools that `allow` names.
+    pub allowed: Vec<String>,
+    client: Rc<RefCell<Client>>,
+}
+
+/// Where a server runs, and how long it may take.
+#[derive(Clone)]
+struct Surroundings {
+    folder: PathBuf,
+    commands: CommandSettings,
+    seconds_to_start: f64,
+    front: Front,
+}
+
+impl Servers {
+    /// Their secrets are blanked from here on, since the file that names them may be sent to the model.
+    pub fn new(settings: &Settings, front: Front) -> Servers {
+        let McpSettings {
+            servers: given,
+            notices,
+            ..
+        } = &settings.mcp;
+        let surroundings = Surroundings {
+            folder: settings.cwd.clone(),
+            commands: settings.commands.clone(),
+            seconds_to_start: settings.mcp.timeout.min(settings.commands.timeout),
+            front,
+        };
+        let mut servers: Vec<Server> = Vec::new();
+        for server in given {
+            let (transport, failure) = match variables::resolve(server, &settings.cwd) {
+                Ok(transport) => (transport, None),
+                Err(error) => (server.transport.clone(), Some(error)),
+            };
+            let client = Client::new(&server.name, transport, surroundings.clone());
+            servers.retain(|earlier| earlier.name != server.name);
+            servers.push(Server {
+                name: server.name.clone(),
+                tools: Vec::new(),
+                failure,
+                allow: server.allow.clone(),
+                allowed: Vec::new(),
+                client: Rc::new(RefCell::new(client)),
+            });
+        }
+        let mut notices = notices.clone();
+        notices.extend(servers.iter().filter_map(Server::notice_of_failure));
+        notices.extend(about_project_file(settings));
+        Servers {
+            servers,
+            notices,
+            was_left_out: false,
+            front,
+        }
+    }
+
+    pub fn all(&self) -> &[Server] {
+        &self.servers
+    }
+
+    /// Before each turn whose model can call them. The tools stay as they are unless a server says that its own have
+    /// changed, so the model server's cache holds. Only Ctrl-C is an error: the run goes on without a server.
+    pub fn start(&mut self) -> Result<()> {
+        let needs_list =
+            |server: &Server| server.failure.is_none() && server.client.borrow().needs_list();
+        // They all start up while the first is waited for. One that cannot is tried again below, for its error.
+        for server in self.servers.iter().filter(|server| needs_list(server)) {
+            let _ = server.client.borrow_mut().launch();
+        }
+        for index in 0..self.servers.len() {
+            if needs_list(&self.servers[index]) {
+                self.list_tools(index)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list_tools(&mut self, index: usize) -> Result<()> {
+        self.servers[index].tools.clear();
+        let names: Vec<String> = self.tools().map(|tool| tool.name.to_string()).collect();
+        let server = &mut self.servers[index];
+        let listed = server.client.borrow_mut().list_tools();
+        match listed {
+            Ok(listed) => tool::add_all(server, &listed, names, &mut self.notices),
+            Err(error) if error.kind == Kind::Interrupted => return Err(error),
+            Err(error) => {
+                server.client.borrow_mut().disconnect();
+                server.failure = Some(error);
+                self.notices.extend(server.notice_of_failure());
+            }
+        }
+        Ok(())
+    }
+
+    /// For a turn whose model cannot call them.
+    pub fn leave_out(&mut self) {
+        if !self.servers.is_empty() && !std::mem::replace(&mut self.was_left_out, true) {
+            self.notices
+                .push("the model has no tools, so the MCP servers are not used".to_owned());
+        }
+    }
+
+    /// Each is told once.
+    pub fn deliver_notices(&mut self) {
+        for notice in self.notices.drain(..) {
+            self.front.notice(&notice);
+        }
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &Rc<Tool>> {
+        self.servers.iter().flat_map(|server| &server.tools)
+    }
+
+    /// The tool that is sent in place of the others, if they cost too much for this window.
+    pub fn finder(&self, window: usize) -> Option<Rc<Tool>> {
+        let tools: Vec<Rc<Tool>> = self.tools().cloned().collect();
+        let cost = tokens_of(&tools);
+        let is_too_many = tools.len() > MAX_LISTED_TOOLS;
+        if !is_too_many && cost <= window / PARTS_OF_WINDOW {
+            return None;
+        }
+        let finder = Rc::new(finder::tool(&self.servers));
+        (tokens_of(std::slice::from_ref(&finder)) < cost).then_some(finder)
+    }
+
+    pub fn register(&self, set: &mut ToolSet, window: usize) {
+        for tool in self.tools() {
+            set.register(tool.clone());
+        }
+        if let Some(finder) = self.finder(window) {
+            set.register_finder(finder);
+        }
+    }
+
+    /// What they add to the request's `tools`.
+    pub fn schemas(&self, window: usize) -> Option<String> {
+        let mut set = ToolSet::new(&[Access::External]);
+        self.register(&mut set, window);
+        set.schemas()
+    }
+}
+
+impl Drop for Servers {
+    /// All are told first, so that they take their time side by side.
+    fn drop(&mut self) {
+        for server in &self.servers {
+            server.client.borrow_mut().hang_up();
+        }
+    }
+}
+
+impl Server {
+    fn notice_of_failure(&self) -> Option<String> {
+        let error = self.failure.as_ref()?;
+        Some(format!("going on without some tools, since {error}"))
+    }
+}
+
+/// What their schemas add to each request.
+pub fn tokens_of(tools: &[Rc<Tool>]) -> usize {
+    schemas_of(&mut tools.iter()).map_or(0, |schemas| tokens::estimate(&schemas))
+}
+
+/// A file that came with a clone must start nothing, but a user who expects it to should learn why it did not.
+fn about_project_file(settings: &Settings) -> Option<String> {
+    let path = settings.cwd.join(PROJECT_FILE);
+    if !path.exists() || settings.input.continue_run.is_some() {
+        return None;
+    }
+    let real_path = path.canonicalize().ok()?;
+    let is_this_file =
+        |named: &String| std::fs::canonicalize(named).is_ok_and(|named| named == real_path);
+    if settings.mcp.files.iter().any(is_this_file) {
+        return None;
+    }
+    Some(format!(
+        "this workspace has a {PROJECT_FILE}, whose servers are not started; if you trust it, name it with --mcp-config"
+    ))
+}
