@@ -9,7 +9,9 @@ const PROMPT: &str = "kodr> ";
 impl Ui {
     /// The model, the mode and the window have a row of their own, which leaves a narrow terminal room to type in.
     pub fn chat_prompt(&self, session: &Session) -> String {
-        let screen = &mut self.state().screen;
+        let mut state = self.state();
+        state.end_turn(); // Ctrl-C may have cut something short without a word.
+        let screen = &mut state.screen;
         if !input::is_terminal() || !screen.has_footer() {
             return PROMPT.to_owned();
         }

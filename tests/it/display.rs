@@ -401,3 +401,28 @@ fn after_a_question_in_a_pipe_the_outcome_is_not_put_on_the_questions_line() {
         .ok()
         .says(&["\n> write_file a: new, 1 line\n"]);
 }
+
+#[test]
+fn a_private_key_that_is_printed_slowly_is_blanked_to_its_last_line() {
+    if is_installed("tmux") {
+        let project = Project::new(&[]);
+        let mut random = Random(7);
+        let mut key = "-----BEGIN RSA PRIVATE KEY-----\n".to_owned();
+        for _ in 0..40 {
+            key.extend(
+                "MIIkey"
+                    .chars()
+                    .chain((0..58).map(|_| random.pick(&['a', 'Q', '7', 'z', '+', 'K']))),
+            );
+            key.push('\n');
+        }
+        project.write("../key", key);
+        let script = format!("head -36 ../key; sleep 0.2; tail -5 ../key; echo last; {AWAIT_GO}");
+        let server = Server::script([command(&script), say("Done.")]);
+        let terminal = open(&project, &server, &["do it", "--yes"], (80, 30));
+        terminal.sees("| last", 1).sees("| [redacted:", 9);
+        assert_lacks(&terminal.text(), &["MIIkey"]);
+        project.write("../go", "");
+        terminal.sees("exit=0", 1);
+    }
+}
