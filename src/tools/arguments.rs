@@ -3,11 +3,11 @@
 
 use super::envelope::{self, ARGUMENT_KEYS, NAME_KEYS};
 use super::json::Json;
+use super::strict_json::is_valid_object;
 use super::{Access, Tool};
 use crate::error::Result;
-use crate::text::{brief, to_json};
+use crate::text::{brief, fingerprint, to_json};
 use crate::{fail, sort};
-use serde_json::Value;
 use std::borrow::Cow;
 
 pub struct Parameter {
@@ -123,6 +123,7 @@ pub struct Arguments(Vec<(String, Json)>);
 impl Arguments {
     /// Also gives the arguments as valid JSON, if what the model sent needed repair.
     pub fn read(tool: &Tool, sent: &str) -> Result<(Arguments, Option<String>)> {
+        let is_valid = is_valid_object(sent);
         let (entries, mut is_repaired) = entries_of(tool, sent)?;
         let mut values = Vec::new();
         for (key, value) in entries {
@@ -151,7 +152,7 @@ impl Arguments {
                 );
             }
         }
-        let repaired = (is_repaired || !is_valid_object(sent)).then(|| arguments.encoded());
+        let repaired = (is_repaired || !is_valid).then(|| arguments.encoded());
         Ok((arguments, repaired))
     }
 
@@ -174,6 +175,21 @@ impl Arguments {
             |(name, value): &(String, Json)| format!("{}:{}", to_json(name), value.encoded());
         let pairs: Vec<String> = self.0.iter().map(pair).collect();
         format!("{{{}}}", pairs.join(","))
+    }
+
+    /// The same for the same call, however it was spelled. Long text is not copied for it.
+    pub fn fingerprint(&self) -> u64 {
+        let mut sum = 0u64;
+        for (name, value) in &self.0 {
+            let of_value = match value.text() {
+                Some(text) => fingerprint(text.as_bytes()),
+                None => !fingerprint(value.encoded().as_bytes()),
+            };
+            sum = (sum ^ fingerprint(name.as_bytes()))
+                .rotate_left(7)
+                .wrapping_add(of_value);
+        }
+        sum
     }
 
     pub fn get(&self, name: &str) -> Option<&Json> {
@@ -218,11 +234,6 @@ impl Arguments {
             .first()
             .map_or("", |first| self.text(&first.name))
     }
-}
-
-/// Servers refuse every later request of a history that has anything else as arguments.
-pub fn is_valid_object(arguments: &str) -> bool {
-    serde_json::from_str::<Value>(arguments).is_ok_and(|value| value.is_object())
 }
 
 /// The keys and values that were sent, and whether they had to be unwrapped.

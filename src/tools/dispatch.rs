@@ -2,8 +2,9 @@
 //! run the tool, blank the result's secrets and bound it. No tool can forget a step, because none of them is the
 //! tool's job.
 
-use super::arguments::{Arguments, is_valid_object};
+use super::arguments::Arguments;
 use super::json::Json;
+use super::strict_json::is_valid_object;
 use super::{Access, Tool, ToolContext, ToolSet, outcome};
 use crate::error::{Error, Kind, Result};
 use crate::event::{Event, Question};
@@ -41,7 +42,6 @@ pub struct ToolResult {
 impl ToolSet {
     /// Also repairs the call's arguments in place, so that the history holds valid JSON whatever was sent.
     pub fn check(&self, call: &mut Call) -> CheckedCall {
-        let mut of_arguments = fingerprint(call.arguments.as_bytes());
         let mut is_repaired = false;
         let mut name = call.name.clone();
         let checked = self.find(&call.name).and_then(|mut tool| {
@@ -57,11 +57,13 @@ impl ToolSet {
                 arguments = read_arguments(&meant, &sent)?.0;
                 tool = meant;
             }
-            // Spelling and order make no other call.
-            of_arguments = fingerprint(arguments.encoded().as_bytes());
             Ok((tool, arguments))
         });
-        // The lenient parser goes first, because only it bounds the number of values.
+        let of_arguments = match &checked {
+            Ok((_, arguments)) => arguments.fingerprint(),
+            Err(_) => fingerprint(call.arguments.as_bytes()),
+        };
+        // The lenient parser has limits on depth and on the number of values, and what passes them is not sent back.
         if checked.is_err()
             && !(Json::parse(&call.arguments).is_some() && is_valid_object(&call.arguments))
         {

@@ -11,6 +11,7 @@ pub mod mcp;
 mod outcome;
 mod registry;
 pub mod shell;
+mod strict_json;
 
 pub use crate::event::Access;
 pub use context::ToolContext;
