@@ -4,7 +4,7 @@
 use super::adapt::Adaptations;
 use super::conversation::Dialect;
 use super::json::only;
-use crate::message::{Call, Fields, Message, ReasoningBlock, ReasoningForm, Role};
+use crate::message::{Call, Fields, Image, Message, ReasoningBlock, ReasoningForm, Role};
 use crate::prompt;
 use serde::Serialize;
 use serde_json::Value;
@@ -177,18 +177,24 @@ fn content(message: &Message, form: Option<ReasoningForm>, dialect: Dialect) -> 
         parts.push(Part::Thinking { thinking });
     }
     // Some servers refuse an empty text part.
-    if !text.is_empty() {
-        parts.push(Part::Text {
-            text,
+    let text_part = |text: &str| {
+        (!text.is_empty()).then(|| Part::Text {
+            text: text.to_owned().into(),
             cache_control: is_cached.then_some(CacheControl::Ephemeral),
-        });
-    }
+        })
+    };
+    // The images follow their labels, and the task follows them. SmolVLM does not answer a question that comes first.
+    let end_of_label = |image: &Image| Some(text.rfind(&image.label())? + image.label().len());
+    let labels_end = message.shown_images().filter_map(end_of_label).max();
+    let (before, after) = text.split_at(labels_end.unwrap_or(text.len()));
+    parts.extend(text_part(before));
     for image in message.shown_images() {
         let url = image.data_url();
         parts.push(Part::ImageUrl {
             image_url: ImageUrl { url },
         });
     }
+    parts.extend(text_part(after));
     Content::Parts(parts)
 }
 

@@ -57,7 +57,7 @@ fn refusal(status: u16, message: &str) -> Reply {
 }
 
 #[test]
-fn a_file_is_sent_as_what_its_bytes_are_and_after_the_text() {
+fn a_file_is_sent_as_what_its_bytes_are_and_before_the_task() {
     let (project, server) = (project_with_shot(), llama(true, [say("Two.")]));
     project.write("my phöto.png", JPEG);
     project.write("notes.png", "GIF89a is a format\n");
@@ -77,11 +77,11 @@ fn a_file_is_sent_as_what_its_bytes_are_and_after_the_text() {
     let text = chat.messages()[1]["content"][0]["text"].as_str().unwrap();
     assert_has(
         text,
-        &[
-            "[Image: shot.png]\n[Image: my phöto.png]",
-            "GIF89a is",
-            "how many?",
-        ],
+        &["[Image: shot.png]\n[Image: my phöto.png]", "GIF89a is"],
+    );
+    assert_has(
+        chat.messages()[1]["content"][3]["text"].as_str().unwrap(),
+        &["how many?"],
     );
     let urls = images_in(&chat);
     assert!(urls.len() == 2 && urls[0].starts_with(PNG_URL));
