@@ -29,7 +29,7 @@ pub struct Message {
     pub content: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
-    /// The parts of `content` that hold a `--file` which no tool can read. Compaction keeps them.
+    /// The parts of `content` that hold a skill, or a `--file` which no tool can read. Compaction keeps them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -29,6 +29,7 @@ pub struct InputSettings {
     pub prompt_file: Option<String>,
     pub system_prompt_file: Option<String>,
     pub files: Vec<String>,
+    pub skills: Vec<String>,
     /// A run's id, or "last".
     pub continue_run: Option<String>,
     /// The files and folders of a saved run that are to be applied. None is all.
@@ -77,7 +78,7 @@ pub struct ContextSettings {
     pub max_context_bytes: usize,
 }
 
-/// How the model's commands and the test are run.
+/// How the model's commands, the test and the hooks are run.
 #[derive(Clone, Default)]
 pub struct CommandSettings {
     /// Names of variables to pass on, beside the usual ones.
@@ -86,6 +87,8 @@ pub struct CommandSettings {
     pub timeout: f64,
     /// For rehearsed commands. Real ones always have the network.
     pub allow_network: bool,
+    pub after_edit: Option<String>,
+    pub before_tool: Option<String>,
 }
 
 /// What a turn may do, and which steps it has.

@@ -1,6 +1,6 @@
 //! Freeing space in the window, cheapest way first: drop packed files and old results, then summarise the old turns,
-//! and only then cut the newest. The tasks, the latest turns, the list of changed files, the user's images and the
-//! attachments that no tool can read survive word for word.
+//! and only then cut the newest. The tasks, the latest turns, the list of changed files, the user's images, the
+//! skills in use and the attachments that no tool can read survive word for word.
 //! Each compaction costs the server's prompt cache, so it goes deep, to be needed rarely.
 
 use super::Agent;
@@ -126,7 +126,7 @@ impl Agent<'_> {
             } else {
                 let heading = brief(attachment.lines().next().unwrap_or(attachment), 200);
                 self.env.front().notice(&format!(
-                    "compaction drops {heading}, which the model cannot read again; give it again with --file"
+                    "compaction drops {heading}, for lack of room; give it again with --file or --skill"
                 ));
             }
         }
@@ -291,6 +291,10 @@ fn without_attachments(message: &Message) -> Message {
     let mut message = message.clone();
     for attachment in std::mem::take(&mut message.attachments) {
         message.content = message.content.replacen(&attachment, "", 1);
+        // Some servers refuse an empty result.
+        if message.content.is_empty() {
+            message.content = prompt!("moved_up").to_owned();
+        }
     }
     message
 }

@@ -11,6 +11,8 @@ mod progress;
 pub mod recover;
 mod repetition;
 mod request;
+mod result;
+mod skills;
 mod turn;
 mod watcher;
 
@@ -58,6 +60,10 @@ impl Agent<'_> {
                     self.check_calls()?;
                     continue;
                 }
+                Turn::Skill(skill) => {
+                    self.send_skill(&skill, &mut guard)?;
+                    continue;
+                }
                 Turn::Files(files) => match self.write_files(files)? {
                     Ok(answer) => return Ok(answer),
                     Err(fault) => fault,
@@ -79,17 +85,14 @@ impl Agent<'_> {
     /// Runs the calls of one reply in order, and answers each.
     fn run_calls(&mut self, calls: Vec<CheckedCall>, guard: &mut LoopGuard) -> Result<()> {
         let mut calls = calls.into_iter().peekable();
-        while let Some(call) = calls.next() {
+        while let Some(mut call) = calls.next() {
+            call.more_writes_follow = calls.peek().is_some_and(|next| next.is_write);
             let id = call.id.clone();
             guard.note_call(&call);
             let result = self.env.context.dispatch(call)?;
             guard.note_result(&result);
             self.progress.note_result(&result);
-            let mut text = match result.error {
-                Some(_) => format!("Error: {}", result.text),
-                None => result.text,
-            };
-            text += &self.instructions_for(result.path.as_deref());
+            let mut message = self.message_for(&id, result);
             // A nudge rides on the last result, because some templates allow no user message after one.
             let is_last = calls.peek().is_none();
             let verdict = if is_last {
@@ -98,10 +101,8 @@ impl Agent<'_> {
                 Ok(None)
             };
             if let Ok(Some(nudge)) = verdict {
-                text = format!("{text}\n\n{nudge}");
+                message.content += &format!("\n\n{nudge}");
             }
-            let mut message = Message::result(&id, text);
-            message.images = std::mem::take(&mut self.env.context.images);
             // The result is added even if the guard stops the run, so that it can be continued.
             self.add(message)?;
             verdict?;

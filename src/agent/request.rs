@@ -28,6 +28,7 @@ impl Agent<'_> {
         match &turn {
             Turn::Answer(_) | Turn::Calls(_) => watcher.show_rest(&message.content),
             Turn::Files(files) if files.is_json() => {}
+            Turn::Skill(_) => {}
             Turn::Files(_) => watcher.show_rest(&message.content),
             Turn::Unfinished(Fault::Announcement) => watcher.show_rest(&message.content),
             // The model is asked to send this call again, so it must see all of it.

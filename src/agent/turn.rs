@@ -9,6 +9,7 @@ use crate::message::Message;
 use crate::model::FinishReason;
 use crate::prompt;
 use crate::text::counted;
+use crate::tools::skill_files::Skill;
 use crate::tools::{Access, CheckedCall};
 
 pub enum Turn {
@@ -16,6 +17,8 @@ pub enum Turn {
     Calls(Vec<CheckedCall>),
     /// From a model without tools.
     Files(Files),
+    /// Such a model asks for a skill's text.
+    Skill(Skill),
     Unfinished(Fault),
 }
 

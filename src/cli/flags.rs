@@ -76,6 +76,10 @@ const MODE: &[Flag] = &[
         .help("give rehearsed commands the network"),
     flag("allow-fetch", TASKS, Switch(|s, on| s.work.allow_fetch = on))
         .help("let the model fetch public web pages"),
+    flag("after-edit", TASKS, Text("COMMAND", |s, command| s.commands.after_edit = Some(command)))
+        .help("format or lint each written file, given as $1"),
+    flag("before-tool", TASKS, Text("COMMAND", |s, command| s.commands.before_tool = Some(command)))
+        .help("gets each call as JSON; failing refuses it"),
 ];
 
 #[rustfmt::skip]
@@ -120,7 +124,9 @@ const MODEL: &[Flag] = &[
 #[rustfmt::skip]
 const CONTEXT: &[Flag] = &[
     flag("file", TASKS, Paths(|s, path| s.input.files.push(path)))
-        .help("send it first; repeats; - is standard input"),
+        .help("text, PNG or JPEG; repeats; - is standard input"),
+    flag("skill", TASKS, List(|s, names| s.input.skills.extend(names)))
+        .help("send these skills from the start; repeats"),
     flag("show-files", &[Verb::Run], Switch(|s, on| s.output.show_files = on))
         .help("list what would be sent, and why").rivals(Rivals::Preview),
     flag("show-context", &[Verb::Run], Switch(|s, on| s.output.show_context = on))

@@ -17,6 +17,7 @@ pub const TOPICS: &[(&str, &str)] = &pages![
     "providers",
     "context",
     "small-models",
+    "extending",
     "safety",
     "runs",
     "evals",
@@ -25,6 +26,9 @@ pub const TOPICS: &[(&str, &str)] = &pages![
     "tour",
     "changelog"
 ];
+
+/// So many fit 80 columns.
+const TOPICS_IN_A_ROW: usize = 8;
 
 const EXAMPLES: &str = r#"kodr: a coding agent that shows the diff and the bill before anything changes
 
@@ -76,11 +80,12 @@ pub fn overview() -> String {
             text += &flag_line(flag);
         }
     }
-    // The first few topics share the last sentence's line, which keeps the help within 80 lines of 80 columns.
-    let names: Vec<&str> = TOPICS.iter().map(|(topic, _)| *topic).collect();
-    let (first, rest) = names.split_at(3);
-    let (first, rest) = (first.join(" "), rest.join(" "));
-    format!("{text}\nEach flag is also KODR_<FLAG> and a config key. Topics: {first}\n{rest}\n")
+    text += "\nEach flag is also KODR_<FLAG> and a config key. Topics for `kodr help`:\n";
+    for row in TOPICS.chunks(TOPICS_IN_A_ROW) {
+        let names: Vec<&str> = row.iter().map(|(topic, _)| *topic).collect();
+        text += &format!("  {}\n", names.join(" "));
+    }
+    text
 }
 
 fn flag_line(flag: &Flag) -> String {

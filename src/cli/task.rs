@@ -2,7 +2,7 @@
 
 use super::flag::Rivals;
 use super::{Invocation, open, text_file};
-use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task};
+use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task, skills};
 use crate::error::Result;
 use crate::message::Image;
 use crate::misuse;
@@ -50,6 +50,9 @@ pub fn task(prompt: String, input: &InputSettings, root: &Path) -> Result<Task> 
     };
     for path in &input.files {
         task.attach(attachment(path, root)?)?;
+    }
+    for name in &input.skills {
+        task.skills.push(skills::named(root, name)?);
     }
     if let Some(path) = &input.system_prompt_file {
         task.system_prompt = Some(text_file(path)?);

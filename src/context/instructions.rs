@@ -44,13 +44,18 @@ impl Section {
     }
 }
 
-/// An earlier system prompt without its instructions and lessons.
+/// An earlier system prompt without its instructions, lessons and skills.
 pub fn base_of(system_prompt: &str) -> &str {
     let (before_name, _) = prompt!("instructions")
         .split_once('{')
         .expect("it has a place for the name");
     let mut base = system_prompt;
-    for heading in [prompt!("own_instructions"), before_name, prompt!("lessons")] {
+    for heading in [
+        prompt!("own_instructions"),
+        before_name,
+        prompt!("lessons"),
+        prompt!("skills/list"),
+    ] {
         if let Some((before, _)) = base.split_once(&format!("\n\n{heading}")) {
             base = before;
         }

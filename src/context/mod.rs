@@ -9,6 +9,7 @@ mod pack;
 pub mod rank;
 mod read;
 pub mod scan;
+pub mod skills;
 mod terms;
 
 use crate::error::{Error, Result};
@@ -17,8 +18,9 @@ use crate::prompt;
 use crate::redact;
 use crate::settings::{ContextSettings, DEFAULT_CONTEXT_BYTES};
 use crate::text::thousands;
-use crate::tokens::Budget;
+use crate::tokens::{Budget, estimate};
 use crate::tools::list_files::MAX_ENTRIES;
+use crate::tools::skill_files::Skill;
 use crate::workspace::Workspace;
 use pack::Packer;
 use scan::{Entry, Inventory, State};
@@ -42,6 +44,8 @@ pub struct Task {
     pub prompt: String,
     pub attachments: Vec<Attachment>,
     pub images: Vec<Image>,
+    /// From `--skill`, or `/NAME` in a chat.
+    pub skills: Vec<Skill>,
     /// From `--system-prompt-file`.
     pub system_prompt: Option<String>,
 }
@@ -83,12 +87,13 @@ pub struct Request<'a> {
 pub struct Context {
     /// The start of the system prompt.
     pub base_prompt: String,
-    /// The rest of it: instructions and lessons.
+    /// The rest of it: instructions, lessons and the list of skills.
     pub notes: String,
     /// The packed files and the listing.
     pub files: String,
-    /// The parts of `files` that hold an attachment which no tool can read.
+    /// The parts of `files` that hold a skill, or an attachment which no tool can read. Compaction keeps them.
     pub out_of_reach: Vec<String>,
+    pub skills: Vec<Skill>,
     pub entries: Vec<Entry>,
     pub notices: Vec<String>,
 }
@@ -113,8 +118,16 @@ pub fn gather(workspace: &mut Workspace, request: Request, earlier: &[Message]) 
 
     let mut context = Context::default();
     let mut budget = whole_budget(request);
-    let instructions = context.write_system_prompt(workspace, request, &mut budget);
+    let mut instructions = context.write_system_prompt(workspace, request, &mut budget);
+    context.list_skills(workspace, request, &mut inventory.entries, &mut budget);
+    let skills = context.send_skills(workspace, request, earlier, &mut instructions);
+    // The files keep at least half of their room, since a model without tools can get them no other way.
+    let image_tokens: usize = request.task.images.iter().map(Image::tokens).sum();
+    budget.tokens -= (estimate(&skills.concat()) + image_tokens).min(budget.tokens / 2);
     context.pack(workspace, request, &query, earlier, inventory, budget);
+    // After the files and near the task, where a small model heeds them most.
+    context.files += &skills.concat();
+    context.out_of_reach.extend(skills);
     context.name_instructions(instructions);
     context.notices.splice(..0, workspace.take_notices());
     context
@@ -134,7 +147,7 @@ fn whole_budget(request: Request) -> Budget {
         // A third of the window, and a token is about three bytes.
         Some(window) => Budget {
             bytes: bytes.min(window),
-            tokens: window.saturating_sub(request.task.images.iter().map(Image::tokens).sum()) / 3,
+            tokens: window / 3,
         },
         None => Budget {
             bytes,

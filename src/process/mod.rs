@@ -1,4 +1,4 @@
-//! Child processes. A child has no input, no API key, a deadline and bounded output, and
+//! Child processes. A child has no terminal, no API key, a deadline and bounded output, and
 //! its whole process group is gone when `run` returns.
 
 pub mod child;
@@ -15,6 +15,7 @@ use crate::{fail, keys};
 use child::{Child, Prepare};
 use live::LiveOutput;
 use output::BoundedOutput;
+use std::fs::File;
 use std::io::{self, PipeReader};
 use std::os::fd::AsRawFd;
 use std::path::Path;
@@ -92,6 +93,11 @@ impl CommandOutput {
         self.status.is_some_and(|status| status.success())
     }
 
+    /// `None` if it timed out, or a signal ended it.
+    pub fn code(&self) -> Option<i32> {
+        self.status?.code()
+    }
+
     pub fn verdict(&self) -> String {
         let Some(status) = self.status else {
             return "timed out, and was ended (--command-timeout)".to_owned();
@@ -115,7 +121,8 @@ pub fn trusted(name: &str) -> Command {
 /// A script that a model may have written, or may have changed the code of. It gets only the allowed variables.
 pub fn shell(script: &str, folder: &Path, settings: &CommandSettings) -> Command {
     let mut command = restricted("/bin/sh", folder, settings);
-    command.args(["-c", "--", script]);
+    // The last is `$0`, so that an argument which the caller adds is `$1`.
+    command.args(["-c", "--", script, "/bin/sh"]);
     command
 }
 
@@ -139,8 +146,28 @@ pub fn run(command: Command, limits: Limits, front: Front) -> Result<CommandOutp
     run_prepared(command, Box::new(|| Ok(())), limits, front)
 }
 
-/// If `prepare` fails, what it wrote to standard error is the cause: only an error's number can cross a fork.
+pub fn run_with_input(
+    mut command: Command,
+    input: File,
+    limits: Limits,
+    front: Front,
+) -> Result<CommandOutput> {
+    command.stdin(input);
+    run_to_end(command, Box::new(|| Ok(())), limits, front)
+}
+
 fn run_prepared(
+    mut command: Command,
+    prepare: Prepare,
+    limits: Limits,
+    front: Front,
+) -> Result<CommandOutput> {
+    command.stdin(Stdio::null());
+    run_to_end(command, prepare, limits, front)
+}
+
+/// If `prepare` fails, what it wrote to standard error is the cause: only an error's number can cross a fork.
+fn run_to_end(
     mut command: Command,
     prepare: Prepare,
     limits: Limits,
@@ -177,10 +204,7 @@ fn run_prepared(
 /// One pipe takes both streams, so that their lines keep their order.
 fn merge_output(command: &mut Command) -> io::Result<PipeReader> {
     let (reader, writer) = io::pipe()?;
-    command
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone()?)
-        .stderr(writer);
+    command.stdout(writer.try_clone()?).stderr(writer);
     Ok(reader)
 }
 

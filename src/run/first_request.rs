@@ -5,6 +5,7 @@ use crate::agent::history::{History, ReplyFormat};
 use crate::context::scan::{Entry, State};
 use crate::context::{self, Request, Task, instructions};
 use crate::message::{Image, Message, Role};
+use crate::tools::skill_files::Skill;
 use crate::workspace::Workspace;
 use crate::{prompt, redact};
 
@@ -18,6 +19,7 @@ pub struct FirstRequest {
     /// What became of each file of the workspace.
     pub files: Vec<Entry>,
     pub notices: Vec<String>,
+    pub skills: Vec<Skill>,
 }
 
 impl FirstRequest {
@@ -114,6 +116,7 @@ impl FirstRequest {
             after_task,
             files: context.entries,
             notices: context.notices,
+            skills: context.skills,
         }
     }
 

@@ -167,6 +167,7 @@ impl Pipeline<'_> {
         for notice in &first.notices {
             self.env.front().notice(notice);
         }
+        self.env.context.skills = first.skills.clone();
         self.save_context(&first.new_context)?;
         Ok(first)
     }

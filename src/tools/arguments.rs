@@ -192,6 +192,10 @@ impl Arguments {
         sum
     }
 
+    pub fn entries(&self) -> &[(String, Json)] {
+        &self.0
+    }
+
     pub fn get(&self, name: &str) -> Option<&Json> {
         let entry = self.0.iter().find(|(key, _)| key == name);
         entry.map(|(_, value)| value)

@@ -1,8 +1,10 @@
 //! What the tools work with, and the few things that several of them do.
 
+use super::hooks::Hooks;
 use super::list_files::MAX_ENTRIES;
 use super::outcome;
 use super::shell::Shell;
+use super::skill_files::Skill;
 use crate::error::{Error, Kind, Result};
 use crate::event::{Answer, Event, Front, Live, Question};
 use crate::fail;
@@ -22,6 +24,8 @@ const MAX_SUGGESTED_PATHS: usize = 3;
 pub struct ToolContext {
     pub workspace: Workspace,
     pub shell: Shell,
+    pub hooks: Hooks,
+    pub skills: Vec<Skill>,
     pub mode: Mode,
     pub front: Front,
     /// For one result.
@@ -32,6 +36,8 @@ pub struct ToolContext {
     pub(super) warnings: Vec<String>,
     /// The same. The agent takes them.
     pub images: Vec<Image>,
+    /// That result is a skill's text, which compaction must keep.
+    pub keeps_result: bool,
     /// For the user: what came of that call, in a few words. A tool need not set it.
     pub(super) outcome: Option<String>,
 }
@@ -43,6 +49,8 @@ impl ToolContext {
             tokens: MAX_RESULT_BYTES,
         };
         ToolContext {
+            hooks: Hooks::default(),
+            skills: Vec::new(),
             workspace,
             shell,
             mode,
@@ -51,6 +59,7 @@ impl ToolContext {
             sends_instructions: true,
             warnings: Vec::new(),
             images: Vec::new(),
+            keeps_result: false,
             outcome: None,
         }
     }
@@ -70,6 +79,7 @@ impl ToolContext {
 
     /// The one way to change a file: under `--ask`, the user sees it first.
     pub fn change(&mut self, path: &str, current: Option<File>, next: Option<File>) -> Result<()> {
+        self.refuse_change_to_policy(path)?;
         if current.as_ref().is_some_and(File::is_read_only) {
             self.front.notice(&format!(
                 "{path} is read-only, and the model is changing it"
@@ -87,6 +97,7 @@ impl ToolContext {
         let changed = self.workspace.change(path, current.clone(), next.clone());
         self.workspace.deliver_notices(self.front);
         changed?;
+        self.note_written(path);
         self.front.event(&Event::Live(Live::Change(change)));
         self.outcome = Some(outcome::of_change(change));
         if let Some(problem) = problem {

@@ -1,6 +1,6 @@
-//! The one path from a model's call to its result: check the arguments, turn stand-ins back into secrets, ask the user,
-//! run the tool, blank the result's secrets and bound it. No tool can forget a step, because none of them is the
-//! tool's job.
+//! The one path from a model's call to its result: check the arguments, ask the user's policy, turn stand-ins back
+//! into secrets, ask the user, run the tool, blank the result's secrets, bound it and run the user's formatter. No tool
+//! can forget a step, because none of them is the tool's job.
 
 use super::arguments::Arguments;
 use super::json::Json;
@@ -25,6 +25,8 @@ pub struct CheckedCall {
     pub fingerprint: u64,
     /// It is to a tool that changes files, whether or not it can run.
     pub is_write: bool,
+    /// The next call of the same reply is a write.
+    pub more_writes_follow: bool,
     checked: Result<(Rc<Tool>, Arguments)>,
 }
 
@@ -78,6 +80,7 @@ impl ToolSet {
             fingerprint: fingerprint(name.as_bytes()) ^ of_arguments,
             name,
             is_repaired,
+            more_writes_follow: false,
             checked,
         }
     }
@@ -132,8 +135,11 @@ impl ToolContext {
         let is_captured = matches!(access, Some(Access::Command | Access::External));
         let earlier = is_captured.then(|| self.workspace.draft.changes.clone());
 
+        let start = self.hooks.are_in_use().then(|| self.workspace.fork());
+
         let mut path = None;
         let outcome = call.checked.and_then(|(tool, mut arguments)| {
+            self.before_tool(&tool, &arguments)?;
             self.restore_secrets(&tool, &mut arguments)?;
             path = Some(arguments.text("path").to_owned());
             self.ask_and_run(&tool, &arguments)
@@ -153,6 +159,9 @@ impl ToolContext {
         let mut text = self.allowance(growth).ends(&blanked);
         let in_brief = self.outcome.take().filter(|_| error.is_none());
         let in_brief = in_brief.unwrap_or_else(|| outcome::from_result(name, &text, error));
+        if let Some(start) = &start {
+            text += &self.after_tool(start, call.more_writes_follow)?;
+        }
         let has_warning = !self.warnings.is_empty();
         for warning in self.warnings.drain(..) {
             text = format!("{}\n{}", text.trim_end(), redact::text(warning));

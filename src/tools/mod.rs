@@ -6,11 +6,13 @@ mod context;
 mod dispatch;
 pub mod envelope;
 mod guards;
+pub mod hooks;
 pub mod json;
 pub mod mcp;
 mod outcome;
 mod registry;
 pub mod shell;
+pub mod skill_files;
 mod strict_json;
 
 pub use crate::event::Access;

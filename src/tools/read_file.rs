@@ -54,7 +54,13 @@ struct Page {
 }
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
-    let path = tools.existing_file(arguments.text("path"))?;
+    tools.reading_skills_too(arguments.text("path"), &|tools, path| {
+        read(tools, path, arguments)
+    })
+}
+
+fn read(tools: &mut ToolContext, path: &str, arguments: &Arguments) -> Result<String> {
+    let path = tools.existing_file(path)?;
     let first = arguments.number("offset").unwrap_or(1).max(1);
     let limit = arguments.number("limit").filter(|limit| *limit > 0);
 

@@ -22,7 +22,7 @@ pub struct Shell {
 }
 
 enum Place {
-    /// A dry run without `--test`, or a session before its first turn.
+    /// A dry run without `--test` or `--after-edit`, or a session before its first turn.
     Nowhere,
     Rehearsed(Box<Rehearsal>),
     Real(Box<Capture>),
@@ -63,6 +63,9 @@ impl Shell {
 impl ToolContext {
     /// Before each turn. Fails if the turn would need a rehearsal, and none is possible. `store` is the .kodr folder.
     pub fn prepare_shell(&mut self, store: &Path, has_test: bool) -> Result<()> {
+        let has_after_edit = self
+            .hooks
+            .prepare(&self.shell.settings, &self.workspace.root);
         // The test runs before the first request, which is where these are otherwise learnt.
         if has_test && self.mode.is_real() {
             self.workspace.learn_secrets();
@@ -71,7 +74,7 @@ impl ToolContext {
         match (self.mode, &mut shell.place) {
             (Mode::Ask | Mode::Yes, Place::Real(_)) => {}
             (Mode::Ask | Mode::Yes, place) => *place = Place::Real(Box::default()),
-            (Mode::DryRun, _) if !has_test => {}
+            (Mode::DryRun, _) if !has_test && !has_after_edit => {}
             // The user may have saved a new secret since the last turn.
             (_, Place::Rehearsed(rehearsal)) => rehearsal.find_secrets()?,
             (_, place) => {
@@ -113,7 +116,7 @@ impl ToolContext {
     pub(super) fn run_for_model(&mut self, script: &str) -> Result<(CommandOutput, String)> {
         let (mut finished, captured) = match &mut self.shell.place {
             Place::Rehearsed(rehearsal) => {
-                rehearsal.run_for_model(script, &mut self.workspace, self.front)?
+                rehearsal.run_for_model(script, &[], &mut self.workspace, self.front)?
             }
             _ => {
                 let limits = Limits::for_command(&self.shell.settings);
@@ -167,6 +170,27 @@ impl ToolContext {
         Ok(result)
     }
 
+    /// Runs `--after-edit` with `path` as `$1`. It is the user's own command, so they are not asked.
+    pub(super) fn run_hook(&mut self, script: &str, path: &str) -> Result<CommandOutput> {
+        let mut finished = match &mut self.shell.place {
+            Place::Rehearsed(rehearsal) => {
+                let (finished, captured) =
+                    rehearsal.run_for_model(script, &[path], &mut self.workspace, self.front)?;
+                for warning in captured.warnings {
+                    self.workspace.notify(format!("--after-edit: {warning}"));
+                }
+                finished
+            }
+            _ => {
+                let limits = Limits::for_command(&self.shell.settings);
+                self.run_unasked(script, &[path], limits, Purpose::ModelsCommand)?
+                    .0
+            }
+        };
+        blank_old_values(&mut finished);
+        Ok(finished)
+    }
+
     /// Also gives the files that the command changed.
     fn run_for_real(
         &mut self,
@@ -175,11 +199,22 @@ impl ToolContext {
         purpose: Purpose,
     ) -> Result<(CommandOutput, Vec<String>)> {
         self.confirm(&Question::Command { command: script })?;
+        self.run_unasked(script, &[], limits, purpose)
+    }
+
+    fn run_unasked(
+        &mut self,
+        script: &str,
+        arguments: &[&str],
+        limits: Limits,
+        purpose: Purpose,
+    ) -> Result<(CommandOutput, Vec<String>)> {
         let Place::Real(capture) = &mut self.shell.place else {
             fail!("commands do not run in this mode");
         };
         let (workspace, front) = (&mut self.workspace, self.front);
-        let command = process::shell(script, &workspace.root, &self.shell.settings);
+        let mut command = process::shell(script, &workspace.root, &self.shell.settings);
+        command.args(arguments);
         let result = capture.around(workspace, purpose, || process::run(command, limits, front));
         workspace.deliver_notices(front);
         let (mut finished, changed) = result?;

@@ -315,7 +315,7 @@ impl Draft {
         files
     }
 
-    pub(super) fn run_folder(&self) -> &Path {
+    pub fn run_folder(&self) -> &Path {
         self.log.folder()
     }
 

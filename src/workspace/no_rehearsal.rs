@@ -35,6 +35,7 @@ impl Rehearsal {
     pub fn run_for_model(
         &mut self,
         _: &str,
+        _: &[&str],
         _: &mut Workspace,
         _: Front,
     ) -> Result<(CommandOutput, Captured)> {

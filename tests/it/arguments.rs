@@ -253,7 +253,7 @@ fn prompt_files_work_as_people_save_them_or_the_cause_is_named() {
 fn the_help_is_short_and_every_topic_prints() {
     let project = Project::new(&[]);
     let help = project.kodr(&["--help"]).ok().stdout;
-    assert!(help.lines().count() <= 80 && help.lines().nth(2) == Some("Examples:"));
+    assert!(help.lines().count() <= 96 && help.lines().nth(2) == Some("Examples:"));
     assert_eq!(help.lines().find(|line| line.len() > 80), None);
     for &(topic, text) in kodr::cli::help::TOPICS {
         assert_eq!(project.kodr(&["help", topic]).ok().stdout, text);

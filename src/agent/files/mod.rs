@@ -67,6 +67,9 @@ pub fn keep_first_round(message: &mut Message) -> bool {
 impl Agent<'_> {
     pub(super) fn read_files(&mut self, message: &mut Message) -> Turn {
         message.calls.clear();
+        if let Some(skill) = self.skill_asked_for(&message.content) {
+            return Turn::Skill(skill);
+        }
         if message.content.trim().is_empty() {
             // LM Studio may deliver the JSON as reasoning.
             if json::read(&message.reasoning.text).is_none() {
@@ -164,8 +167,11 @@ impl Agent<'_> {
             ..
         } = files.plan;
         let start = self.env.context.workspace.fork();
-        for mut call in calls {
-            let result = self.env.context.dispatch(self.tools.check(&mut call))?;
+        let count = calls.len();
+        for (index, mut call) in calls.into_iter().enumerate() {
+            let mut call = self.tools.check(&mut call);
+            call.more_writes_follow = index + 1 < count;
+            let result = self.env.context.dispatch(call)?;
             self.progress.note_result(&result);
             if result.error.is_some() || result.has_warning {
                 refusals.push(result.text);

@@ -182,14 +182,16 @@ impl Rehearsal {
         Ok(())
     }
 
-    /// What the command changes joins the draft.
+    /// What the command changes joins the draft. `arguments` become `$1` and so on.
     pub fn run_for_model(
         &mut self,
         script: &str,
+        arguments: &[&str],
         workspace: &mut Workspace,
         front: Front,
     ) -> Result<(CommandOutput, Captured)> {
-        let (mut finished, writes) = self.run(script, workspace, Purpose::ModelsCommand, front)?;
+        let (mut finished, writes) =
+            self.run(script, arguments, workspace, Purpose::ModelsCommand, front)?;
         self.translate(&mut finished);
         let mut named_secrets = self.secrets.clone();
         named_secrets.retain(|secret| finished.output.contains(secret) || script.contains(secret));
@@ -205,7 +207,7 @@ impl Rehearsal {
         workspace: &Workspace,
         front: Front,
     ) -> Result<CommandOutput> {
-        let (mut finished, writes) = self.run(script, workspace, Purpose::Test, front)?;
+        let (mut finished, writes) = self.run(script, &[], workspace, Purpose::Test, front)?;
         let changed = self.changed_by_test(&writes.survey)?;
         if !changed.is_empty() {
             front.notice(&format!(
@@ -245,6 +247,7 @@ impl Rehearsal {
     fn run(
         &mut self,
         script: &str,
+        arguments: &[&str],
         workspace: &Workspace,
         purpose: Purpose,
         front: Front,
@@ -267,7 +270,9 @@ impl Rehearsal {
         let setup = self
             .staging
             .plan(workspace, purpose, has_news, &*self.view)?;
-        let finished = self.view.run(self.shell(script), setup, limits, front);
+        let mut command = self.shell(script);
+        command.args(arguments);
+        let finished = self.view.run(command, setup, limits, front);
         // After Ctrl-C too: a chat goes on, and its next command must not take these writes for its own.
         let mut writes = None;
         crate::os::despite_interrupt(|| writes = Some(self.find_writes(workspace)));
