@@ -10,15 +10,19 @@ use super::task::given_prompt;
 use crate::diff::Diff;
 use crate::error::{Kind, Result};
 use crate::model::providers;
-use crate::run::{Outcome, Session};
-use crate::ui::{Ui, input, reports};
+use crate::run::Outcome;
+use crate::settings::Mode;
+use crate::ui::input::{Completer, History};
+use crate::ui::{Ui, reports};
 use crate::{fail, os};
 use conversation::{Conversation, View};
+use std::path::Path;
 
 pub fn chat(invocation: Invocation) -> Result<u8> {
     let mut first_message = given_prompt(&invocation)?;
     let Invocation { settings, ui, .. } = invocation;
     providers::check(&settings.model, ui)?;
+    let root = settings.cwd.clone();
     let mut conversation = Conversation::open(settings, ui)?;
     let last_run = conversation.session.last_run_id();
     let continuing = last_run.map_or(String::new(), |id| format!(", continuing run {id}"));
@@ -27,6 +31,8 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
     ));
 
     os::catch_signals();
+    let _keys = ui.collect_keys();
+    let mut history = History::of(&root);
     loop {
         // Ctrl-C stops only a turn. SIGTERM and SIGHUP are not forgotten, and end the chat.
         os::forget_ctrl_c();
@@ -35,8 +41,9 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         }
         let message = match first_message.take() {
             Some(message) => Ok(Some(message)),
-            None => read_message(ui, &conversation.session),
+            None => read_message(ui, &conversation, &mut history, &root),
         };
+        let mode = conversation.session.mode();
         let result = match message {
             Ok(Some(text)) => respond(&mut conversation, &text),
             Ok(None) => return Ok(0),
@@ -47,16 +54,36 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         {
             ui.error(&error);
         }
+        if conversation.session.mode() != mode {
+            ui.forget_allowed();
+        }
+        // Whoever stops a turn may no longer want the message that was to follow it.
+        if os::interrupted() {
+            ui.hold_back_typed();
+        }
     }
 }
 
 /// `None` when the user leaves.
-fn read_message(ui: &Ui, session: &Session) -> Result<Option<String>> {
-    ui.show_prompt(&ui.chat_prompt(session));
-    let message = input::message();
-    if !matches!(message, Ok(Some(_))) {
-        ui.say(""); // No Enter has ended the prompt's line.
+fn read_message(
+    ui: &Ui,
+    conversation: &Conversation,
+    history: &mut History,
+    root: &Path,
+) -> Result<Option<String>> {
+    let mut commands: Vec<String> = conversation
+        .commands()
+        .into_iter()
+        .map(|offer| offer.name)
+        .collect();
+    for mode in Mode::ALL {
+        commands.push(format!("/mode {}", mode.name()));
     }
+    let completer = Completer {
+        commands: &commands,
+        root,
+    };
+    let message = ui.read_message(&ui.chat_prompt(&conversation.session), history, &completer);
     Ok(message?.filter(|text| !["/exit", "/quit"].contains(&text.trim())))
 }
 

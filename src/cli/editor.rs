@@ -24,6 +24,7 @@ pub fn write_message() -> Result<String> {
     command
         .args(["-c", &format!("{editor} \"$1\""), "sh"])
         .arg(&path);
+    let _terminal = os::TerminalMode::Usual.enter();
     let status = command.status().cannot("start", &editor)?;
     os::forget_ctrl_c(); // It was meant for the editor.
 

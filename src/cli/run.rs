@@ -35,6 +35,7 @@ pub fn run(invocation: Invocation) -> Result<u8> {
     }
 
     os::catch_signals();
+    let _keys = (settings.work.mode == Mode::Ask).then(|| ui.collect_keys());
     let outcome = session.take_turn(Job::Task(&task))?;
     drop(session); // The sandbox need not wait for the user's answer.
     ui.conclude(&outcome, true);
@@ -67,7 +68,7 @@ fn offer_to_apply(outcome: &Outcome, root: &Path, ui: &'static Ui) -> Result<()>
         }
         return Ok(());
     }
-    if ui.is_attended() && !os::interrupted() && ui::is_yes(&ui.ask("Apply this diff? [y/N] ")?) {
+    if ui.is_attended() && !os::interrupted() && ui.confirm("Apply this diff?")? {
         return changes::apply(&Store::open(root)?, &summary.id, None, ui);
     }
     let mut command = format!("kodr apply {}", summary.id);

@@ -24,7 +24,10 @@ pub use signals::{
     set_cancelled,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
-pub use terminal::{TerminalSize, discard_typed_input, terminal_size, without_line_editing};
+pub use terminal::{
+    ModeGuard, TerminalMode, TerminalSize, discard_typed_input, interrupt, is_in_background,
+    regain_terminal, suspend, terminal_size, without_line_editing,
+};
 pub use vector::{Probe, count_byte, find_pair};
 pub use worker::Worker;
 

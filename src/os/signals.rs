@@ -12,14 +12,15 @@ unsafe extern "C" {
     pub(super) safe fn kill(pid: c_int, signal: c_int) -> c_int;
     pub(super) safe fn setsid() -> c_int;
     pub(super) safe fn _exit(code: c_int) -> !;
-    fn signal(signal: c_int, handler: usize) -> usize;
+    pub(super) safe fn raise(signal: c_int) -> c_int;
+    pub(super) fn signal(signal: c_int, handler: usize) -> usize;
 }
 
 const SIGHUP: c_int = 1;
-const SIGINT: c_int = 2;
+pub(super) const SIGINT: c_int = 2;
 pub(super) const SIGKILL: c_int = 9;
 const SIGTERM: c_int = 15;
-const SIG_IGN: usize = 1;
+pub(super) const SIG_IGN: usize = 1;
 
 const MAX_GROUPS: usize = 64;
 
@@ -35,6 +36,7 @@ extern "C" fn on_signal(number: c_int) {
     if is_repeated && number == SIGINT {
         // No destructor runs after `_exit`.
         GROUPS.iter().for_each(end_group);
+        super::terminal::restore_terminal();
         _exit(130);
     }
 }

@@ -72,8 +72,10 @@ impl State {
             .is_none_or(|at| at.elapsed() >= REDRAW_INTERVAL)
         {
             self.activity.composed_at = Some(Instant::now());
-            let height = self.screen.measure().rows;
-            self.screen.set_footer(self.activity.rows(waited, height));
+            let size = self.screen.measure();
+            let mut rows = self.activity.rows(waited, size.rows);
+            rows.extend(self.typed_ahead(size.columns).map(|text| (Plain, text)));
+            self.screen.set_footer(rows);
         }
         self.screen.show_footer();
     }

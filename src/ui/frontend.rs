@@ -3,7 +3,7 @@
 use super::render::Colour::{Dim, Green, Plain, Red, Yellow};
 use super::render::{harmless, json_line};
 use super::screen::Stream;
-use super::{State, Style, Ui, is_yes};
+use super::{State, Style, Ui};
 use crate::error::Result;
 use crate::event::{Answer, Event, Frontend, Question};
 use crate::text::{brief, thousands};
@@ -21,49 +21,13 @@ impl Frontend for Ui {
 
     fn waiting(&self, waited: Duration) {
         let mut state = self.state();
+        state.keyboard.read_ahead();
         state.show_activity(waited);
         state.screen.flush();
     }
 
     fn approve(&self, question: &Question) -> Result<Answer> {
-        match question {
-            Question::Change { diff, .. } => {
-                self.state().show_diff(Stream::Err, diff);
-                Ok(as_answer(
-                    self.ask("Write this? [y]es, [n]o, or say why not: ")?,
-                ))
-            }
-            Question::Command { command } => self.approve_command(command),
-        }
-    }
-}
-
-impl Ui {
-    fn approve_command(&self, command: &str) -> Result<Answer> {
-        if self.state().allowed.contains(command) {
-            return Ok(Answer::Yes);
-        }
-        // A carriage return would otherwise vanish from a command that the user is about to trust.
-        let shown = format!("$ {}", harmless(&command.replace('\r', "␍")));
-        self.state().screen.line(Stream::Err, Plain, &shown);
-        let typed =
-            self.ask("Run this? [y]es, [a]lways this exact command, [n]o, or say why not: ")?;
-        if ["a", "always"].contains(&typed.to_lowercase().as_str()) {
-            self.state().allowed.insert(command.to_owned());
-            return Ok(Answer::Yes);
-        }
-        Ok(as_answer(typed))
-    }
-}
-
-/// Anything but yes is a no, and anything but "no" is also the reason.
-fn as_answer(typed: String) -> Answer {
-    if is_yes(&typed) {
-        Answer::Yes
-    } else if ["n", "no"].contains(&typed.to_lowercase().as_str()) {
-        Answer::No(String::new())
-    } else {
-        Answer::No(typed)
+        self.ask_approval(question)
     }
 }
 

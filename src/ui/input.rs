@@ -1,129 +1,120 @@
-//! Reading what the user types, with the terminal's own line editing. Every wait notices Ctrl-C.
+//! Reading what the user types: with the line editor on a terminal, and plainly from a pipe or a dumb terminal.
 
 pub use super::line_editor::{Completer, History};
 
-use super::Ui;
-use crate::error::{Cannot, Error, Result};
-use crate::fail;
-use crate::os::{self, Ready};
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsFd;
-use std::time::Duration;
+use super::line_editor::Console;
+use super::render::Colour::Yellow;
+use super::render::harmless;
+use super::screen::Stream;
+use super::{State, Ui, plain_input, width};
+use crate::error::Result;
+use crate::event::Frontend;
+use crate::os::{ModeGuard, TerminalMode};
+use std::io::{self, IsTerminal};
 
-/// The terminal silently drops whatever is typed past this, so a line this long may be incomplete.
-const TERMINAL_LINE_BYTES: usize = if cfg!(target_os = "linux") {
-    4095
-} else {
-    1023
-};
-/// Lines that follow each other more quickly than this were pasted.
-const PASTE_GAP: Duration = Duration::from_millis(40);
-const MAX_PIPED_LINE_BYTES: usize = 1 << 20;
+const TYPED_AHEAD: &str = "next: ";
+
+pub fn is_terminal() -> bool {
+    io::stdin().is_terminal()
+}
+
+impl State {
+    /// `None` where the line editor cannot work.
+    pub(super) fn console(&mut self) -> Option<Console<'_>> {
+        self.can_edit()
+            .then(|| Console::open(&mut self.screen, &mut self.keyboard))
+    }
+
+    /// A row that shows the end of what has been typed while kodr works.
+    pub(super) fn typed_ahead(&self, columns: usize) -> Option<String> {
+        let typed = self.keyboard.preview();
+        let typed = harmless(&typed);
+        let mut room = columns.saturating_sub(TYPED_AHEAD.len() + 1);
+        let start = typed.char_indices().rev().map_while(|(at, character)| {
+            room = room.checked_sub(width::of_char(character))?;
+            Some(at)
+        });
+        start
+            .last()
+            .map(|start| TYPED_AHEAD.to_owned() + &typed[start..])
+    }
+
+    fn can_edit(&self) -> bool {
+        is_terminal() && self.screen.has_footer()
+    }
+}
 
 impl Ui {
+    /// Until the guard is dropped, keys that are typed while kodr works are collected, and not echoed into its output.
+    pub fn collect_keys(&self) -> Option<ModeGuard> {
+        let mut state = self.state();
+        state
+            .can_edit()
+            .then(|| state.keyboard.take_terminal(TerminalMode::Quiet))
+    }
+
+    /// What has been typed ahead will be shown at the next prompt, and not sent until Enter is pressed again.
+    pub fn hold_back_typed(&self) {
+        self.state().keyboard.set_all_aside();
+    }
+
     /// One message for chat, after `prompt`, which is plain text and may have several lines.
     /// `None` when the user leaves.
     pub fn read_message(
         &self,
         prompt: &str,
         history: &mut History,
-        _: &Completer,
+        completer: &Completer,
     ) -> Result<Option<String>> {
-        let message = self.read_line(prompt)?;
-        if let Some(message) = &message
-            && is_terminal()
-        {
-            history
-                .load_once()
-                .and_then(|()| history.add(message))
-                .unwrap_or_else(|error| self.error(&error));
+        if !self.state().can_edit() {
+            return self.read_plainly(prompt, plain_input::message);
+        }
+        // A chat is still of use without its history.
+        let report = |result: Result<()>| {
+            if let Err(error) = result {
+                self.notice(&format!("messages are not kept for later chats: {error}"));
+            }
+        };
+        report(history.load_once());
+        let message = {
+            let state = &mut *self.state();
+            Console::open(&mut state.screen, &mut state.keyboard)
+                .read_message(prompt, history, completer)?
+        };
+        if let Some(message) = &message {
+            report(history.add(message));
         }
         Ok(message)
     }
 
     /// A short answer that ends with Enter, such as a number from a list. `None` if the user gives none.
     pub fn read_line(&self, prompt: &str) -> Result<Option<String>> {
+        if let Some(mut console) = self.state().console() {
+            return console.read_answer(prompt);
+        }
+        self.read_plainly(prompt, plain_input::message)
+    }
+
+    pub(super) fn read_plainly(
+        &self,
+        prompt: &str,
+        read: fn() -> Result<Option<String>>,
+    ) -> Result<Option<String>> {
         self.show_prompt(prompt);
-        let message = message();
-        if !matches!(message, Ok(Some(_))) {
+        let text = read();
+        if !matches!(text, Ok(Some(_))) {
             self.say(""); // No Enter has ended the prompt's line.
         }
-        message
+        text
     }
-}
 
-pub fn is_terminal() -> bool {
-    io::stdin().is_terminal()
-}
-
-/// Up to the next newline. With `longest_gap`, only what arrives without a longer pause. It reads a byte at a time,
-/// past std's buffer, so that what has not been asked for stays where `poll` can see it.
-fn read_line(longest_gap: Option<Duration>) -> Result<Vec<u8>> {
-    let descriptor = io::stdin().as_fd().try_clone_to_owned();
-    let mut source = File::from(descriptor.cannot("read", "standard input")?);
-    let mut line = Vec::new();
-    while !line.ends_with(b"\n") {
-        let is_ready = os::wait(
-            0,
-            Ready::ToRead,
-            longest_gap.unwrap_or(Duration::from_millis(100)),
-        );
-        if os::interrupted() {
-            return Err(Error::interrupted());
-        }
-        if line.len() > MAX_PIPED_LINE_BYTES {
-            fail!(
-                "a line of input is over the limit of {} MiB",
-                MAX_PIPED_LINE_BYTES >> 20
-            );
-        }
-        let mut byte = [0];
-        match is_ready.then(|| source.read(&mut byte)) {
-            Some(Ok(1)) => line.push(byte[0]),
-            // A terminal that has gone away gives an error, which is the end of input too.
-            Some(_) => break,
-            None if longest_gap.is_some() => break,
-            None => {}
+    fn show_prompt(&self, prompt: &str) {
+        let screen = &mut self.state().screen;
+        screen.end_line();
+        screen.write(Stream::Err, Yellow, prompt);
+        screen.flush();
+        if is_terminal() {
+            screen.note_line_ended(); // By the user's Enter.
         }
     }
-    Ok(line)
-}
-
-/// `None` at the end of input.
-pub fn line() -> Result<Option<String>> {
-    read_line(None)
-        .map(|line| (!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned()))
-}
-
-/// One message for chat: a line, or a pasted block. `None` at the end of input.
-pub fn message() -> Result<Option<String>> {
-    let mut bytes = read_line(None)?;
-    if bytes.is_empty() {
-        return Ok(None);
-    }
-    while is_terminal() {
-        let more = read_line(Some(PASTE_GAP))?;
-        if more.is_empty() {
-            // A paste's last line may have no newline. It waits in the terminal, and the user's Enter ends it.
-            let unfinished = os::without_line_editing(|| read_line(Some(Duration::ZERO)))?;
-            if !unfinished.is_empty() {
-                bytes.extend(unfinished);
-                bytes.extend(read_line(None)?);
-            }
-            break;
-        }
-        bytes.extend(more);
-    }
-    if is_terminal()
-        && bytes
-            .split(|byte| *byte == b'\n')
-            .any(|line| line.len() >= TERMINAL_LINE_BYTES)
-    {
-        return Err(Error::usage(format!(
-            "a line reached the terminal's limit of {TERMINAL_LINE_BYTES} bytes and may have been cut, so nothing \
-             was sent; use /edit"
-        )));
-    }
-    Ok(Some(String::from_utf8_lossy(&bytes).trim_end().to_owned()))
 }

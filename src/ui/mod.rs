@@ -2,6 +2,7 @@
 //! Standard output carries the result; progress, notices and the bill go to standard error.
 
 mod activity;
+mod approval;
 mod changed_words;
 mod conclusion;
 mod footer;
@@ -10,6 +11,7 @@ pub mod input;
 mod line_editor;
 pub mod markdown;
 mod output_tail;
+mod plain_input;
 mod prompt;
 pub mod render;
 pub mod reports;
@@ -21,11 +23,12 @@ pub mod width;
 use crate::error::{Error, Result};
 use crate::settings::OutputSettings;
 use activity::Activity;
+use approval::Allowed;
+use line_editor::Keyboard;
 use markdown::Markdown;
 use render::Colour::{self, Green, Plain, Red, Yellow};
 use render::harmless;
 use screen::{Screen, Stream};
-use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,8 +51,8 @@ struct State {
     activity: Activity,
     /// The reply that is streaming.
     answer: Markdown,
-    /// Commands that the user has allowed "always", word for word.
-    allowed: BTreeSet<String>,
+    keyboard: Keyboard,
+    allowed: Allowed,
 }
 
 impl Ui {
@@ -60,7 +63,8 @@ impl Ui {
             prints_json: false,
             activity: Activity::default(),
             answer: Markdown::default(),
-            allowed: BTreeSet::new(),
+            keyboard: Keyboard::default(),
+            allowed: Allowed::default(),
         }))))
     }
 
@@ -141,35 +145,10 @@ impl Ui {
             && state.screen.is_terminal(Stream::Err)
     }
 
-    pub fn show_prompt(&self, prompt: &str) {
-        let screen = &mut self.state().screen;
-        screen.end_line();
-        screen.write(Stream::Err, Yellow, prompt);
-        screen.flush();
-        if input::is_terminal() {
-            screen.note_line_ended(); // By the user's Enter.
-        }
-    }
-
-    /// What was typed before the question appeared is no answer to it.
-    pub fn ask(&self, question: &str) -> Result<String> {
-        crate::os::discard_typed_input();
-        self.show_prompt(question);
-        let answer = input::line();
-        if !matches!(answer, Ok(Some(_))) {
-            self.say("");
-        }
-        Ok(answer?.unwrap_or_default().trim().to_owned())
-    }
-
     /// Returns an error if the result could not be written. A reader that has gone away, as `head` does, is none.
     pub fn finish(&self) -> Result<()> {
         self.state().screen.finish()
     }
-}
-
-pub fn is_yes(answer: &str) -> bool {
-    ["y", "yes"].contains(&answer.to_lowercase().as_str())
 }
 
 impl State {

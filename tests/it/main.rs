@@ -43,6 +43,7 @@ mod storage;
 mod support;
 mod tidy;
 mod tools;
+mod typing;
 mod verdicts;
 mod visibility;
 mod wire;

@@ -7,6 +7,7 @@
 use crate::error::{Cannot, Result};
 use crate::settings::variable;
 use crate::text::{line_end, lines, read_bounded, to_json};
+use crate::workspace::Workspace;
 use crate::{fail, os, redact};
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Seek, Write};
@@ -26,6 +27,7 @@ pub struct History {
     pub(super) messages: Vec<String>,
     root: PathBuf,
     is_loaded: bool,
+    knows_secrets: bool,
     /// `None` before loading, and after a failure, so that the user is told only once.
     path: Option<PathBuf>,
 }
@@ -37,6 +39,7 @@ impl History {
             messages: Vec::new(),
             root: root.to_owned(),
             is_loaded: false,
+            knows_secrets: false,
             path: None,
         }
     }
@@ -75,6 +78,10 @@ impl History {
             return Ok(());
         }
         if let Some(path) = self.path.take() {
+            // Each turn learns the workspace's secrets, but the first message is saved before any turn.
+            if !std::mem::replace(&mut self.knows_secrets, true) {
+                Workspace::new(&self.root).learn_secrets();
+            }
             let entry = [self.root.to_string_lossy(), redact::text(message)];
             append(&path, &(to_json(&entry) + "\n")).cannot("write", path.display())?;
             self.path = Some(path);

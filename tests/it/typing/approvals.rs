@@ -1,0 +1,196 @@
+//! One key answers a question, and nothing else does.
+
+use super::{Chat, WIDTHS, squeezed};
+use crate::support::*;
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// A model that gives each reply only when it is told to. Its requests cannot be looked at while it holds one.
+fn slow_model(replies: Vec<Reply>) -> (Server, mpsc::Sender<()>) {
+    let (go, told) = mpsc::channel();
+    let mut replies = replies.into_iter();
+    let server = Server::new(move |request| {
+        if !request.path.ends_with("/chat/completions") {
+            return http(404, "{}");
+        }
+        let _ = told.recv();
+        replies.next().unwrap_or(say("Done."))
+    });
+    (server, go)
+}
+
+impl Chat<'_> {
+    #[track_caller]
+    fn asks_about(&self, subject: &str) -> &Self {
+        self.until(subject, |screen| {
+            let screen = squeezed(screen);
+            let after = screen
+                .rsplit_once(&squeezed(subject))
+                .map_or("", |(_, after)| after);
+            after.ends_with("[r]eason:") && after.matches('?').count() == 1
+        })
+    }
+
+    /// kodr takes no answer from someone who is still typing.
+    fn pauses(&self) -> &Self {
+        std::thread::sleep(Duration::from_millis(700));
+        self
+    }
+}
+
+#[test]
+fn one_key_says_yes_no_why_not_or_always() {
+    for columns in WIDTHS.into_iter().filter(|_| is_installed("tmux")) {
+        let project = Project::new(&[]);
+        let file = |name: &str| write(name, &format!("text of {name}\n"));
+        let server = Server::script([
+            file("a"),
+            file("b"),
+            file("c"),
+            file("d"),
+            file("e"),
+            command("echo x >> log"),
+            command("echo x >> log"),
+            command("echo z >> log"),
+            say("Done."),
+            file("f"),
+            say("Done."),
+            file("g"),
+        ]);
+        let chat = Chat::open(&project, &server, columns);
+        chat.keys(&["go", "Enter"])
+            .asks_about("+text of a")
+            .keys(&["y"]);
+        chat.asks_about("+text of b").keys(&["n"]);
+        chat.asks_about("+text of c")
+            .keys(&["r", "oops"])
+            .ends_with("No, because: oops")
+            .keys(&["Escape"]);
+        chat.asks_about("because: oops")
+            .keys(&["r", "call it", "Home", "please ", "End", " d", "Enter"]);
+        chat.asks_about("+text of d").keys(&["a"]);
+        // All edits are no licence for commands, and one command is none for another.
+        chat.asks_about("$ echo x >> log").keys(&["a"]);
+        chat.asks_about("$ echo z >> log")
+            .keys(&["Escape"])
+            .ends_with("full\nkodr>");
+        assert_has(server.chats()[3].last(), &["declined", "please call it d"]);
+        assert_has(&chat.terminal.text(), &["+text of e"]);
+
+        chat.keys(&["more"]).sends("more");
+        chat.keys(&["/mode dry-run", "Enter"]).shows("| dry-run |");
+        chat.keys(&["/mode ask", "Enter"])
+            .shows("kodr> /mode ask")
+            .ends_with("kodr>");
+        chat.keys(&["last", "Enter"])
+            .asks_about("+text of g")
+            .keys(&["C-c"])
+            .ends_with("kodr>");
+        let written: String = "abcdefg"
+            .chars()
+            .filter(|name| project.has(&name.to_string()))
+            .collect();
+        assert_eq!(
+            (written.as_str(), project.read("log").as_str()),
+            ("adef", "x\nx\n")
+        );
+        assert_eq!(server.chats().len(), 12);
+    }
+}
+
+#[test]
+fn keys_that_were_not_meant_as_an_answer_approve_nothing_and_are_not_lost() {
+    for columns in WIDTHS.into_iter().filter(|_| is_installed("tmux")) {
+        let project = Project::new(&[]);
+        let (server, go) = slow_model(vec![write("a", "new\n")]);
+        let chat = Chat::open(&project, &server, columns);
+        chat.keys(&["go", "Enter"]).shows("waiting");
+        chat.keys(&["y", "Enter"])
+            .shows("next: y↵")
+            .pastes("a\ny\n")
+            .shows("[paste]");
+        // This paste is still arriving when the question comes.
+        chat.bytes("\x1b[200~y");
+        drop(go);
+        chat.asks_about("+new")
+            .bytes("y\x1b[201~")
+            .shows("That was no answer.");
+        chat.pauses()
+            .pastes("y")
+            .pauses()
+            .keys(&["also this"])
+            .pauses()
+            .keys(&["you"])
+            .pauses();
+        assert_eq!((project.has("a"), server.chats().len()), (false, 1));
+
+        chat.keys(&["Escape"]);
+        chat.ends_with("also thisyou")
+            .sends("y\na\ny\nyyyalso thisyou");
+        assert!(!project.has("a"));
+    }
+}
+
+#[test]
+fn a_whole_word_and_enter_answer_only_one_question() {
+    if is_installed("tmux") {
+        let project = Project::new(&[]);
+        let script = [
+            write("a", "one\n"),
+            command("touch b"),
+            command("touch c"),
+            say("Done."),
+            write("d", "two\n"),
+            say("Done."),
+            say("Done."),
+        ];
+        let server = Server::script(script);
+        let chat = Chat::open(&project, &server, 120);
+        chat.keys(&["go", "Enter"])
+            .asks_about("+one")
+            .keys(&["yes", "Enter"]);
+        chat.asks_about("$ touch b").keys(&["always", "Enter"]);
+        chat.asks_about("$ touch c")
+            .keys(&["no", "Enter"])
+            .ends_with("full\nkodr>");
+        assert_eq!(
+            ["a", "b", "c"].map(|name| project.has(name)),
+            [true, true, false]
+        );
+        assert_eq!(server.chats().len(), 4);
+
+        // A word that only starts like the rest of "yes" is the next message.
+        chat.keys(&["again", "Enter"])
+            .asks_about("+two")
+            .keys(&["y"])
+            .ends_with("full\nkodr>");
+        chat.keys(&["estimate it"]).sends("estimate it");
+    }
+}
+
+#[test]
+fn a_message_typed_while_the_model_works_is_sent_next_unless_the_turn_is_stopped() {
+    if is_installed("tmux") {
+        let project = Project::new(&[]);
+        let (server, go) = slow_model(Vec::new());
+        let chat = Chat::open(&project, &server, 120);
+        chat.keys(&["first", "Enter"]).shows("waiting");
+        chat.keys(&["secnd", "Left", "Left", "o", "Enter"])
+            .shows("↵");
+        assert_lacks(&chat.screen(), &["^["]);
+        go.send(()).unwrap();
+        chat.shows("kodr> second [waiting");
+
+        // More than the terminal itself holds, so Ctrl-C gets through only if kodr keeps reading.
+        let long = "word ".repeat(3000) + "end";
+        chat.pastes(&long)
+            .keys(&["Enter"])
+            .shows("[paste]↵")
+            .keys(&["C-c"])
+            .shows("word end");
+        drop(go);
+        server.await_chats(2);
+        assert_eq!(server.last_chat().last(), "second");
+        chat.sends(&long);
+    }
+}
