@@ -12,6 +12,7 @@ mod replay;
 #[allow(dead_code, unused_imports)] // Shared with the tests, which use the rest.
 #[path = "../it/support/mod.rs"]
 mod support;
+mod typing;
 
 type Scenario = (&'static str, fn());
 
@@ -26,6 +27,7 @@ const SCENARIOS: &[Scenario] = &[
     ("stats", conversations::many_runs),
     ("command", commands::commands),
     ("rehearsal", commands::rehearsals),
+    ("typing", typing::typing),
     ("limit", limits::limits),
     ("growth", growth::growth),
 ];
