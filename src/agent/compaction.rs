@@ -41,7 +41,8 @@ impl Agent<'_> {
 
         // First way: the old turns lose their bulk.
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
-        let images = self.images_to_keep(&original[..original.len() - latest.len()], latest, limit);
+        let room = (limit / 2).min(free * 3 / 4);
+        let images = self.images_to_keep(&original[..original.len() - latest.len()], latest, room);
         let free = free.saturating_sub(images.iter().map(Image::tokens).sum());
         let mut thinned: Vec<Message> = old
             .iter()

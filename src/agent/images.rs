@@ -71,18 +71,17 @@ impl Agent<'_> {
             .notice(&format!("{reason}, so it is not sent {}", some_of(&names)));
     }
 
-    /// For compaction: the user's images in the `old` messages, as many of the newest as fit half of `limit` beside
+    /// For compaction: the user's images in the `old` messages, as many of the newest as fit `room` beside
     /// those of the `latest`. A tool's image is not kept, since the tool can give it again.
     pub(super) fn images_to_keep(
         &self,
         old: &[Message],
         latest: &[Message],
-        limit: usize,
+        room: usize,
     ) -> Vec<Image> {
         let is_users =
             |message: &&Message| message.role == Role::User && !message.images.is_empty();
-        let mut room =
-            (limit / 2).saturating_sub(latest.iter().filter(is_users).map(tokens_of).sum());
+        let mut room = room.saturating_sub(latest.iter().filter(is_users).map(tokens_of).sum());
         let mut kept = Vec::new();
         for image in old
             .iter()

@@ -131,7 +131,9 @@ impl ToolContext {
             access,
             path: call.path(),
         });
-        self.outcome = None;
+        // A call that Ctrl-C stopped may have left these.
+        (self.outcome, self.keeps_result) = (None, false);
+        self.images.clear();
         let is_captured = matches!(access, Some(Access::Command | Access::External));
         let earlier = is_captured.then(|| self.workspace.draft.changes.clone());
 
