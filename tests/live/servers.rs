@@ -259,3 +259,37 @@ fn ollama_with_a_small_window_never_drops_the_task() {
                 .all(|request| request.raw.contains("add up the columns"))
     );
 }
+
+#[test]
+#[ignore = "needs a real server"]
+fn both_servers_say_that_a_text_model_has_no_vision() {
+    for (kind, provider) in [("llama", "generic"), ("ollama", "ollama")] {
+        let (live, project) = (Live::start(kind, "4096"), Project::new(&[]));
+        project.write("circle.png", include_bytes!("circle.png"));
+        live.kodr(
+            &project,
+            provider,
+            &["--file", "circle.png", "What is this?"],
+        )
+        .exits(2)
+        .says(&["smol has no vision"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a real server"]
+fn a_vision_model_sees_an_image_and_a_damaged_one_costs_one_turn() {
+    let (live, project) = (Live::start("vision", "8192"), Project::new(&[]));
+    let circle = include_bytes!("circle.png");
+    project.write("circle.png", circle);
+    project.write("cut.png", &circle[..100]);
+    let ask = |arguments: &[&str]| live.kodr(&project, "generic", arguments);
+    let answer = ask(&["--file", "circle.png", "What colour is the circle?"])
+        .ok()
+        .stdout;
+    assert_has(&answer.to_lowercase(), &["red"]);
+    ask(&["-c", "--file", "cut.png", "And this one?"])
+        .exits(1)
+        .says(&["goes on without cut.png"]);
+    ask(&["-c", "Is the shape round or square?"]).ok();
+}
