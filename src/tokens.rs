@@ -53,6 +53,22 @@ static CLASSES: [usize; 256] = {
     classes
 };
 
+const END_OF_MARK: &str = " bytes left out]\n";
+
+/// How many bytes `text` stands for. It may have been cut before, and the mark of that cut counts for what it hides.
+fn bytes_behind(text: &str) -> u64 {
+    let mut bytes = text.len() as u64;
+    for (end, _) in text.match_indices(END_OF_MARK) {
+        let before = text[..end].trim_end_matches(|c: char| c.is_ascii_digit());
+        let digits = &text[before.len()..end];
+        if let (true, Ok(hidden)) = (before.ends_with("\n["), digits.parse()) {
+            let mark = "\n[".len() + digits.len() + END_OF_MARK.len();
+            bytes = bytes.saturating_sub(mark as u64).saturating_add(hidden);
+        }
+    }
+    bytes
+}
+
 /// Space for text, in bytes and in tokens. Whichever runs out first ends it.
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -135,10 +151,8 @@ impl Budget {
         budget.spend("\n[0000000000 bytes left out]\n");
         let start = budget.divided_by(2).head(text);
         let end = budget.divided_by(2).shrink(&text[start.len()..], tail);
-        format!(
-            "{start}\n[{} bytes left out]\n{end}",
-            text.len() - start.len() - end.len()
-        )
+        let missing = bytes_behind(&text[start.len()..text.len() - end.len()]);
+        format!("{start}\n[{missing}{END_OF_MARK}{end}")
     }
 
     fn shrink(self, text: &str, cut: fn(&str, usize) -> &str) -> &str {

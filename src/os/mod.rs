@@ -19,9 +19,11 @@ pub use bytes::{find, find_byte};
 pub use listener::{listen, stop_listening, take_standard_streams};
 pub use poll::{Ready, Watch, sleep, wait, wait_any};
 pub use regex::PosixRegex;
+#[cfg(target_os = "linux")]
+pub use signals::pass_term_to;
 pub use signals::{
-    ProcessGroup, catch_signals, despite_interrupt, detach, forget_ctrl_c, interrupted,
-    set_cancelled,
+    ProcessGroup, ask_group_to_end, catch_signals, despite_interrupt, detach, forget_ctrl_c,
+    group_exists, interrupted, set_cancelled,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
 pub use terminal::{

@@ -113,7 +113,7 @@ impl ProcessGroup {
 
     pub fn ask_to_end(&self) {
         // The slot holds its leader for as long as this lives.
-        kill(-self.slot.load(SeqCst), SIGTERM);
+        ask_group_to_end(self.slot.load(SeqCst));
     }
 }
 
@@ -129,4 +129,28 @@ fn end_group(slot: &AtomicI32) {
     if leader != 0 {
         kill(-leader, SIGKILL);
     }
+}
+
+/// Returns whether the group has any process.
+pub fn ask_group_to_end(leader: i32) -> bool {
+    kill(-leader, SIGTERM) == 0
+}
+
+pub fn group_exists(leader: i32) -> bool {
+    kill(-leader, 0) == 0
+}
+
+#[cfg(target_os = "linux")]
+static HEIR: AtomicI32 = AtomicI32::new(0);
+
+/// For a forked process that only waits for `child`: SIGTERM goes on to that child's group, and counts as an interrupt.
+#[cfg(target_os = "linux")]
+pub fn pass_term_to(child: i32) {
+    extern "C" fn pass_on(number: c_int) {
+        CAUGHT_SIGNAL.store(number, SeqCst);
+        ask_group_to_end(HEIR.load(SeqCst));
+    }
+    HEIR.store(child, SeqCst);
+    // SAFETY: the handler uses only atomics and an async-signal-safe call.
+    unsafe { signal(SIGTERM, pass_on as *const () as usize) };
 }

@@ -3,6 +3,7 @@
 use crate::os::{self, ProcessGroup};
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
 
 /// Runs in the new process, before its program does.
 pub type Prepare = Box<dyn Fn() -> io::Result<()> + Send + Sync>;
@@ -41,6 +42,32 @@ impl Child {
         if let Some(group) = &self.group {
             group.ask_to_end();
         }
+    }
+
+    /// Like `status`, but what the program has started lives on. `end` must come next.
+    pub(super) fn status_of_leader(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.process.try_wait()
+    }
+
+    /// Sends TERM, and KILL to whatever is left after `grace`. Returns whether there was anything to end.
+    pub(super) fn end(mut self, grace: Duration, meanwhile: &mut dyn FnMut()) -> bool {
+        let leader = self.process.id() as i32;
+        let had_processes = os::ask_group_to_end(leader);
+        await_end_of_group(leader, grace, &mut || {
+            // Until it is reaped, a process that has ended is still in its group.
+            let _ = self.process.try_wait();
+            meanwhile();
+        });
+        had_processes
+    }
+}
+
+/// The shell may die at once while git, below it, still tidies up. So it is the whole group that is awaited.
+pub(super) fn await_end_of_group(leader: i32, limit: Duration, meanwhile: &mut dyn FnMut()) {
+    let started = Instant::now();
+    while os::group_exists(leader) && started.elapsed() < limit {
+        os::sleep(Duration::from_millis(2));
+        meanwhile();
     }
 }
 

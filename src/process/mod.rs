@@ -6,12 +6,14 @@ pub mod child;
 pub mod confinement;
 mod live;
 mod output;
+mod redraws;
+mod withheld;
 
 use crate::error::{Cannot, Error, Result};
 use crate::event::Front;
 use crate::os::{self, Ready};
 use crate::settings::CommandSettings;
-use crate::{fail, keys};
+use crate::{fail, keys, prompt};
 use child::{Child, Prepare};
 use live::LiveOutput;
 use output::BoundedOutput;
@@ -21,6 +23,7 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
+use withheld::Withheld;
 
 /// What common tools need. Credentials are not among them, nor proxies, whose addresses may hold passwords.
 #[rustfmt::skip]
@@ -34,6 +37,29 @@ const ALLOWED_VARIABLES: &[&str] = &[
     "JAVA_HOME",
 ];
 
+/// With no terminal, an editor or a pager would wait until the time-out. So git's own choice of editor is overridden,
+/// in the way that `git -c` and GIT_EDITOR can override again. Git quotes the failed editor, and so shows the advice.
+const NO_TERMINAL: &[(&str, &str)] = &[
+    ("TERM", "dumb"),
+    ("NO_COLOR", "1"),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("EDITOR", "false"),
+    ("HGEDITOR", "false"),
+    (
+        "GIT_CONFIG_PARAMETERS",
+        "'core.editor=false # no editor here; GIT_EDITOR=true takes the text as it is' \
+         'sequence.editor=false # no editor here; set GIT_SEQUENCE_EDITOR to a command'",
+    ),
+];
+/// Not from the PATH, which may lead into the workspace.
+const PLACES_OF_BASH: &[&str] = &["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"];
+pub const POSIX_SHELL: &str = "/bin/sh";
+
+/// The time between TERM and KILL, in which git removes its lock.
+const GRACE: Duration = Duration::from_secs(2);
+/// The same for what a finished command has left running. It is shorter, since it may come after every command.
+const GRACE_FOR_JOBS: Duration = Duration::from_millis(500);
 /// How often a quiet command is asked whether it has ended. A background process may keep its pipe open.
 const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// Enough to empty the largest pipe. A process that has escaped its group may go on writing for ever.
@@ -98,6 +124,11 @@ impl CommandOutput {
         self.status?.code()
     }
 
+    /// On a line of its own.
+    pub fn add_note(&mut self, note: &str) {
+        self.output = format!("{}\n{note}", self.output.trim_end());
+    }
+
     pub fn verdict(&self) -> String {
         let Some(status) = self.status else {
             return "timed out, and was ended (--command-timeout)".to_owned();
@@ -120,17 +151,27 @@ pub fn trusted(name: &str) -> Command {
 
 /// A script that a model may have written, or may have changed the code of. It gets only the allowed variables.
 pub fn shell(script: &str, folder: &Path, settings: &CommandSettings) -> Command {
-    let mut command = restricted("/bin/sh", folder, settings);
+    in_shell(usual_shell(), script, folder, settings)
+}
+
+pub fn in_shell(shell: &str, script: &str, folder: &Path, settings: &CommandSettings) -> Command {
+    let mut command = restricted(shell, folder, settings);
     // The last is `$0`, so that an argument which the caller adds is `$1`.
-    command.args(["-c", "--", script, "/bin/sh"]);
+    command.args(["-c", "--", script, shell]);
     command
+}
+
+/// Bash where there is one, since that is what models write.
+pub fn usual_shell() -> &'static str {
+    let bash = PLACES_OF_BASH.iter().find(|path| Path::new(path).is_file());
+    bash.unwrap_or(&POSIX_SHELL)
 }
 
 /// A program that does what a model asks of it. It too gets only the allowed variables.
 pub fn restricted(program: &str, folder: &Path, settings: &CommandSettings) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder);
-    command.env_clear().env("TERM", "dumb").env("NO_COLOR", "1");
+    command.env_clear().envs(NO_TERMINAL.iter().copied());
     // Python trusts its cache if a file has the same size and second, which a quick edit can have.
     command.env("PYTHONDONTWRITEBYTECODE", "1");
     let asked_for = settings.env.iter().map(String::as_str);
@@ -175,6 +216,7 @@ fn run_to_end(
 ) -> Result<CommandOutput> {
     let name = command.get_program().to_string_lossy().into_owned();
     let mut pipe = merge_output(&mut command).cannot("make a pipe for", &name)?;
+    let withheld = limits.is_shown.then(|| Withheld::from(&command));
     let started = Child::spawn(command, prepare);
     if started.is_err()
         && let Ok(cause) = io::read_to_string(&mut pipe)
@@ -182,12 +224,21 @@ fn run_to_end(
     {
         fail!("{cause}");
     }
-    let child = started.cannot("start", &name)?;
+    let mut child = started.cannot("start", &name)?;
 
     let mut output = BoundedOutput::new(limits.kept_bytes);
     output.live = limits.is_shown.then(|| LiveOutput::new(front));
-    let status = supervise(child, &mut pipe, &mut output, limits.seconds, front)
+    // What kodr reads for its own ends must stay exact.
+    output.screen = limits.is_shown.then(Default::default);
+    let status = supervise(&mut child, &mut pipe, &mut output, limits.seconds, front)
         .cannot("wait for", &name)?;
+    let grace = if status.is_some() {
+        GRACE_FOR_JOBS
+    } else {
+        GRACE
+    };
+    // The pipe is emptied meanwhile, or last words could block. If that fails, it does so again below.
+    let had_processes = child.end(grace, &mut || _ = read_what_is_left(&mut pipe, &mut output));
     read_what_is_left(&mut pipe, &mut output).cannot("read the output of", &name)?;
     if let Some(live) = &mut output.live {
         live.finish();
@@ -195,10 +246,19 @@ fn run_to_end(
     if os::interrupted() {
         return Err(Error::interrupted());
     }
-    Ok(CommandOutput {
+    let mut finished = CommandOutput {
         status,
         output: output.into_text(),
-    })
+    };
+    if limits.is_shown && had_processes && status.is_some() {
+        finished.add_note(prompt!("background_ended"));
+    }
+    if !finished.succeeded()
+        && let Some(note) = withheld.and_then(|withheld| withheld.explain(&finished.output, front))
+    {
+        finished.add_note(&note);
+    }
+    Ok(finished)
 }
 
 /// One pipe takes both streams, so that their lines keep their order.
@@ -208,9 +268,9 @@ fn merge_output(command: &mut Command) -> io::Result<PipeReader> {
     Ok(reader)
 }
 
-/// Gathers output until `child` exits, its time is up, or the user interrupts. Then `child` is dropped, which ends it.
+/// Gathers output until `child` exits, its time is up, or the user interrupts.
 fn supervise(
-    mut child: Child,
+    child: &mut Child,
     pipe: &mut PipeReader,
     output: &mut BoundedOutput,
     seconds: f64,
@@ -219,7 +279,7 @@ fn supervise(
     let started = Instant::now();
     let mut is_open = true;
     while !os::interrupted() && started.elapsed().as_secs_f64() < seconds {
-        if let Some(status) = child.status()? {
+        if let Some(status) = child.status_of_leader()? {
             return Ok(Some(status));
         }
         if let Some(live) = &mut output.live {

@@ -3,7 +3,8 @@
 use super::arguments::{Arguments, Kind, Parameter, optional, required};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
-use crate::{fail, prompt};
+use crate::workspace::names::file_name;
+use crate::{fail, process, prompt};
 
 const FOLDER_ALIASES: &[&str] = &[
     "cwd",
@@ -32,7 +33,9 @@ pub fn tool() -> Tool {
             "runterminalcmd",
             "terminal",
         ],
-        description: prompt!("tools/run_command").into(),
+        description: prompt!("tools/run_command")
+            .replace("SHELL", file_name(process::usual_shell()))
+            .into(),
         parameters: vec![
             required("command", Kind::Text, &["cmd", "script"]),
             Parameter {
@@ -53,7 +56,10 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let script = in_folder(tools, arguments.text("workdir"), command)?;
     let (finished, changes) = tools.run_for_model(&script)?;
     tools.outcome = Some(finished.verdict());
-    let status = format!("[{}]{changes}", finished.verdict());
+    let mut status = format!("[{}]{changes}", finished.verdict());
+    if finished.succeeded() && only_prepares(command) {
+        status = format!("{status}\n{}", prompt!("new_shell"));
+    }
     let mut budget = tools.budget;
     budget.spend(&status);
     Ok(
@@ -75,4 +81,37 @@ fn in_folder(tools: &ToolContext, folder: &str, command: &str) -> Result<String>
     // With `&&`, whatever follows a `;` in the command would run in the root if `cd` failed.
     let quoted = resolved.replace('\'', "'\\''");
     Ok(format!("cd './{quoted}' || exit; {command}"))
+}
+
+/// Whether the script ends by setting its shell up, which is of use only if the model expects that shell to last.
+fn only_prepares(script: &str) -> bool {
+    const SETTING: &[&str] = &[
+        "cd", "pushd", "export", "unset", "source", ".", "alias", "umask", "ulimit", "set",
+    ];
+    const LOOKING: &[&str] = &["echo", "pwd", "ls", "which", "printenv"];
+    for statement in without_quotes(script).rsplit([';', '&', '\n']) {
+        match statement.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => {}
+            [first, ..] if LOOKING.contains(&first) => {}
+            [first, ..] if SETTING.contains(&first) => return true,
+            [assignment] => return assignment.contains('='),
+            [_, "activate", ..] | ["nvm", "use", ..] => return true,
+            _ => return false,
+        }
+    }
+    false
+}
+
+fn without_quotes(script: &str) -> String {
+    let mut open = None;
+    let is_outside = |character: &char| {
+        let was_outside = open.is_none();
+        match (open, *character) {
+            (None, '"' | '\'') => open = Some(*character),
+            (Some(quote), _) if quote == *character => open = None,
+            _ => {}
+        }
+        was_outside
+    };
+    script.chars().filter(is_outside).collect()
 }

@@ -73,7 +73,7 @@ fn a_time_out_ends_the_whole_group_and_a_background_child_causes_no_hang() {
     await_end(&project, "pid");
     assert_has(
         &result(&project, "sleep 300 & echo $! > pid; echo left", &[]),
-        &["left\n[exit code 0]"],
+        &["left\n", "[exit code 0]"],
     );
     await_end(&project, "pid");
 }

@@ -38,6 +38,7 @@ mod rehearsal;
 mod returned;
 mod run;
 mod search;
+mod shells;
 mod skills;
 mod storage;
 mod support;

@@ -73,6 +73,18 @@ pub fn wait_for(pid: i32) -> i32 {
         .expect("a process that has ended has a code or a signal")
 }
 
+/// Reaps the children that have ended. Returns whether any is still running.
+pub fn has_running_child() -> bool {
+    const WNOHANG: c_int = 1;
+    loop {
+        match waitpid(ANY_CHILD, &mut 0, WNOHANG) {
+            0 => return true,
+            -1 => return false,
+            _ => {}
+        }
+    }
+}
+
 /// Kills a child, and waits for it.
 pub fn end_child(pid: i32) {
     // Waiting for a child that may not be killed would take for ever.
@@ -87,13 +99,14 @@ pub fn end_of(pid: i32) -> io::Result<OwnedFd> {
     unsafe { new_descriptor(syscall(SYS_PIDFD_OPEN, c_long::from(pid), 0 as c_long)) }
 }
 
-/// Closes every file, so that nobody waits on this process's copy of a pipe or a lock. Then exits with `wait`'s code.
+/// Closes all but the standard streams, so that nobody waits on this process's copy of a pipe or a lock. Then exits
+/// with `wait`'s code.
 pub fn close_files_and(wait: &dyn Fn() -> i32) -> ! {
     // SAFETY: this never returns to the code that owns the files.
     unsafe {
         syscall(
             SYS_CLOSE_RANGE,
-            0 as c_long,
+            3 as c_long,
             c_long::from(c_int::MAX),
             0 as c_long,
         )

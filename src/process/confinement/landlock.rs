@@ -4,7 +4,7 @@
 //! kodr's child waits; its child is the reaper, which stands in for a pid namespace; and that one's child is the
 //! command.
 
-use super::{DEVICES, Setup, continue_in_child};
+use super::{DEVICES, Setup, continue_in_child, wait_for_command};
 use crate::error::{Cannot, Error, Result};
 use crate::event::Front;
 use crate::os::linux::landlock::{Access, Ruleset};
@@ -128,7 +128,7 @@ fn continue_under_reaper() -> Result<()> {
 /// Returns the command's exit code, once nothing that it started is left.
 fn reap(command: i32, leader: i32) -> i32 {
     let code = match ends_first(command, leader) {
-        Ok(true) => processes::wait_for(command),
+        Ok(true) => wait_for_command(command),
         _ => 1,
     };
     // Each child that is ended hands its own children over, for the next round.

@@ -8,10 +8,12 @@ pub mod mount_table;
 pub mod namespaces;
 mod passages;
 
-use super::{CommandOutput, Limits};
+use super::child::await_end_of_group;
+use super::{CommandOutput, GRACE, GRACE_FOR_JOBS, Limits};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::os::linux::processes;
+use crate::{os, prompt};
 use std::io::{self, Write};
 use std::process::Command;
 
@@ -42,7 +44,24 @@ fn run(command: Command, confine: Setup, limits: Limits, front: Front) -> Result
 /// Returns in a new child. This process stays behind, and exits with what `wait` makes of the child's id.
 fn continue_in_child(wait: &dyn Fn(i32) -> i32) -> Result<()> {
     match processes::fork().cannot("start", "the rehearsal's processes")? {
-        Some(child) => processes::close_files_and(&|| wait(child)),
+        Some(child) => {
+            os::pass_term_to(child);
+            processes::close_files_and(&|| wait(child))
+        }
         None => Ok(()),
     }
+}
+
+/// Gives the command's exit code. kodr cannot reach the command's group, so this does for it what `Child::end` does.
+fn wait_for_command(command: i32) -> i32 {
+    let code = processes::wait_for(command);
+    let mut grace = GRACE;
+    // After a time-out or Ctrl-C, the group has had its TERM already.
+    if !os::interrupted() && processes::has_running_child() {
+        let _ = writeln!(io::stderr(), "\n{}", prompt!("background_ended")); // It fails only if kodr is gone.
+        os::ask_group_to_end(command);
+        grace = GRACE_FOR_JOBS;
+    }
+    await_end_of_group(command, grace, &mut || _ = processes::has_running_child());
+    code
 }

@@ -6,7 +6,7 @@
 
 use super::mount_table::MountTable;
 use super::passages::{self, Passage, path_of};
-use super::{DEVICES, Setup, continue_in_child};
+use super::{DEVICES, Setup, continue_in_child, wait_for_command};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::os::linux::mounts::{self, Flags, mount};
@@ -77,7 +77,7 @@ impl Namespaces {
         }
         // The old working folder is the real one, under the overlay.
         std::env::set_current_dir(&self.workspace).cannot("enter", self.workspace.display())?;
-        continue_in_child(&processes::wait_for)?;
+        continue_in_child(&wait_for_command)?;
         // Otherwise `kill 0` in a script would reach the waiting processes too.
         processes::new_session().cannot("start", "a session")?;
         processes::give_up_privileges().cannot("give up", "privileges")

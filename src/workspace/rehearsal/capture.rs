@@ -266,8 +266,9 @@ impl Rehearsal {
     }
 
     fn ask_git(&self, place: Place, script: &str, front: Front) -> Result<Option<String>> {
+        // Not bash, whose warning about a missing locale would become a part of the answer.
         let (command, limits) = (
-            self.shell(script),
+            self.shell(crate::process::POSIX_SHELL, script),
             Limits::for_test(&self.settings).unshown(),
         );
         let answer = match place {

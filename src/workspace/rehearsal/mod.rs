@@ -235,8 +235,8 @@ impl Rehearsal {
         &self.caveats
     }
 
-    fn shell(&self, script: &str) -> Command {
-        let mut command = process::shell(script, &self.root, &self.settings);
+    fn shell(&self, shell: &str, script: &str) -> Command {
+        let mut command = process::in_shell(shell, script, &self.root, &self.settings);
         // Otherwise a mere `git status` writes to .git, and every later pass would have to name that.
         command.env("GIT_OPTIONAL_LOCKS", "0");
         // An overlay is a file system of its own, at whose edge git would stop looking for the repository.
@@ -270,7 +270,7 @@ impl Rehearsal {
         let setup = self
             .staging
             .plan(workspace, purpose, has_news, &*self.view)?;
-        let mut command = self.shell(script);
+        let mut command = self.shell(process::usual_shell(), script);
         command.args(arguments);
         let finished = self.view.run(command, setup, limits, front);
         // After Ctrl-C too: a chat goes on, and its next command must not take these writes for its own.
