@@ -59,7 +59,14 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         ),
     };
     if current.as_ref() == Some(&next) {
-        return Ok(format!("{path} already has this content; nothing changed."));
+        let advice = if content.contains("\r\n") == next.text().contains("\r\n") {
+            ""
+        } else {
+            r#" It keeps its line endings. To convert them, call edit_file with "\r\n", "\n" and replace_all."#
+        };
+        return Ok(format!(
+            "{path} already has this content; nothing changed.{advice}"
+        ));
     }
     let verb = if current.is_some() {
         "Replaced"

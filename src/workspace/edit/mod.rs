@@ -126,6 +126,15 @@ fn with_final_newline_lent(file: &[u8], old: &str, new: &str, replace_all: bool)
 
 fn patches_for(reading: &Reading, body: &[u8], replace_all: bool) -> Result<Vec<Patch>> {
     let Reading { old, new, .. } = reading;
+    if is_conversion(old, new) {
+        let mut patches = exact(body, old.as_bytes(), new, replace_all);
+        for patch in &mut patches {
+            patch.text = new.as_bytes().to_vec();
+        }
+        if !patches.is_empty() {
+            return Ok(patches);
+        }
+    }
     let mut patches = exact(body, old.as_bytes(), new, replace_all);
     if patches.is_empty() && old.contains('\n') {
         let other_ending = if old.contains("\r\n") { "\n" } else { "\r\n" };
@@ -153,6 +162,11 @@ fn patches_for(reading: &Reading, body: &[u8], replace_all: bool) -> Result<Vec<
         patches.retain(|patch| covers_lines(body, &patch.range, old.ends_with('\n')));
     }
     Ok(patches)
+}
+
+/// New text usually takes the file's line endings. An edit that changes nothing else must be about them.
+fn is_conversion(old: &str, new: &str) -> bool {
+    (old.contains('\r') || new.contains('\r')) && with_ending(old, "\n") == with_ending(new, "\n")
 }
 
 fn is_blank(byte: &u8) -> bool {
