@@ -48,17 +48,29 @@ pub fn unified<'a>(changes: impl Iterator<Item = (&'a str, Side<'a>, Side<'a>)>)
         } else {
             &mut diff.text
         };
-        let tally = write_file(text, path, before, after);
-        if tally.fell_back {
-            diff.notices.push(format!(
-                "{path}: a changed stretch is over the diff's limit of {} lines, \
-                 so it shows as all removed and all added",
-                thousands(lcs::MAX_LINES as u64)
-            ));
-        }
+        let tally = write_file(text, [path, path], before, after);
         diff.note_file(path, remark(before, after), tally);
     }
     diff.text.append(&mut git_text);
+    diff
+}
+
+/// A file that has moved, with whatever else has changed in it.
+pub fn rename(from: &str, to: &str, before: Side, after: Side) -> Diff {
+    let header = format!(
+        "diff --git {} {}\n{}rename from {}\nrename to {}\n",
+        quoted(from, true),
+        quoted(to, true),
+        detail(before, after),
+        quoted(from, false),
+        quoted(to, false)
+    );
+    let mut diff = Diff {
+        text: header.into_bytes(),
+        ..Diff::default()
+    };
+    let tally = write_file(&mut diff.text, [from, to], before, after);
+    diff.note_file(&format!("{from} => {to}"), "moved", tally);
     diff
 }
 
@@ -74,7 +86,25 @@ impl Diff {
         self.decoded.as_ref().unwrap_or(&self.text)
     }
 
+    /// Only a part with git's headers may follow another such part.
+    pub fn append(&mut self, mut part: Diff) {
+        if self.decoded.is_some() || part.decoded.is_some() {
+            let decoded = self.decoded.get_or_insert_with(|| self.text.clone());
+            decoded.extend_from_slice(part.readable());
+        }
+        self.text.append(&mut part.text);
+        self.notices.append(&mut part.notices);
+        self.files.append(&mut part.files);
+    }
+
     fn note_file(&mut self, path: &str, remark: &'static str, tally: Tally) {
+        if tally.fell_back {
+            self.notices.push(format!(
+                "{path}: a changed stretch is over the diff's limit of {} lines, \
+                 so it shows as all removed and all added",
+                thousands(lcs::MAX_LINES as u64)
+            ));
+        }
         match self.files.last_mut() {
             // A file that replaces a link, or the other way round, is a removal and then an addition.
             Some(removal) if removal.path == path => {
@@ -139,17 +169,19 @@ fn contents(side: Side<'_>) -> &[u8] {
     side.map_or(&[], |(bytes, _)| bytes)
 }
 
-fn write_file(text: &mut Vec<u8>, path: &str, before: Side, after: Side) -> Tally {
+fn write_file(text: &mut Vec<u8>, [from, to]: [&str; 2], before: Side, after: Side) -> Tally {
     if contents(before) == contents(after) {
         return Tally::default();
     }
-    let name = |side: Side| match side {
+    let name = |path: &str, side: Side| match side {
         None => "/dev/null".to_owned(),
         // Without the tab, `patch` would end the name at its first space.
         Some(_) if path.contains(' ') => quoted(path, false) + "\t",
         Some(_) => quoted(path, false),
     };
-    text.extend_from_slice(format!("--- {}\n+++ {}\n", name(before), name(after)).as_bytes());
+    text.extend_from_slice(
+        format!("--- {}\n+++ {}\n", name(from, before), name(to, after)).as_bytes(),
+    );
     hunks::write(text, contents(before), contents(after))
 }
 
@@ -165,8 +197,17 @@ fn needs_git_header(before: Side, after: Side) -> bool {
 }
 
 fn git_header(path: &str, before: Side, after: Side) -> String {
+    format!(
+        "diff --git {0} {0}\n{1}",
+        quoted(path, true),
+        detail(before, after)
+    )
+}
+
+/// What git's header says of the file itself.
+fn detail(before: Side, after: Side) -> String {
     // e69de29 is git's name for no bytes. `patch` needs it to tell an empty file from none.
-    let detail = match (before, after) {
+    match (before, after) {
         (None, Some(([], mode))) => format!("new file mode {mode:o}\nindex 0000000..e69de29\n"),
         (Some(([], mode)), None) => format!("deleted file mode {mode:o}\nindex e69de29..0000000\n"),
         (None, Some((_, mode))) => format!("new file mode {mode:o}\n"),
@@ -175,8 +216,7 @@ fn git_header(path: &str, before: Side, after: Side) -> String {
             format!("old mode {old:o}\nnew mode {new:o}\n")
         }
         _ => String::new(),
-    };
-    format!("diff --git {0} {0}\n{detail}", quoted(path, true))
+    }
 }
 
 /// C-style quoting, for a name that would otherwise break its header line.

@@ -108,6 +108,10 @@ fn update_draft(workspace: &mut Workspace, store: &Store, id: &str) -> Result<Fa
     }
     apply::confine(workspace)?;
 
+    for changes in workspace.edits_to_carry(apply::Direction::Apply)? {
+        fates.merged.push(changes[0].0.clone());
+        workspace.draft.changes.extend(changes);
+    }
     let mut waiting = BTreeMap::new();
     for (path, change) in workspace.draft.effective() {
         let path = path.to_owned();

@@ -138,6 +138,7 @@ impl<'a> SavedRun<'a> {
             }
             selected.extend(inside.map(String::from));
         }
+        self.workspace.draft.complete_renames(&mut selected);
         Ok(Some(selected))
     }
 

@@ -38,6 +38,7 @@ built_in! {
     write_file,
     edit_file,
     delete_file,
+    move_file,
     list_files,
     search,
     run_command,

@@ -111,9 +111,12 @@ fn shift(
     paths: &BTreeSet<String>,
 ) -> Result<Shifted> {
     let mut tries = 0;
+    let mut carried = BTreeSet::new();
     loop {
+        carry_edits(workspace, direction, paths, &mut carried)?;
         let moves = plan(workspace, direction, paths)?;
-        let shifted = save_merges(&mut workspace.draft, direction, &moves)?;
+        let mut shifted = save_merges(&mut workspace.draft, direction, &moves)?;
+        shifted.merged.extend(carried.iter().cloned());
         tries += 1;
         match write(workspace, &moves, State::Moving)? {
             None => {
@@ -128,6 +131,26 @@ fn shift(
     }
 }
 
+/// Adds to `carried` each moved file that gets edits which the user made at its other place.
+fn carry_edits(
+    workspace: &mut Workspace,
+    direction: Direction,
+    paths: &BTreeSet<String>,
+    carried: &mut BTreeSet<String>,
+) -> Result<()> {
+    for changes in workspace.edits_to_carry(direction)? {
+        let destination = changes[0].0.clone();
+        if changes.iter().all(|(path, _)| paths.contains(path)) {
+            for (path, change) in changes {
+                workspace.draft.set(&path, change.before, change.after)?;
+            }
+            workspace.draft.record(Entry::Merged(destination.clone()))?;
+            carried.insert(destination);
+        }
+    }
+    Ok(())
+}
+
 fn tell_of_read_only(workspace: &mut Workspace, moves: &[Move]) {
     let was_read_only = |step: &&Move| step.from.as_ref().is_some_and(File::is_read_only);
     let names = some_of(moves.iter().filter(was_read_only).map(|step| &step.path));
@@ -139,7 +162,7 @@ fn tell_of_read_only(workspace: &mut Workspace, moves: &[Move]) {
 }
 
 /// The side of a change that the disk should have, and the side that it is to get.
-fn sides(change: &Change, direction: Direction) -> (&Option<File>, &Option<File>) {
+pub(super) fn sides(change: &Change, direction: Direction) -> (&Option<File>, &Option<File>) {
     match direction {
         Direction::Apply => (&change.before, &change.after),
         Direction::Undo | Direction::Withdraw => (&change.after, &change.before),
@@ -230,31 +253,26 @@ fn write(workspace: &mut Workspace, moves: &[Move], state: State) -> Result<Opti
     outcome.and_then(|path| restored.map(|()| path))
 }
 
-/// One edit under `--yes` or `--ask`.
-pub(super) fn write_through(
-    workspace: &mut Workspace,
-    path: &str,
-    current: Option<File>,
-    next: Option<File>,
-) -> Result<()> {
+/// One edit or move under `--yes` or `--ask`.
+pub(super) fn write_through(workspace: &mut Workspace, moves: &[Move]) -> Result<()> {
     let _lock = lock(&workspace.root)?;
-    let before = way_back(&mut workspace.draft, path, &current)?;
-    workspace
-        .draft
-        .announce(path, before.clone(), next.clone())?;
-    let moves = [Move {
-        path: path.to_owned(),
-        from: current.clone(),
-        to: next,
-    }];
-    let outcome = write(workspace, &moves, State::Applied);
-    if let Ok(None) = outcome {
-        workspace.draft.forget_replaced(path);
-        return Ok(());
+    let mut ways_back = Vec::new();
+    for Move { path, from, to } in moves {
+        let before = way_back(&mut workspace.draft, path, from)?;
+        workspace.draft.announce(path, before.clone(), to.clone())?;
+        ways_back.push(before);
     }
-    workspace.draft.set(path, before, current)?;
-    outcome?;
-    fail!("{path} changed a moment ago; read it again")
+    let outcome = write(workspace, moves, State::Applied);
+    for (Move { path, from, .. }, before) in moves.iter().zip(ways_back) {
+        match outcome {
+            Ok(None) => workspace.draft.forget_replaced(path),
+            _ => workspace.draft.set(path, before, from.clone())?,
+        }
+    }
+    match outcome? {
+        Some(path) => fail!("{path} changed a moment ago; read it again"),
+        None => Ok(()),
+    }
 }
 
 /// What undo must make of a file that holds `current`: that, less the run's changes. So whatever the user has saved

@@ -58,11 +58,13 @@ pub struct Draft {
     pub in_place: BTreeSet<String>,
     /// Paths into which apply has merged someone else's edits, so that they are no longer what was tested.
     pub merged: BTreeSet<String>,
+    /// For each place that something was moved to, where it was at first. Later changes may have outdated an entry.
+    pub(super) moved_from: BTreeMap<String, String>,
     /// Folders that the disk lacked. Undo removes those that are empty.
     pub created_folders: BTreeSet<String>,
-    /// Folders that commands made. Apply makes them too, even if no file goes into them.
+    /// Folders that commands or moves made. Apply makes them too, even if no file goes into them.
     pub added_folders: BTreeSet<String>,
-    /// Folders that commands removed. Apply removes those that are empty, and undo makes them again.
+    /// Folders that commands or moves removed. Apply removes those that are empty, and undo makes them again.
     pub removed_folders: BTreeSet<String>,
     /// What undo gives back to folders that commands removed or gave another mode.
     pub folder_modes: BTreeMap<String, u32>,
@@ -126,6 +128,7 @@ impl Draft {
             } => (self.state, self.moved_at) = (state, microseconds),
             Entry::InPlace(paths) => self.in_place = paths,
             Entry::Merged(path) => _ = self.merged.insert(path),
+            Entry::Moved { from, to } => _ = self.moved_from.insert(to, from),
             Entry::CreatedFolder(path) => _ = self.created_folders.insert(path),
             Entry::AddedFolder(path) => _ = self.added_folders.insert(path),
             Entry::RemovedFolder(path) => {
@@ -163,6 +166,9 @@ impl Draft {
             draft.carry(path, change, &self.log)?;
         }
         draft.reset_folders(&self.added_folders, &self.removed_folders)?;
+        for (to, from) in self.moved_from.clone() {
+            draft.record(Entry::Moved { from, to })?;
+        }
         Ok(draft)
     }
 
@@ -371,13 +377,6 @@ impl Draft {
             .filter(|path| !is_taken_back(path))
             .cloned()
             .collect()
-    }
-
-    pub fn diff(&self) -> Diff {
-        diff_of(
-            self.effective()
-                .map(|(path, change)| (path, &change.before, &change.after)),
-        )
     }
 }
 

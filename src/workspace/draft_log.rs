@@ -33,6 +33,11 @@ pub enum Entry {
     /// Comes before the state `Partial`.
     InPlace(BTreeSet<String>),
     Merged(String),
+    /// The paths of a folder end in a slash.
+    Moved {
+        from: String,
+        to: String,
+    },
     CreatedFolder(String),
     AddedFolder(String),
     RemovedFolder(String),

@@ -1,6 +1,8 @@
 //! The folders that a draft makes and removes, once its files are in place. No folder that holds anything is removed.
 
 use super::Workspace;
+use super::draft::Draft;
+use super::draft_log::Entry;
 use crate::error::{Cannot, Result};
 use crate::text::folders_above;
 use std::fs::{self, Permissions};
@@ -14,11 +16,58 @@ pub fn apply(workspace: &mut Workspace) -> Result<()> {
             draft.note_created_folder(&folder)?;
         }
     }
+    for (to, from) in draft.moved_from.clone() {
+        if let (Some(from), Some(to)) = (from.strip_suffix('/'), to.strip_suffix('/'))
+            && draft.created_folders.contains(to)
+        {
+            pass_on_mode(root, draft, from, to)?;
+        }
+    }
     // Backwards, so that each folder comes after those inside it.
     for folder in draft.removed_folders.iter().rev() {
         if !draft.added_folders.contains(folder) {
             remove_if_empty(root, folder);
         }
+    }
+    Ok(())
+}
+
+/// The same for the folders of one move that has just been written. Each has its old path and its new one.
+pub fn relocate(workspace: &mut Workspace, folders: &[(String, String)]) -> Result<()> {
+    let Workspace { root, draft, .. } = workspace;
+    for (from, to) in folders {
+        if make(root, to)? {
+            draft.note_created_folder(to)?;
+        }
+        pass_on_mode(root, draft, from, to)?;
+    }
+    for (from, _) in folders.iter().rev() {
+        remove_if_empty(root, from);
+    }
+    Ok(())
+}
+
+/// A private folder must still be private after its move, and after undo has made it again.
+fn pass_on_mode(root: &Path, draft: &mut Draft, from: &str, to: &str) -> Result<()> {
+    if is_usable(root, from)
+        && let Ok(old) = fs::metadata(root.join(from))
+    {
+        let mode = old.permissions().mode();
+        if !draft.folder_modes.contains_key(from) {
+            draft.record(Entry::FolderMode {
+                path: from.to_owned(),
+                mode,
+            })?;
+        }
+        set_mode(root, to, mode)?;
+    }
+    Ok(())
+}
+
+fn set_mode(root: &Path, folder: &str, mode: u32) -> Result<()> {
+    if is_usable(root, folder) && root.join(folder).is_dir() {
+        fs::set_permissions(root.join(folder), Permissions::from_mode(mode & 0o3777))
+            .cannot("set the mode of", folder)?;
     }
     Ok(())
 }
@@ -32,10 +81,7 @@ pub fn undo(workspace: &Workspace) -> Result<()> {
         make(root, folder)?;
     }
     for (folder, mode) in draft.folder_modes.iter().rev() {
-        if is_usable(root, folder) && root.join(folder).is_dir() {
-            fs::set_permissions(root.join(folder), Permissions::from_mode(mode & 0o3777))
-                .cannot("restore", folder)?;
-        }
+        set_mode(root, folder, *mode)?;
     }
     Ok(())
 }

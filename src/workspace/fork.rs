@@ -50,7 +50,14 @@ impl Workspace {
 
     /// The first file that the work since `fork` has left unbalanced, and how.
     pub fn broken_since(&self, fork: &Fork) -> Option<String> {
-        for (path, then) in self.changed_since(fork) {
+        let renames = self.draft.renames();
+        for (path, mut then) in self.changed_since(fork) {
+            // A moved file is not new, and may never have balanced.
+            if then.is_none()
+                && let Some(rename) = renames.iter().find(|rename| rename.to == path)
+            {
+                then = Some(rename.before.clone());
+            }
             if let Some(problem) =
                 syntax::broken_by_change(&path, &then, &self.draft.changes[&path].after)
             {

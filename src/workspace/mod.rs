@@ -24,6 +24,7 @@ mod paths;
 mod place;
 #[cfg_attr(not(target_os = "linux"), path = "no_rehearsal.rs")]
 pub mod rehearsal;
+pub mod renames;
 pub mod secret_files;
 mod secrets;
 pub mod seen;
@@ -39,6 +40,7 @@ use crate::event::Front;
 use crate::fail;
 use crate::text::encoding::from_utf16;
 use crate::text::folders_above;
+use commit::Move;
 use disk::File;
 use draft::{Change, Draft};
 use seen::SeenFiles;
@@ -170,7 +172,12 @@ impl Workspace {
         {
             return true;
         }
-        self.pending(path).is_none() && self.on_disk(path).is_some_and(|found| found.is_dir())
+        let is_removed = !self.writes_through
+            && self.draft.removed_folders.contains(path)
+            && !self.draft.added_folders.contains(path);
+        !is_removed
+            && self.pending(path).is_none()
+            && self.on_disk(path).is_some_and(|found| found.is_dir())
     }
 
     /// Whether opening `path` is safe: a FIFO would block, and a device could be endless.
@@ -233,14 +240,25 @@ impl Workspace {
 
     /// Replaces `current`, which `read` returned, with `next`.
     pub fn change(&mut self, path: &str, current: Option<File>, next: Option<File>) -> Result<()> {
+        self.change_all(vec![Move {
+            path: path.to_owned(),
+            from: current,
+            to: next,
+        }])
+    }
+
+    fn change_all(&mut self, moves: Vec<Move>) -> Result<()> {
         if self.writes_through {
-            return apply::write_through(self, path, current, next);
+            return apply::write_through(self, &moves);
         }
-        let before = match self.draft.changes.get(path) {
-            Some(change) => change.before.clone(),
-            None => current,
-        };
-        self.draft.set(path, before, next)
+        for Move { path, from, to } in moves {
+            let before = match self.draft.changes.get(&path) {
+                Some(change) => change.before.clone(),
+                None => from,
+            };
+            self.draft.set(&path, before, to)?;
+        }
+        Ok(())
     }
 }
 

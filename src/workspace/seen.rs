@@ -66,6 +66,14 @@ impl SeenFiles {
         self.unsaved.push(path.to_owned());
     }
 
+    pub fn note_move(&mut self, from: &str, to: &str) {
+        if let Some(seen_file) = self.files.remove(from) {
+            self.files.insert(to.to_owned(), seen_file);
+            self.unsaved.retain(|path| path != from);
+            self.unsaved.push(to.to_owned());
+        }
+    }
+
     pub fn is_whole(&self, path: &str, contents: &[u8]) -> bool {
         self.files.get(path).is_some_and(|seen_file| {
             seen_file.whole

@@ -23,6 +23,8 @@ pub enum Kind {
 
 /// The reasons for skipping that others act on.
 pub const INTERNAL: &str = "internal";
+pub const DEPENDENCIES: &str = "dependencies or cache";
+pub const GENERATED: &str = "virtual environment or cache";
 pub const SECRET: &str = "secret";
 pub const IGNORED: &str = "ignored by git";
 pub const HIDDEN: &str = "hidden by .kodrignore";
@@ -148,7 +150,7 @@ impl Walker<'_> {
         if names::is_internal(name) || kodrignore::is_its_name(name) {
             Some(INTERNAL)
         } else if is_folder && names::is_dependency_folder(name) {
-            Some("dependencies or cache")
+            Some(DEPENDENCIES)
         } else if secret_files::is_secret(path, is_folder) {
             Some(SECRET)
         } else if self.kodrignore.matches(path, is_folder) {
@@ -215,7 +217,7 @@ impl Walker<'_> {
             .iter()
             .any(|mark| self.has(folder, &entries, mark));
         if is_generated && !folder.is_empty() {
-            return Err("virtual environment or cache");
+            return Err(GENERATED);
         }
         Ok(entries)
     }

@@ -1,5 +1,7 @@
 //! The file tools, their confinement and their guards.
 
+mod moves;
+
 use crate::support::*;
 
 /// The results of one turn's calls, with no file packed beforehand.

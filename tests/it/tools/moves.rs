@@ -1,0 +1,340 @@
+//! `move_file`, through all that a change can go through; and line endings that are converted on purpose.
+
+use crate::support::*;
+use crate::tools::results;
+
+fn moving(path: &str, to: &str) -> (&'static str, Value) {
+    ("move_file", json!({"path": path, "to": to}))
+}
+
+fn editing(path: &str, old: &str, new: &str) -> (&'static str, Value) {
+    (
+        "edit_file",
+        json!({"path": path, "old_string": old, "new_string": new, "replace_all": true}),
+    )
+}
+
+fn numbers() -> String {
+    (1..=300).map(|number| format!("line {number}\n")).collect()
+}
+
+/// A folder with one of everything.
+fn library() -> Project {
+    let project = Project::new(&[
+        ("lib/long.txt", &numbers()),
+        ("lib/in/é \"x\".sh", "go\r\n"),
+        ("lib/in/empty", ""),
+    ]);
+    project.write("lib/logo.bin", b"\0\xff\xe9");
+    project.write("lib/broken.js", "f(\n");
+    project
+        .shell("cd lib && mkdir void && ln -s long.txt link && chmod 751 in/*.sh && chmod 600 logo.bin && chmod 700 in")
+        .ok();
+    project
+}
+
+#[test]
+fn a_move_gives_what_mv_gives_and_undo_takes_it_back() {
+    let expected = library();
+    expected
+        .shell("mkdir src && mv lib src/core && mv src/core/logo.bin src")
+        .ok();
+    let turn = [
+        moving("lib", "old"),
+        moving("old", "lib"),
+        moving("lib/", "mid/"),
+        moving("mid", "src/core"),
+        moving("src/core/logo.bin", "src"),
+    ];
+    for mode in [&[][..], &["--yes"]] {
+        let project = library();
+        let before = project.snapshot();
+        for result in results(&project, &turn, mode) {
+            assert!(result.starts_with("Moved"), "{result}");
+        }
+        for _ in 0..2 {
+            project.kodr(&["apply"]).ok();
+            assert_eq!(project.snapshot(), expected.snapshot(), "{mode:?}");
+            project.kodr(&["undo"]).ok();
+            assert_eq!(project.snapshot(), before, "{mode:?}");
+        }
+    }
+}
+
+#[test]
+fn the_diff_of_a_move_is_short_and_git_and_patch_take_it() {
+    if !is_installed("git") || !is_installed("patch") {
+        return;
+    }
+    let project = library();
+    let turn = [
+        moving("lib", "new lib"),
+        editing("new lib/long.txt", "line 77\n", "changed\n"),
+        moving("new lib/long.txt", "top.txt"),
+        ("write_file", json!({"path": "added", "content": "new\n"})),
+    ];
+    results(&project, &turn, &[]);
+    let diff = project.kodr(&["diff"]).ok().stdout;
+    assert_has(
+        &diff,
+        &[
+            "rename from lib/long.txt\nrename to top.txt\n",
+            "-line 77\n+changed\n",
+        ],
+    );
+    assert!(diff.lines().count() < 50 && !diff.contains('\0'), "{diff}");
+    project
+        .kodr(&["diff", "--stat"])
+        .prints(&["lib/long.txt => top.txt", "+1 -1 moved"]);
+    project.kodr(&["apply"]).ok();
+
+    let files = |project: &Project| {
+        let files = project
+            .snapshot()
+            .into_iter()
+            .filter(|(_, (mode, _))| mode & 0o040000 == 0);
+        files
+            .map(|(path, (mode, bytes))| (path, mode & 0o100, bytes))
+            .collect::<Vec<_>>()
+    };
+    for tool in ["git apply -p0 ../diff", "patch -p0 --binary < ../diff"] {
+        let other = library();
+        other.write("../diff", &diff);
+        other.shell(tool).ok();
+        assert_eq!(files(&other), files(&project), "{tool}");
+    }
+}
+
+#[test]
+fn only_takes_both_halves_of_a_move() {
+    for half in ["a", "b"] {
+        let project = Project::new(&[("a", "1\n"), ("c", "2\n")]);
+        results(&project, &[moving("a", "b"), moving("c", "d")], &[]);
+        project.kodr(&["apply", "--only", half]).ok();
+        assert_eq!(
+            ["a", "b", "c", "d"].map(|name| project.has(name)),
+            [false, true, true, false]
+        );
+    }
+}
+
+#[test]
+fn the_users_edits_follow_a_moved_file() {
+    let turn = [moving("a", "b"), editing("b", "line 9\n", "model\n")];
+    let with = |edits: &[(&str, &str)]| {
+        edits
+            .iter()
+            .fold(numbers(), |text, (old, new)| text.replace(old, new))
+    };
+    let (model, early, late) = (
+        ("line 9\n", "model\n"),
+        ("line 50\n", "early\n"),
+        ("line 90\n", "late\n"),
+    );
+    for is_continued in [false, true] {
+        let project = Project::new(&[("a", &numbers())]);
+        results(&project, &turn, &[]);
+        project.write("a", with(&[early]));
+        if is_continued {
+            project
+                .run(&Server::script([say("Done.")]), &["-c", "go on"])
+                .ok()
+                .says(&["merged with your edits in b"]);
+            project.kodr(&["diff"]).prints(&["rename to b"]);
+        }
+        project.kodr(&["apply"]).ok();
+        assert!(project.read("b") == with(&[model, early]) && !project.has("a"));
+
+        project.write("b", with(&[model, early, late]));
+        project
+            .kodr(&["undo"])
+            .ok()
+            .says(&["your later edits are kept in a"]);
+        assert!(project.read("a") == with(&[early, late]) && !project.has("b"));
+    }
+
+    for (path, text) in [
+        ("a", with(&[("line 9\n", "user\n")])),
+        ("b", "the user's own\n".to_owned()),
+    ] {
+        let project = Project::new(&[("a", &numbers())]);
+        results(&project, &turn, &[]);
+        project.write(path, text);
+        let before = project.snapshot();
+        project
+            .kodr(&["apply"])
+            .exits(1)
+            .says(&["nothing was written"]);
+        assert_eq!(project.snapshot(), before);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_rehearsal_sees_the_move() {
+    for project in crate::rehearsal::projects(&[("old/in/run", "#!/bin/sh\necho ran\n")]) {
+        project.prepare("chmod +x old/in/run");
+        let before = project.snapshot();
+        let test = ["--test", "new/in/run && ! test -e old"];
+        let server = Server::script([calls(&[moving("old", "new")]), say("Done.")]);
+        project.run(&server, &[&["do it"], &test[..]].concat()).ok();
+        assert_eq!(project.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_fresh_attempt_takes_a_move_back() {
+    for mode in [&[][..], &["--yes"]] {
+        if mode.is_empty() && !cfg!(target_os = "linux") {
+            continue;
+        }
+        let project = Project::new(&[("old/in/a", "1\n")]);
+        let server = Server::script([
+            calls(&[moving("old", "new")]),
+            say("Done."),
+            write("b", "2\n"),
+            say("Done."),
+        ]);
+        let arguments = [
+            "do it",
+            "--test",
+            "test -e b && test -e old/in/a && ! test -e new",
+            "--attempts",
+            "2",
+        ];
+        project
+            .run(
+                &server,
+                &[&arguments[..], &["--heal-turns", "0"], mode].concat(),
+            )
+            .ok();
+        project.kodr(&["apply"]).ok();
+        assert!(project.has("old/in/a") && !project.has("new"));
+    }
+}
+
+#[test]
+fn ask_puts_one_question_for_a_whole_folder() {
+    if !is_installed("tmux") {
+        return;
+    }
+    for (answer, is_moved) in [("y", true), ("n", false)] {
+        let project = library();
+        let server = Server::script([calls(&[moving("lib", "core")]), say("Done.")]);
+        let terminal = Terminal::start(&project, &server, &["do it", "--ask"]);
+        terminal
+            .sees("rename to core/logo.bin", 1)
+            .sees("Write this?", 1)
+            .types(&[answer])
+            .sees("exit=", 1);
+        assert_eq!(
+            [project.has("core/long.txt"), project.has("lib")],
+            [is_moved, !is_moved]
+        );
+    }
+}
+
+#[test]
+fn nothing_is_replaced_and_nothing_secret_or_hidden_moves() {
+    let project = Project::new(&[
+        (".kodrignore", "/hr/pay.csv\n/vault/*.txt\n"),
+        ("hr/pay.csv", "private"),
+        ("app/.env", "A=1"),
+        ("sub/.git/HEAD", ""),
+        ("keys/deploy", "-----BEGIN RSA PRIVATE KEY-----\nprivate\n"),
+        ("docs/a.txt", "a"),
+        ("a.txt", "b"),
+    ]);
+    project
+        .shell("ln app/.env hard && ln -s .. up && mkdir run && mkfifo run/pipe")
+        .ok();
+    let before = snapshot(&project.outside);
+    let cases = [
+        ("a.txt", "docs", "exists"),
+        ("a.txt", "docs/a.txt", "exists"),
+        ("a.txt", "up", "exists"),
+        ("a.txt", "./a.txt", "itself"),
+        ("docs", "docs/in", "itself"),
+        ("docs", "a.txt/in", "is a file"),
+        ("a.text", "b", "nearest paths"),
+        (".", "b", "must each name"),
+        ("a.txt", "../b", "outside"),
+        ("a.txt", "up/b", "outside"),
+        ("a.txt", ".git/hooks/x", ".git"),
+        ("a.txt", ".env", "secret"),
+        ("a.txt", "`b`", "b"),
+        ("app/.env", "b", "secret"),
+        ("app", "b", "secret"),
+        ("hard", "b", "secret"),
+        ("keys", "b", "private key"),
+        ("hr", "b", ".kodrignore"),
+        ("docs", "vault", ".kodrignore"),
+        (".kodrignore", "b", "hidden files"),
+        ("sub", "b", "internal"),
+        ("run", "b", "not a regular file"),
+    ];
+    let turn = cases.map(|(path, to, _)| moving(path, to));
+    for (result, (.., reason)) in results(&project, &turn, &["--yes"]).iter().zip(cases) {
+        assert_has(result, &["Error: ", reason]);
+        assert_lacks(result, &["pay.csv"]);
+    }
+    assert_eq!(snapshot(&project.outside), before);
+}
+
+#[test]
+fn what_is_ignored_stays_and_is_named() {
+    let project = Project::new(&[
+        (".gitignore", "*.log\n"),
+        ("pkg/a.py", "a = 1\n"),
+        ("pkg/logs/x.log", ""),
+        ("pkg/sub/b.py", ""),
+        ("pkg/__pycache__/a.pyc", ""),
+    ]);
+    let server = Server::script([
+        read("pkg/a.py"),
+        call("rename", json!({"source": "pkg", "destination": "app"})),
+        write("app/a.py", "a = 2\n"),
+        say("Done."),
+    ]);
+    let left = "pkg/__pycache__/, pkg/logs/x.log";
+    project.run(&server, &["do it", "--yes"]).ok().says(&[left]);
+    assert_has(server.last_chat().results()[1], &["2 files", left]);
+    assert!(
+        project.read("app/a.py") == "a = 2\n"
+            && project.has("pkg/logs/x.log")
+            && !project.has("pkg/sub")
+    );
+}
+
+#[test]
+fn line_endings_change_only_when_that_is_the_whole_edit() {
+    let cases = [
+        ("a\r\nb\nc\r\n", "\r\n", "\n", "a\nb\nc\n"),
+        ("\u{feff}a\r\nb\nc", "\n", "\r\n", "\u{feff}a\r\nb\r\nc"),
+        ("a\r\nb\r\n", "\\r\\n", "\\n", "a\nb\n"),
+        ("a\r\nb\r\n", "\r", "", "a\nb\n"),
+        ("a\rb\r", "\r", "\n", "a\nb\n"),
+        ("a\r\nb\r\n", "a\r\nb\r\n", "a\nb\n", "a\nb\n"),
+        ("a\r\nb\r\n", "a\r\nb\r\n", "a\nc\n", "a\r\nc\r\n"),
+        ("a\r\nb\r\n", "a\nb\n", "a\r\nb\r\n", "a\r\nb\r\n"),
+        ("a\nb\n", "\r\n", "\n", "a\nb\n"),
+    ];
+    for (before, old, new, after) in cases {
+        let project = Project::new(&[("a", before)]);
+        let result = results(&project, &[editing("a", old, new)], &["--yes"]).remove(0);
+        assert_eq!(project.read("a"), after, "{old:?}: {result}");
+        assert_eq!(
+            result.starts_with("Error"),
+            before == after,
+            "{old:?}: {result}"
+        );
+    }
+
+    let project = Project::new(&[("a", "a\r\n")]);
+    let server = Server::script([read("a"), write("a", "a\n"), say("Done.")]);
+    project.run(&server, &["do it", "--yes"]).ok();
+    assert_has(
+        server.last_chat().last(),
+        &["nothing changed", "To convert them"],
+    );
+}
