@@ -136,7 +136,6 @@ impl ToolContext {
         self.images.clear();
         let is_captured = matches!(access, Some(Access::Command | Access::External));
         let earlier = is_captured.then(|| self.workspace.draft.changes.clone());
-
         let start = self.hooks.are_in_use().then(|| self.workspace.fork());
 
         let mut path = None;
@@ -175,6 +174,9 @@ impl ToolContext {
             outcome: &in_brief,
             text: &text,
         });
+        for notice in self.hooks.notices.drain(..) {
+            self.front.notice(&notice);
+        }
         Ok(ToolResult {
             text,
             has_warning,

@@ -68,7 +68,21 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         fail!("{path} is binary, not text that kodr can edit");
     }
 
-    let before = from_utf16(&current.bytes);
+    // The model may quote its own text, which `--after-edit` has since reformatted, and will again.
+    let takes_edit = |file: &File| {
+        edit::apply(
+            &from_utf16(&file.bytes),
+            old,
+            new,
+            arguments.is_set("replace_all"),
+        )
+        .is_ok()
+    };
+    let unformatted = tools.hooks.before_formatting(&path, &current);
+    let base = unformatted
+        .filter(|file| !takes_edit(&current) && takes_edit(file))
+        .unwrap_or(current.clone());
+    let before = from_utf16(&base.bytes);
     redact::learn_private_keys(&before);
     if arguments.is_set("replace_all") && redact::is_part_of_a_secret(old, &before) {
         fail!(
@@ -86,7 +100,7 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let places = counted(edited.replacements, "place");
     let result = format!("Edited {path} in {places}:\n{}", edited_lines(&edited));
 
-    let next = File::new(encoded_like(&current.bytes, edited.bytes), current.mode);
+    let next = File::new(encoded_like(&base.bytes, edited.bytes), current.mode);
     let was_seen_whole = tools.workspace.seen.is_whole(&path, &current.bytes);
     tools.change(&path, Some(current), Some(next.clone()))?;
     tools

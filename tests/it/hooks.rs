@@ -263,6 +263,8 @@ fn the_next_edit_works_after_the_formatter_and_undo_takes_both_back() {
         let server = Server::script([
             calls(&[edit_of("one", "three"), edit_of("two", "four")]),
             edit("a.txt", "FOUR", "five"),
+            // As the model wrote it, and no longer as the file has it.
+            edit("a.txt", "five", "nine"),
             write("a.txt", "six\nseven\n"),
             say("Done."),
         ]);
@@ -270,6 +272,7 @@ fn the_next_edit_works_after_the_formatter_and_undo_takes_both_back() {
             .run(&server, &[mode, "--after-edit", UPPER_CASE, "do it"])
             .ok();
         assert_lacks(&server.last_chat().results().concat(), &["Error"]);
+        assert_has(server.last_chat().results()[3], &[" THREE\n-nine\n+NINE"]);
         if mode == "--dry-run" {
             project.kodr(&["apply"]).ok();
         }
@@ -355,4 +358,16 @@ fn the_formatter_follows_only_a_write_that_leaves_a_file() {
         )
         .ok();
     assert_eq!(project.read("../log"), "c.txt\n");
+}
+
+#[test]
+fn the_formatter_is_rehearsed_under_each_confinement() {
+    for project in crate::rehearsal::projects(&[]) {
+        let server = Server::script([write("a b.txt", "one\n"), say("Done.")]);
+        project
+            .run(&server, &["--after-edit", UPPER_CASE, "do it"])
+            .ok()
+            .prints(&["+ONE"]);
+        assert!(!project.has("a b.txt"));
+    }
 }

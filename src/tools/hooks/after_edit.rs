@@ -2,7 +2,7 @@
 //! rehearsed, unless the mode is a real one. What it changes joins the draft, and the model is shown that.
 
 use crate::error::{Error, Result};
-use crate::text::{brief, decode, some_of};
+use crate::text::{decode, some_of};
 use crate::tools::ToolContext;
 use crate::workspace::MEMORY_PATH;
 use crate::workspace::draft::diff_of;
@@ -37,7 +37,9 @@ impl ToolContext {
         if !more_writes_follow && !self.hooks.written.is_empty() {
             report = self.after_writes()?;
         }
-        self.workspace.deliver_notices(self.front);
+        self.hooks
+            .notices
+            .append(&mut self.workspace.take_notices());
         Ok(report)
     }
 
@@ -63,6 +65,10 @@ impl ToolContext {
                 self.workspace
                     .seen
                     .note_lines(&path, &after.bytes, 0..0, was_seen_whole);
+                self.hooks.formatted.retain(|(other, ..)| *other != path);
+                self.hooks
+                    .formatted
+                    .push((path.clone(), before.clone(), after.clone()));
             }
             if written.contains(&path) {
                 diff += &decode(diff_of([(path.as_str(), &before, &after)].into_iter()).readable());
@@ -74,7 +80,9 @@ impl ToolContext {
         }
         self.tell_of_changes_since(&earlier);
         let names = some_of(&changed);
-        self.front.notice(&format!("--after-edit changed {names}"));
+        self.hooks
+            .notices
+            .push(format!("--after-edit changed {names}"));
         let report = format!("\n{} {names}\n{diff}", prompt!("after_edit_changed"));
         Ok(budget.ends(redact::text(report).trim_end()))
     }
@@ -97,20 +105,16 @@ impl ToolContext {
         } else {
             ""
         };
-        let failure = match self.run_hook(&script, &format!("{prefix}{path}")) {
+        let (output, verdict) = match self.run_hook(&script, &format!("{prefix}{path}")) {
             Ok(finished) if finished.succeeded() => return Ok(String::new()),
-            Ok(finished) => format!("{}\n[{}]", finished.output.trim_end(), finished.verdict()),
+            Ok(finished) => (finished.output.trim_end().to_owned(), finished.verdict()),
             Err(_) if os::interrupted() => return Err(Error::interrupted()),
-            Err(error) => redact::text(error.message).into_owned(),
+            Err(error) => (String::new(), redact::text(error.message).into_owned()),
         };
-        self.front.notice(&format!(
-            "--after-edit fails on {path}: {}",
-            brief(&failure, 200)
-        ));
-        Ok(format!(
-            "{}\n{}\n",
-            prompt!("after_edit_failed").replace("{path}", path),
-            failure.trim_start()
-        ))
+        self.hooks
+            .notices
+            .push(format!("--after-edit fails on {path}: {verdict}"));
+        let heading = prompt!("after_edit_failed").replace("{path}", path);
+        Ok(format!("{heading}\n{output}\n[{verdict}]\n"))
     }
 }

@@ -6,6 +6,7 @@ mod before_tool;
 mod scripts;
 
 use crate::settings::CommandSettings;
+use crate::workspace::disk::File;
 use scripts::Script;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,10 @@ pub struct Hooks {
     after_edit: Option<Hook>,
     /// The files that have been written, and that `--after-edit` has yet to be run for.
     written: Vec<String>,
+    /// Each file that it has changed, with the model's version and its own.
+    formatted: Vec<(String, File, File)>,
+    /// For the user, once the call's own line is complete.
+    pub(super) notices: Vec<String>,
     /// In seconds.
     timeout: f64,
     root: PathBuf,
@@ -35,14 +40,20 @@ impl Hooks {
         Hooks {
             before_tool: settings.before_tool.as_ref().map(hook),
             after_edit: settings.after_edit.as_ref().map(hook),
-            written: Vec::new(),
             timeout: settings.timeout,
             root: root.to_owned(),
+            ..Hooks::default()
         }
     }
 
     pub fn are_in_use(&self) -> bool {
         self.before_tool.is_some() || self.after_edit.is_some()
+    }
+
+    /// The model's own version of a file, if `current` is what `--after-edit` made of that.
+    pub(super) fn before_formatting(&self, path: &str, current: &File) -> Option<File> {
+        let (_, own, formatted) = self.formatted.iter().find(|(other, ..)| other == path)?;
+        (formatted == current).then(|| own.clone())
     }
 
     /// Before each turn. Returns whether the turn needs a place to run `--after-edit` in.
