@@ -13,7 +13,6 @@ use crate::prompt;
 use crate::text::brief;
 use crate::tokens::Budget;
 use crate::tools::json::Json;
-use serde_json::Value;
 
 /// Old results and arguments shorter than this stay: they say what was done, and cost little.
 const SHORT_BYTES: usize = 160;
@@ -48,7 +47,10 @@ impl Agent<'_> {
             .iter()
             .map(|message| thin(&without_attachments(message)))
             .collect();
-        let mut latest: Vec<Message> = latest.iter().map(without_attachments).collect();
+        let mut latest: Vec<Message> = latest
+            .iter()
+            .map(|message| self.copy_of_latest(message, limit))
+            .collect();
 
         // Second way: they become a summary.
         let kept_size = self.size(&latest) + self.size(&[Message::new(Role::User, &*summary)]);
@@ -81,6 +83,14 @@ impl Agent<'_> {
             .front()
             .event(&Event::Live(Live::Window { used, size }));
         Ok(true)
+    }
+
+    /// A reply that is larger than the whole window cannot stay, so its bulk is not even copied.
+    fn copy_of_latest(&self, message: &Message, limit: usize) -> Message {
+        if message.role == Role::Assistant && self.conversation.scaled(tokens_of(message)) > limit {
+            return thin(message);
+        }
+        without_attachments(message)
     }
 
     /// A model must not rewrite a file from what it can no longer see. A last page does not count for those before it.
@@ -314,15 +324,24 @@ fn thin(message: &Message) -> Message {
         Role::Tool => prompt!("dropped").to_owned(),
         _ => Budget::of_bytes(4 * SHORT_BYTES).ends(&message.content),
     };
+    let arguments: Vec<String> = message.calls.iter().map(short_arguments).collect();
     let mut thinned = message.shortened_to(content);
-    for call in &mut thinned.calls {
-        if call.arguments.len() > SHORT_BYTES
-            && let Ok(Value::Object(mut arguments)) = serde_json::from_str(&call.arguments)
-        {
-            // Long values are left out, not shortened: a model would copy a shortened file.
-            arguments.retain(|_, value| value.to_string().len() <= SHORT_BYTES);
-            call.arguments = Value::Object(arguments).to_string();
-        }
+    for (call, arguments) in thinned.calls.iter_mut().zip(arguments) {
+        call.arguments = arguments;
     }
     thinned
+}
+
+/// Long values are left out, not shortened: a model would copy a shortened file.
+fn short_arguments(call: &Call) -> String {
+    if call.arguments.len() > SHORT_BYTES
+        && let Some(Json::Map(mut arguments)) = Json::parse(&call.arguments)
+    {
+        arguments.retain(|(_, value)| match value.text() {
+            Some(text) => text.len() <= SHORT_BYTES,
+            None => value.encoded().len() <= SHORT_BYTES,
+        });
+        return Json::Map(arguments).encoded();
+    }
+    call.arguments.clone()
 }
