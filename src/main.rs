@@ -5,6 +5,7 @@ use kodr::ui::Ui;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    kodr::os::return_large_blocks();
     let ui = Ui::start();
     let report = |error: Error| {
         ui.error(&error);

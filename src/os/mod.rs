@@ -7,6 +7,7 @@ pub mod files;
 #[cfg(target_os = "linux")]
 pub mod linux;
 mod listener;
+mod memory;
 mod poll;
 mod regex;
 mod signals;
@@ -17,6 +18,7 @@ mod worker;
 
 pub use bytes::{find, find_byte};
 pub use listener::{listen, stop_listening, take_standard_streams};
+pub use memory::return_large_blocks;
 pub use poll::{Ready, Watch, sleep, wait, wait_any};
 pub use regex::PosixRegex;
 #[cfg(target_os = "linux")]
