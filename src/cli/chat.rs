@@ -83,8 +83,7 @@ fn read_message(
         commands: &commands,
         root,
     };
-    let message = ui.read_message(&ui.chat_prompt(&conversation.session), history, &completer);
-    Ok(message?.filter(|text| !["/exit", "/quit"].contains(&text.trim())))
+    ui.read_message(&ui.chat_prompt(&conversation.session), history, &completer)
 }
 
 fn respond(conversation: &mut Conversation, text: &str) -> Result<()> {

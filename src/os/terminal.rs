@@ -1,7 +1,7 @@
 //! The user's terminal: its size, and the modes in which kodr reads single keys from it. However kodr ends or stops,
 //! the shell gets the terminal back as it was.
 
-use super::signals::{SIG_IGN, SIGINT, kill, raise, signal};
+use super::signals::{SIG_IGN, SIGINT, interrupted, kill, raise, signal};
 use super::{LINUX, Ready, wait};
 use std::cell::Cell;
 use std::ffi::{c_int, c_ulong};
@@ -188,9 +188,11 @@ pub fn suspend() {
     }
 }
 
-/// What Ctrl-C does outside raw mode.
+/// What a first Ctrl-C does outside raw mode. It never counts as the second, which would end kodr.
 pub fn interrupt() {
-    raise(SIGINT);
+    if !interrupted() {
+        raise(SIGINT);
+    }
 }
 
 /// A terminal that has stalled must not keep kodr from ending.

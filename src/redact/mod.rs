@@ -11,7 +11,7 @@ mod stand_in;
 mod values;
 
 pub use stand_in::{bytes_in_stand_ins, first_mangled, first_stand_in};
-pub use values::{Scope, is_common};
+pub use values::{Scope, is_common, secret_in};
 
 use crate::error::Result;
 use crate::settings::variable;

@@ -74,7 +74,8 @@ impl State {
             self.activity.composed_at = Some(Instant::now());
             let size = self.screen.measure();
             let mut rows = self.activity.rows(waited, size.rows);
-            rows.extend(self.typed_ahead(size.columns).map(|text| (Plain, text)));
+            let typed = self.keyboard.preview(size.columns);
+            rows.extend((!typed.is_empty()).then_some((Plain, typed)));
             self.screen.set_footer(rows);
         }
         self.screen.show_footer();

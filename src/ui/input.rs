@@ -4,15 +4,13 @@ pub use super::line_editor::{Completer, History};
 
 use super::line_editor::Console;
 use super::render::Colour::Yellow;
-use super::render::harmless;
+
 use super::screen::Stream;
-use super::{State, Ui, plain_input, width};
+use super::{State, Ui, plain_input};
 use crate::error::Result;
 use crate::event::Frontend;
 use crate::os::{ModeGuard, TerminalMode};
 use std::io::{self, IsTerminal};
-
-const TYPED_AHEAD: &str = "next: ";
 
 pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
@@ -23,20 +21,6 @@ impl State {
     pub(super) fn console(&mut self) -> Option<Console<'_>> {
         self.can_edit()
             .then(|| Console::open(&mut self.screen, &mut self.keyboard))
-    }
-
-    /// A row that shows the end of what has been typed while kodr works.
-    pub(super) fn typed_ahead(&self, columns: usize) -> Option<String> {
-        let typed = self.keyboard.preview();
-        let typed = harmless(&typed);
-        let mut room = columns.saturating_sub(TYPED_AHEAD.len() + 1);
-        let start = typed.char_indices().rev().map_while(|(at, character)| {
-            room = room.checked_sub(width::of_char(character))?;
-            Some(at)
-        });
-        start
-            .last()
-            .map(|start| TYPED_AHEAD.to_owned() + &typed[start..])
     }
 
     fn can_edit(&self) -> bool {
@@ -66,8 +50,12 @@ impl Ui {
         history: &mut History,
         completer: &Completer,
     ) -> Result<Option<String>> {
+        // Judged here, or the word for leaving would be the first that the next chat recalls.
+        let stays = |text: &String| !["/exit", "/quit"].contains(&text.trim());
         if !self.state().can_edit() {
-            return self.read_plainly(prompt, plain_input::message);
+            return Ok(self
+                .read_plainly(prompt, plain_input::message)?
+                .filter(stays));
         }
         // A chat is still of use without its history.
         let report = |result: Result<()>| {
@@ -80,6 +68,7 @@ impl Ui {
             let state = &mut *self.state();
             Console::open(&mut state.screen, &mut state.keyboard)
                 .read_message(prompt, history, completer)?
+                .filter(stays)
         };
         if let Some(message) = &message {
             report(history.add(message));

@@ -6,9 +6,10 @@
 
 use crate::error::{Cannot, Result};
 use crate::settings::variable;
-use crate::text::{line_end, lines, read_bounded, to_json};
+use crate::text::{line_end, lines, read_bounded};
 use crate::workspace::Workspace;
 use crate::{fail, os, redact};
+use serde_json::Value;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
@@ -53,14 +54,16 @@ impl History {
         let mut from_here = Vec::new();
         for line in lines(&saved.cannot("read", path.display())?) {
             // A crash may have left half a line.
-            let entry: Option<Vec<String>> = serde_json::from_slice(line).ok();
-            match entry.as_deref() {
-                Some([root, message]) if self.root == Path::new(root) => {
-                    from_here.push(message.clone())
-                }
-                Some([_, message]) => self.messages.push(message.clone()),
-                _ => {}
-            }
+            let Ok(entry) = serde_json::from_str::<Value>(&String::from_utf8_lossy(line)) else {
+                continue;
+            };
+            let is_from_here = entry[0].as_str() == self.root.to_str();
+            let list = if is_from_here {
+                &mut from_here
+            } else {
+                &mut self.messages
+            };
+            list.extend(entry[1].as_str().map(String::from));
         }
         self.messages.append(&mut from_here);
         self.messages.dedup();
@@ -74,7 +77,10 @@ impl History {
             return Ok(());
         }
         self.messages.push(message.to_owned());
-        if message.starts_with(' ') || message.len() > MAX_SAVED_MESSAGE_BYTES {
+        if message.starts_with(' ')
+            || message.len() > MAX_SAVED_MESSAGE_BYTES
+            || sets_secret(message)
+        {
             return Ok(());
         }
         if let Some(path) = self.path.take() {
@@ -82,12 +88,29 @@ impl History {
             if !std::mem::replace(&mut self.knows_secrets, true) {
                 Workspace::new(&self.root).learn_secrets();
             }
-            let entry = [self.root.to_string_lossy(), redact::text(message)];
-            append(&path, &(to_json(&entry) + "\n")).cannot("write", path.display())?;
+            let [root, message] =
+                [self.root.to_string_lossy(), redact::text(message)].map(Value::from);
+            append(&path, &format!("[{root},{message}]\n")).cannot("write", path.display())?;
             self.path = Some(path);
         }
         Ok(())
     }
+}
+
+/// As in `!DB_PASSWORD=… make`. Blanking would miss it, since such a value is in no file and has no telltale shape.
+fn sets_secret(message: &str) -> bool {
+    let mut settings = message
+        .split_whitespace()
+        .filter_map(|word| word.split_once('='));
+    settings.any(|(name, value)| {
+        let name = name.trim_start_matches(['!', '-']);
+        redact::secret_in(
+            name,
+            value.trim_matches(['"', '\'']),
+            redact::Scope::SecretNames,
+        )
+        .is_some()
+    })
 }
 
 /// Makes the folder. The file is named like a shell's history, which the model's tools refuse as a secret.

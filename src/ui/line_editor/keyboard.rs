@@ -4,6 +4,8 @@
 use super::MAX_MESSAGE_BYTES;
 use super::keys::{Decoder, Key, Motion};
 use crate::os::{self, Ready, TerminalMode};
+use crate::ui::render::harmless;
+use crate::ui::width;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
@@ -13,6 +15,7 @@ const PASTE_GAP: Duration = Duration::from_millis(5);
 const LONGEST_KEY_BYTES: usize = 16;
 /// Keys that follow each other more quickly than this are parts of one text.
 const TYPING_GAP: Duration = Duration::from_millis(500);
+const PREVIEW_LABEL: &str = "typed: ";
 const PREVIEWED_KEYS: usize = 400;
 
 #[derive(Default)]
@@ -89,15 +92,19 @@ impl Keyboard {
         }
         os::regain_terminal();
         self.listen(Duration::ZERO);
-        // It came so soon after Enter that the terminal was still in raw mode.
-        if let Some(index) = self.waiting.iter().position(|key| *key == Key::CtrlC) {
+        // Escape stops the turn too. Ctrl-C is a key here only if it came while the terminal was still in raw mode.
+        if let Some(index) = self
+            .waiting
+            .iter()
+            .position(|key| matches!(key, Key::Escape | Key::CtrlC))
+        {
             self.waiting.remove(index);
             os::interrupt();
         }
     }
 
-    /// The end of what has been typed ahead, on one line, so that nobody has to type blind.
-    pub fn preview(&self) -> String {
+    /// A row with the end of what has been typed ahead, so that nobody has to type blind. Empty if there is nothing.
+    pub fn preview(&self, columns: usize) -> String {
         let mut text = String::new();
         let count = self.set_aside.len() + self.waiting.len();
         for key in self
@@ -120,7 +127,15 @@ impl Keyboard {
                 _ => {}
             }
         }
-        text
+        let text = harmless(&text);
+        let mut room = columns.saturating_sub(PREVIEW_LABEL.len() + 1);
+        let fitting = text.char_indices().rev().map_while(|(at, character)| {
+            room = room.checked_sub(width::of_char(character))?;
+            Some(at)
+        });
+        fitting.last().map_or(String::new(), |start| {
+            PREVIEW_LABEL.to_owned() + &text[start..]
+        })
     }
 
     pub(super) fn next(&mut self) -> Option<Key> {
@@ -197,12 +212,14 @@ impl Keyboard {
 
     /// How many of the keys that wait spell the start of `word`.
     fn spelled_letters(&self, word: &str) -> usize {
-        let is_letter = |(key, letter): &(&Key, char)| matches!(key, Key::Char(typed) if typed.eq_ignore_ascii_case(letter));
-        self.waiting
-            .iter()
-            .zip(word.chars())
-            .take_while(is_letter)
-            .count()
+        let mut count = 0;
+        for (key, letter) in self.waiting.iter().zip(word.chars()) {
+            if *key != Key::Char(letter) && *key != Key::Char(letter.to_ascii_uppercase()) {
+                break;
+            }
+            count += 1;
+        }
+        count
     }
 }
 

@@ -5,23 +5,27 @@ use super::Console;
 use super::keys::Key;
 use super::painter::Frame;
 use crate::error::Result;
+use crate::os;
 use std::time::Duration;
 
 /// Within a word, the next letter comes sooner than this.
 const NEXT_LETTER: Duration = Duration::from_millis(300);
+/// In the middle of a sentence, "a" may be a whole word.
+const NEXT_WORD: Duration = Duration::from_secs(1);
 const NO_ANSWER: &str = "That was no answer. Pause, then press one of the keys.";
 
 impl Console<'_> {
     /// Returns the one of `answers` whose first letter is pressed. Enter, Escape and Ctrl-D are "no".
     pub fn choose(&mut self, question: &str, answers: &[&'static str]) -> Result<&'static str> {
-        let mut frame = Frame {
-            prompt: question,
-            text: "",
-            cursor: 0,
-            note: "",
-        };
+        let mut note = String::new();
         self.keyboard.set_all_aside();
         let answer = loop {
+            let frame = Frame {
+                prompt: question,
+                text: "",
+                cursor: 0,
+                note: &note,
+            };
             let key = self.next_key(&frame)?;
             let answer = match key {
                 Key::CtrlC => return Err(self.interrupt(&frame)),
@@ -46,22 +50,32 @@ impl Console<'_> {
                         self.keyboard.set_aside(key);
                     }
                     self.keyboard.set_all_aside();
-                    frame.note = NO_ANSWER;
+                    note = format!(
+                        "{NO_ANSWER}\n{}",
+                        self.keyboard.preview(os::terminal_size().columns)
+                    );
                 }
             }
         };
-        frame.text = answer;
-        self.painter.finish(&frame);
+        self.painter.finish(&Frame {
+            prompt: question,
+            text: answer,
+            cursor: 0,
+            note: "",
+        });
         Ok(answer)
     }
 
     /// Whether the first letter of `word` was meant as that word. "add a test" must not allow anything for good.
     fn stands_alone(&mut self, word: &str) -> bool {
         let rest = &word[1..];
-        if word.starts_with('a') || self.keyboard.has_unfinished_text() {
-            // Up to a pause, because "also" starts as "always" does.
-            while self.keyboard.has_only(rest) && self.keyboard.listen(NEXT_LETTER) {}
-        }
+        let pause = match (word.starts_with('a'), self.keyboard.has_unfinished_text()) {
+            (false, false) => Duration::ZERO,
+            (true, true) => NEXT_WORD,
+            _ => NEXT_LETTER,
+        };
+        // A loop, because "also" starts as "always" does.
+        while self.keyboard.has_only(rest) && self.keyboard.listen(pause) {}
         self.keyboard.has_only(rest)
     }
 }

@@ -106,7 +106,7 @@ fn keys_that_were_not_meant_as_an_answer_approve_nothing_and_are_not_lost() {
         let chat = Chat::open(&project, &server, columns);
         chat.keys(&["go", "Enter"]).shows("waiting");
         chat.keys(&["y", "Enter"])
-            .shows("next: y↵")
+            .shows("typed: y↵")
             .pastes("a\ny\n")
             .shows("[paste]");
         // This paste is still arriving when the question comes.
@@ -125,7 +125,7 @@ fn keys_that_were_not_meant_as_an_answer_approve_nothing_and_are_not_lost() {
         assert_eq!((project.has("a"), server.chats().len()), (false, 1));
 
         chat.keys(&["Escape"]);
-        chat.ends_with("also thisyou")
+        chat.ends_with("\nyyyalso thisyou")
             .sends("y\na\ny\nyyyalso thisyou");
         assert!(!project.has("a"));
     }
@@ -170,7 +170,10 @@ fn a_whole_word_and_enter_answer_only_one_question() {
 
 #[test]
 fn a_message_typed_while_the_model_works_is_sent_next_unless_the_turn_is_stopped() {
-    if is_installed("tmux") {
+    for stop in ["C-c", "Escape"]
+        .into_iter()
+        .filter(|_| is_installed("tmux"))
+    {
         let project = Project::new(&[]);
         let (server, go) = slow_model(Vec::new());
         let chat = Chat::open(&project, &server, 120);
@@ -186,7 +189,7 @@ fn a_message_typed_while_the_model_works_is_sent_next_unless_the_turn_is_stopped
         chat.pastes(&long)
             .keys(&["Enter"])
             .shows("[paste]↵")
-            .keys(&["C-c"])
+            .keys(&[stop])
             .shows("word end");
         drop(go);
         server.await_chats(2);

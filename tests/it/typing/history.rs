@@ -49,21 +49,26 @@ fn history_lasts_is_private_and_holds_no_secret() {
         let chat = Chat::open(&project, &server, 120);
         let token = format!("ghp_{}", "aB3dE5gH7jK9".repeat(3));
         chat.keys(&[&format!("use plum-Tree-4471-x or {token}"), "Enter"])
+            .shows("Done.")
             .ends_with("full\nkodr>");
         chat.keys(&["worth keeping"]).sends("worth keeping");
         chat.keys(&[" off the record", "Enter"])
             .shows("off the record Done.")
+            .ends_with("kodr>");
+        chat.keys(&["try API_TOKEN='q7Zk2-pear-91' make", "Enter"])
+            .shows("make Done.")
             .ends_with("kodr>");
         let long = "long ".repeat(4000) + "log";
         chat.pastes(&long)
             .sends(&long)
             .keys(&["Up"])
             .shows("long log [row");
+        chat.keys(&["C-c", "/exit", "Enter"]).shows("exit=0");
         drop(chat);
 
         let saved = project.read(FILE);
         assert_has(&saved, &["use [redacted:"]);
-        assert_lacks(&saved, &["plum", &token, "record", "long"]);
+        assert_lacks(&saved, &["plum", &token, "record", "pear", "long"]);
         assert_eq!(project.mode(FILE), 0o600);
         // Another workspace's newer message comes after this one's own, and a torn line is passed over.
         project.write(

@@ -105,7 +105,7 @@ fn ctrl_z_gives_the_terminal_back_and_fg_takes_it_again() {
                 screen.lines().last().unwrap().contains("waiting")
             });
         chat.keys(&["later"])
-            .shows("next: later")
+            .shows("typed: later")
             .keys(&["C-c"])
             .ends_with("kodr> later");
     }
