@@ -30,7 +30,9 @@ pub fn choices() -> Result<Vec<Choice>> {
 
     let mut choices = Vec::new();
     for (key, json) in entries {
-        let flag = flags::named(&key).ok_or_else(|| unknown_key(&path, &key))?;
+        let flag = flags::named(&key)
+            .or(super::mcp_config::flag_for(&key))
+            .ok_or_else(|| unknown_key(&path, &key))?;
         let Some(values) = as_typed(flag, &json) else {
             misuse!(
                 "{}: \"{key}\" cannot be {}; it takes {}",

@@ -1,4 +1,5 @@
-//! `kodr doctor`: each setting with its origin, then the server, the model and rehearsal. It sends no chat request.
+//! `kodr doctor`: each setting with its origin, then the server, the model, MCP servers and rehearsal. It sends no chat
+//! request, and calls no tool.
 
 use super::Invocation;
 use super::flag::Takes;
@@ -7,12 +8,14 @@ use super::{config, flags};
 use crate::error::{Cannot, Result};
 use crate::model::http::without_password;
 use crate::model::providers;
-use crate::settings::{CommandSettings, ModelSettings};
+use crate::settings::{CommandSettings, ModelSettings, Settings};
 use crate::text::{brief, counted};
+use crate::tools::mcp;
 use crate::ui::Ui;
 use crate::ui::render::table;
 use crate::workspace::rehearsal::Rehearsal;
 use crate::{keys, os};
+use std::slice::from_ref;
 
 pub fn doctor(
     Invocation {
@@ -29,11 +32,13 @@ pub fn doctor(
         ui.print(&format!("FAILED: {error}\n"));
     }
     look_for_local_servers(&settings.model, ui);
+    let window = checked.as_ref().ok().copied();
+    let mcp_works = check_mcp(&settings, window.or(settings.model.context_window), ui)?;
     check_rehearsal(&settings.commands, ui);
     if os::interrupted() {
         Err(crate::error::Error::interrupted())
     } else {
-        Ok(u8::from(checked.is_err()))
+        Ok(u8::from(checked.is_err() || !mcp_works))
     }
 }
 
@@ -70,7 +75,8 @@ fn show_settings(choices: &[Choice], ui: &Ui) {
     ));
 }
 
-fn check_model(settings: &ModelSettings, needs_tools: bool, ui: &'static Ui) -> Result<()> {
+/// Gives its window.
+fn check_model(settings: &ModelSettings, needs_tools: bool, ui: &'static Ui) -> Result<usize> {
     let provider = providers::named(&settings.provider)?;
     let server = provider.server(settings, ui)?;
     let key = if keys::key(provider.key_variable).is_some() {
@@ -107,7 +113,50 @@ fn check_model(settings: &ModelSettings, needs_tools: bool, ui: &'static Ui) -> 
         "Model: {}\nWindow: {} tokens\nTools: {tools}\n",
         model.name, model.window
     ));
-    Ok(())
+    Ok(model.window)
+}
+
+/// Starts each server. Gives whether all of them work.
+fn check_mcp(settings: &Settings, window: Option<usize>, ui: &'static Ui) -> Result<bool> {
+    let mut servers = mcp::Servers::new(settings, ui);
+    servers.start()?;
+    let cost = |tools| counted(mcp::tokens_of(tools), "token");
+    for server in servers.all() {
+        if let Some(error) = &server.failure {
+            ui.print(&format!("FAILED: {error}\n"));
+            continue;
+        }
+        let mut rows = Vec::new();
+        for tool in &server.tools {
+            let is_allowed = server.allowed.iter().any(|name| *name == tool.name);
+            let rule = if is_allowed {
+                "allowed"
+            } else {
+                "needs --ask or --yes"
+            };
+            rows.push(vec![
+                format!("  {}", tool.name),
+                cost(from_ref(tool)),
+                rule.to_owned(),
+            ]);
+        }
+        let (count, cost) = (counted(rows.len(), "tool"), cost(&server.tools));
+        ui.print(&format!(
+            "MCP server {}: {count}, about {cost}\n{}",
+            server.name,
+            table(&rows)
+        ));
+    }
+    if let Some(finder) = window.and_then(|window| servers.finder(window)) {
+        let cost = counted(mcp::tokens_of(from_ref(&finder)), "token");
+        ui.print(&format!(
+            "They would crowd the request, so {} is sent in their place: about {cost}\n",
+            finder.name
+        ));
+    }
+    let all_work = servers.all().iter().all(|server| server.failure.is_none());
+    servers.deliver_notices();
+    Ok(all_work)
 }
 
 /// A user who names a server is asking about that one, so no other port is touched.

@@ -78,6 +78,8 @@ const MODE: &[Flag] = &[
         .help("let the model fetch public web pages"),
     flag("after-edit", TASKS, Text("COMMAND", |s, command| s.commands.after_edit = Some(command)))
         .help("format or lint each written file, given as $1"),
+    flag("mcp-config", PROMPTED, Paths(|s, path| s.mcp.files.push(path)))
+        .help("MCP servers, from a file such as .mcp.json"),
     flag("before-tool", TASKS, Text("COMMAND", |s, command| s.commands.before_tool = Some(command)))
         .help("gets each call as JSON; failing refuses it"),
 ];
@@ -155,6 +157,8 @@ const LIMITS: &[Flag] = &[
         .help("further tries of a failed request").default("3"),
     flag("command-timeout", WITH_COMMANDS, Positive("SECS", |s, seconds| s.commands.timeout = seconds))
         .help("one command").default("600"),
+    flag("mcp-timeout", PROMPTED, Positive("SECS", |s, seconds| s.mcp.timeout = seconds))
+        .help("an MCP server's start").default("30"),
     flag("heal-turns", TASKS, Count(0, |s, n| s.work.heal_turns = n))
         .help("rounds to fix a failing --test").default("3"),
     flag("attempts", TASKS, Count(1, |s, n| s.work.attempts = Some(n)))

@@ -17,6 +17,7 @@ pub const TOPICS: &[(&str, &str)] = &pages![
     "providers",
     "context",
     "small-models",
+    "mcp",
     "extending",
     "safety",
     "runs",

@@ -1,7 +1,7 @@
 //! Settings from their layers: the default, then the config file, then `KODR_*`, then the command line.
 
 use super::flag::{Flag, Takes};
-use super::{Command, Verb, config, flags, values};
+use super::{Command, Verb, config, flags, mcp_config, values};
 use crate::error::Result;
 use crate::misuse;
 use crate::settings::{Mode, Settings, variable};
@@ -72,6 +72,7 @@ pub fn resolve(command: &Command, command_line: Vec<Choice>) -> Result<(Settings
     choices.extend(command_line);
 
     drop_other_providers(&mut choices);
+    let mcp_servers = mcp_config::take_servers(&mut choices);
     let given = choices.clone();
     choices.retain(|choice| !given.iter().any(|other| other.overrides(choice)));
     refuse_contradictions(&choices)?;
@@ -90,6 +91,9 @@ pub fn resolve(command: &Command, command_line: Vec<Choice>) -> Result<(Settings
         }
     }
     check_against_provider(&settings, &choices)?;
+    if flags::named(mcp_config::FLAG).is_some_and(|flag| flag.is_used_by(command.verb)) {
+        mcp_config::load(&mcp_servers, &choices, &mut settings.mcp)?;
+    }
     settings.cwd = match settings.cwd.canonicalize() {
         Ok(folder) if folder.is_dir() => folder,
         _ => misuse!(

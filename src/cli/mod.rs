@@ -10,6 +10,7 @@ pub mod flag;
 pub mod flags;
 pub mod help;
 mod layers;
+mod mcp_config;
 mod models;
 mod parse;
 mod run;

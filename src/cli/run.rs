@@ -27,7 +27,11 @@ pub fn run(invocation: Invocation) -> Result<u8> {
     let task = task(prompt, &settings.input, &settings.cwd)?;
     let mut session = Session::open(&settings, ui)?;
     if only_shows {
-        show(&session.preview(&task)?, settings.output, ui);
+        let with_mcp = settings.output.show_context && !settings.mcp.servers.is_empty();
+        if with_mcp {
+            os::catch_signals(); // So that Ctrl-C leaves no server behind.
+        }
+        show(&session.preview(&task, with_mcp)?, settings.output, ui);
         return Ok(0);
     }
     if settings.work.mode == Mode::Ask && !ui::input::is_terminal() {
@@ -53,6 +57,9 @@ fn show(request: &FirstRequest, output: OutputSettings, ui: &Ui) {
         }
     } else {
         ui.print_exactly(&request.whole_context());
+        if let Some(schemas) = &request.mcp_schemas {
+            ui.print(&format!("\n[The tools of MCP servers:]\n{schemas}\n"));
+        }
     }
 }
 

@@ -16,6 +16,8 @@ pub struct FirstRequest {
     /// The text of the other messages, without the task.
     pub new_context: String,
     after_task: String,
+    /// Only for a preview.
+    pub mcp_schemas: Option<String>,
     /// What became of each file of the workspace.
     pub files: Vec<Entry>,
     pub notices: Vec<String>,
@@ -114,6 +116,7 @@ impl FirstRequest {
             inherited,
             new_context,
             after_task,
+            mcp_schemas: None,
             files: context.entries,
             notices: context.notices,
             skills: context.skills,

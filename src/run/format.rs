@@ -30,3 +30,10 @@ pub fn choose(
     ));
     Ok(ReplyFormat::Files)
 }
+
+/// Plain code is for changing files. A model that fails at long work with tools can still make a call and read its
+/// result, so it keeps the tools that the user has set up.
+pub fn takes_mcp_tools(format: ReplyFormat, wants_tools: Option<bool>, model: &Model) -> bool {
+    let is_small = wants_tools.is_none() && model.dialect.template_drops_calls;
+    format == ReplyFormat::ToolCalls || (is_small && model.has_tools != Some(false))
+}

@@ -10,7 +10,7 @@ use crate::event::{Phase, Question};
 use crate::record::journal::Entry;
 use crate::record::shared;
 use crate::settings::{ContextSettings, Mode, WorkSettings};
-use crate::tools::{Access, ToolSet};
+use crate::tools::{Access, ToolSet, mcp};
 use crate::workspace::apply::{self, Direction};
 use crate::workspace::draft::file_change;
 use crate::workspace::fork::Fork;
@@ -25,6 +25,8 @@ pub struct Pipeline<'a> {
     pub earlier: History,
     pub news: Vec<String>,
     pub format: ReplyFormat,
+    /// `None` if the model cannot call their tools.
+    pub mcp: Option<&'a mcp::Servers>,
     /// An earlier turn of this session has run the test, so the model knows it and its last verdict.
     pub knows_test: bool,
     pub last_write_failed: bool,
@@ -81,6 +83,13 @@ impl Pipeline<'_> {
                     "{error}, so it is asked for plain code (--no-tools)"
                 ));
                 self.format = ReplyFormat::Files;
+                if self
+                    .mcp
+                    .take()
+                    .is_some_and(|servers| !servers.all().is_empty())
+                {
+                    self.env.front().notice(mcp::LEFT_OUT);
+                }
                 self.env.context.workspace.seen = start.seen.clone();
                 // Starting over does not make good an edit that has failed.
                 let had_failed = self.last_write_failed;
@@ -225,14 +234,18 @@ impl Pipeline<'_> {
     }
 
     fn tools(&self) -> ToolSet {
-        let mut allowed = vec![Access::Read, Access::Write];
+        let mut allowed = vec![Access::Read, Access::Write, Access::External];
         if self.work.mode != Mode::DryRun {
             allowed.push(Access::Command);
         }
         if self.work.allow_fetch {
             allowed.push(Access::Network);
         }
-        ToolSet::new(&allowed)
+        let mut tools = ToolSet::new(&allowed);
+        if let Some(servers) = self.mcp {
+            servers.register(&mut tools, self.env.model.window);
+        }
+        tools
     }
 
     /// Gives this run the earlier conversation, in logs that it shares with the run before.

@@ -18,8 +18,8 @@ use crate::record::store::Store;
 use crate::record::summary::{FORMAT, Summary};
 use crate::record::{Record, incident};
 use crate::settings::{ContextSettings, Mode, ModelSettings, Settings, WorkSettings};
-use crate::tools::ToolContext;
 use crate::tools::shell::Shell;
+use crate::tools::{ToolContext, mcp};
 use crate::workspace::Workspace;
 use crate::workspace::draft::{Draft, State};
 use crate::{prompt, redact};
@@ -40,6 +40,7 @@ pub struct Session {
     /// Found at the first turn, and then kept, with its connection.
     model: Option<Model>,
     context: ToolContext,
+    mcp: mcp::Servers,
     last_run: Option<ResumedRun>,
     /// A turn of this conversation has ended with the test.
     knows_test: bool,
@@ -67,6 +68,7 @@ impl Session {
             sink,
             model: None,
             context,
+            mcp: mcp::Servers::new(settings, sink),
             last_run,
             knows_test: false,
             last_mode: None,
@@ -122,6 +124,8 @@ impl Session {
             window: model.window,
         });
         self.context.fit_results_to(model.window);
+        let takes_mcp = format::takes_mcp_tools(format, self.work.tools, model);
+        self.mcp.prepare(takes_mcp)?;
 
         let id = record.summary.id.clone();
         let mut pipeline = Pipeline {
@@ -136,6 +140,7 @@ impl Session {
             earlier: history_for(self.last_run.as_ref(), Some(&model.name)),
             news,
             format,
+            mcp: takes_mcp.then_some(&self.mcp),
             knows_test: self.knows_test,
             last_write_failed: false,
             history: None,
@@ -155,16 +160,20 @@ impl Session {
         result
     }
 
-    /// The request that `task` would start with. It sends no chat request, and writes nothing.
-    pub fn preview(mut self, task: &Task) -> Result<FirstRequest> {
+    /// The request that `task` would start with. It sends no chat request, and writes nothing. `with_mcp` starts the
+    /// MCP servers, for their tools.
+    pub fn preview(mut self, task: &Task, with_mcp: bool) -> Result<FirstRequest> {
         let mut name = self.model_settings.name.clone();
         let mut window = self.model_settings.context_window;
         let mut has_tools = self.work.tools != Some(false);
+        let mut takes_mcp = has_tools;
         if window.is_none() {
             let checked = providers::check(&self.model_settings, self.sink);
             match checked.and_then(|()| connect(&self.model_settings, self.sink)) {
                 Ok(model) => {
-                    has_tools = self.format_for(&model)? == ReplyFormat::ToolCalls;
+                    let format = self.format_for(&model)?;
+                    has_tools = format == ReplyFormat::ToolCalls;
+                    takes_mcp = format::takes_mcp_tools(format, self.work.tools, &model);
                     (name, window) = (Some(model.name), Some(model.window));
                 }
                 Err(error) => {
@@ -189,6 +198,11 @@ impl Session {
             window,
         };
         let mut first = FirstRequest::new(&earlier, &news, request, &mut self.context.workspace);
+        if with_mcp {
+            self.mcp.prepare(takes_mcp)?;
+            first.mcp_schemas = self.mcp.schemas(window.unwrap_or(usize::MAX));
+        }
+        self.mcp.deliver_notices();
         first.notices.extend(redact::take_notice());
         Ok(first)
     }

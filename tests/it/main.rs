@@ -27,6 +27,7 @@ mod intent;
 mod lmstudio;
 mod long_work;
 mod markdown;
+mod mcp;
 mod plain_code;
 mod plain_parts;
 mod providers;

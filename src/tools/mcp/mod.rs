@@ -33,6 +33,8 @@ const MAX_LISTED_TOOLS: usize = 100;
 /// Where other agents look for a project's servers.
 const PROJECT_FILE: &str = ".mcp.json";
 
+pub const LEFT_OUT: &str = "the model has no tools, so the MCP servers are not used";
+
 /// Nothing runs until `start`, and nothing is left running once this is dropped.
 pub struct Servers {
     servers: Vec<Server>,
@@ -47,6 +49,7 @@ pub struct Server {
     pub tools: Vec<Rc<Tool>>,
     /// Why it has no tools. It is not tried again, or every turn would wait for it.
     pub failure: Option<Error>,
+    is_failure_told: bool,
     /// As the user wrote it.
     allow: Vec<String>,
     /// The full names of the tools that `allow` names.
@@ -89,13 +92,13 @@ impl Servers {
                 name: server.name.clone(),
                 tools: Vec::new(),
                 failure,
+                is_failure_told: false,
                 allow: server.allow.clone(),
                 allowed: Vec::new(),
                 client: Rc::new(RefCell::new(client)),
             });
         }
         let mut notices = notices.clone();
-        notices.extend(servers.iter().filter_map(Server::notice_of_failure));
         notices.extend(about_project_file(settings));
         Servers {
             servers,
@@ -109,8 +112,27 @@ impl Servers {
         &self.servers
     }
 
-    /// Before each turn whose model can call them. The tools stay as they are unless a server says that its own have
-    /// changed, so the model server's cache holds. Only Ctrl-C is an error: the run goes on without a server.
+    /// Before each turn. Servers are started only for a model that can call them.
+    pub fn prepare(&mut self, can_call: bool) -> Result<()> {
+        if can_call {
+            self.start()?;
+            for server in &mut self.servers {
+                if let Some(error) = &server.failure
+                    && !std::mem::replace(&mut server.is_failure_told, true)
+                {
+                    self.notices
+                        .push(format!("going on without some tools, since {error}"));
+                }
+            }
+        } else if !self.servers.is_empty() && !std::mem::replace(&mut self.was_left_out, true) {
+            self.notices.push(LEFT_OUT.to_owned());
+        }
+        self.deliver_notices();
+        Ok(())
+    }
+
+    /// The tools stay as they are unless a server says that its own have changed, so the model server's cache holds.
+    /// Only Ctrl-C is an error: the run goes on without a server.
     pub fn start(&mut self) -> Result<()> {
         let needs_list =
             |server: &Server| server.failure.is_none() && server.client.borrow().needs_list();
@@ -137,18 +159,9 @@ impl Servers {
             Err(error) => {
                 server.client.borrow_mut().disconnect();
                 server.failure = Some(error);
-                self.notices.extend(server.notice_of_failure());
             }
         }
         Ok(())
-    }
-
-    /// For a turn whose model cannot call them.
-    pub fn leave_out(&mut self) {
-        if !self.servers.is_empty() && !std::mem::replace(&mut self.was_left_out, true) {
-            self.notices
-                .push("the model has no tools, so the MCP servers are not used".to_owned());
-        }
     }
 
     /// Each is told once.
@@ -197,13 +210,6 @@ impl Drop for Servers {
         for server in &self.servers {
             server.client.borrow_mut().hang_up();
         }
-    }
-}
-
-impl Server {
-    fn notice_of_failure(&self) -> Option<String> {
-        let error = self.failure.as_ref()?;
-        Some(format!("going on without some tools, since {error}"))
     }
 }
 
