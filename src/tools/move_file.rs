@@ -82,7 +82,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
 }
 
 /// As with `mv`, a folder that is given as the destination takes the thing in.
-fn destination(workspace: &Workspace, from: &str, asked: &str, is_folder: bool) -> Result<String> {
+pub(super) fn destination(
+    workspace: &Workspace,
+    from: &str,
+    asked: &str,
+    is_folder: bool,
+) -> Result<String> {
     let mut to = workspace.resolve_entry(asked)?;
     if to != from && (workspace.is_folder(&to) || (asked.ends_with('/') && !is_folder)) {
         to = workspace.resolve_entry(&format!("./{to}/{}", file_name(from)))?;
@@ -225,6 +230,9 @@ impl ToolContext {
             files: &changes,
         })?;
         self.workspace.relocate(relocation)?;
+        for (_, to, _) in &relocation.files {
+            self.note_written(to);
+        }
         for change in changes {
             self.front.event(&Event::Live(Live::Change(change)));
         }

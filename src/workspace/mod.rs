@@ -268,6 +268,6 @@ fn cannot_rehearse(cause: Error) -> Error {
     }
     Error::usage(format!(
         "rehearsal is not possible here: {cause}. kodr never runs a dry run's commands unconfined. Use --ask or --yes, \
-         or leave out --test and then run `kodr apply --test COMMAND`. `kodr doctor` says more"
+         or leave out --test and --after-edit and then run `kodr apply --test COMMAND`. `kodr doctor` says more"
     ))
 }

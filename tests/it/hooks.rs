@@ -371,3 +371,34 @@ fn the_formatter_is_rehearsed_under_each_confinement() {
         assert!(!project.has("a b.txt"));
     }
 }
+
+#[test]
+fn both_hooks_cover_a_move() {
+    let project = project_with_policy();
+    project.write("notes/a.txt", "a\n");
+    let move_of = |path: &str, to: &str| call("move_file", json!({"path": path, "to": to}));
+    let server = Server::script([
+        move_of("policy.sh", "old.sh"),
+        move_of("notes/a.txt", "db"),
+        move_of("notes", "docs"),
+        say("Done."),
+    ]);
+    let policy = r#"tee ../call | sh policy.sh && ! [[ $(< ../call) == *'"to":"db/'* ]]"#;
+    project
+        .run(
+            &server,
+            &[
+                "--yes",
+                "--before-tool",
+                policy,
+                "--after-edit",
+                UPPER_CASE,
+                "do it",
+            ],
+        )
+        .ok();
+    let chat = server.last_chat();
+    assert_has(chat.results()[0], &["a part of the user's policy"]);
+    assert_has(chat.results()[1], &["refused by the user's policy"]);
+    assert_eq!(project.read("docs/a.txt"), "A\n");
+}

@@ -12,11 +12,8 @@ use crate::{os, prompt, redact};
 impl ToolContext {
     pub(in crate::tools) fn note_written(&mut self, path: &str) {
         let hooks = &mut self.hooks;
-        if hooks.after_edit.is_some()
-            && path != MEMORY_PATH
-            && !hooks.written.iter().any(|other| other == path)
-        {
-            hooks.written.push(path.to_owned());
+        if hooks.after_edit.is_some() && path != MEMORY_PATH {
+            hooks.written.insert(path.to_owned());
         }
     }
 

@@ -6,7 +6,7 @@ use crate::process::{self, CommandOutput, Limits};
 use crate::text::{brief, to_json};
 use crate::tools::arguments::Arguments;
 use crate::tools::json::Json;
-use crate::tools::{Access, Tool, ToolContext};
+use crate::tools::{Access, Tool, ToolContext, move_file};
 use crate::{fail, os};
 use std::fs;
 
@@ -79,7 +79,7 @@ impl ToolContext {
         .and_then(|input| fs::remove_file(&path).map(|()| input))
         .cannot("write", path.display())?;
 
-        let mut command = process::trusted("/bin/sh");
+        let mut command = process::trusted(process::usual_shell());
         command
             .args(["-c", "--", script])
             .current_dir(&self.workspace.root);
@@ -93,14 +93,25 @@ impl ToolContext {
 
     /// The arguments as JSON. A rule about `db/schema.sql` must hold for `./src/../db/schema.sql`, and for a link.
     fn with_real_paths(&self, tool: &Tool, arguments: &Arguments) -> String {
+        let workspace = &self.workspace;
         let mut entries = arguments.entries().to_vec();
         for (name, value) in &mut entries {
             if let ("path" | "to", Json::Text(path), Access::Read | Access::Write) =
                 (name.as_str(), value, tool.access)
             {
-                let resolved = match &*tool.name {
-                    "delete_file" | "move_file" => self.workspace.resolve_entry(path),
-                    _ => self.workspace.resolve(path),
+                let resolved = match (&*tool.name, name.as_str()) {
+                    ("move_file", "to") => workspace
+                        .resolve_entry(arguments.text("path"))
+                        .and_then(|from| {
+                            move_file::destination(
+                                workspace,
+                                &from,
+                                path,
+                                workspace.is_folder(&from),
+                            )
+                        }),
+                    ("delete_file" | "move_file", _) => workspace.resolve_entry(path),
+                    _ => workspace.resolve(path),
                 };
                 // A path that cannot be resolved is one that the tool refuses, or a skill's.
                 if let Some(resolved) = resolved.ok().filter(|resolved| !resolved.is_empty()) {

@@ -8,6 +8,7 @@ mod scripts;
 use crate::settings::CommandSettings;
 use crate::workspace::disk::File;
 use scripts::Script;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Hooks {
     before_tool: Option<Hook>,
     after_edit: Option<Hook>,
     /// The files that have been written, and that `--after-edit` has yet to be run for.
-    written: Vec<String>,
+    written: BTreeSet<String>,
     /// Each file that it has changed, with the model's version and its own.
     formatted: Vec<(String, File, File)>,
     /// For the user, once the call's own line is complete.

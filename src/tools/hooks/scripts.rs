@@ -9,8 +9,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// Their arguments are mostly words to match or to print, which may well be the name of a file that is to be edited.
-const NOT_RUNNING_THEIR_ARGUMENTS: [&str; 9] = [
-    "grep", "egrep", "rg", "echo", "printf", "test", "[", "case", "tee",
+const NOT_RUNNING_THEIR_ARGUMENTS: [&str; 10] = [
+    "grep", "egrep", "rg", "echo", "printf", "test", "[", "[[", "case", "tee",
 ];
 const SHELL_WORDS: [&str; 7] = ["!", "{", "if", "then", "elif", "else", "do"];
 /// A larger file is a compiled program, and is known by its size and time.
