@@ -53,9 +53,10 @@ fn show_settings(choices: &[Choice], ui: &Ui) {
         let Some(choice) = choices.iter().rfind(|choice| choice.flag.name == flag.name) else {
             continue;
         };
-        let origin = match choice.source {
+        let origin = match &choice.source {
             Source::Default => "default".to_owned(),
             Source::ConfigFile(_) => "config file".to_owned(),
+            Source::Project { folder, .. } => format!("config file, project {folder}"),
             Source::Environment => format!("environment {}", choice.origin()),
             Source::CommandLine => format!("flag {}", choice.origin()),
         };

@@ -22,6 +22,8 @@ pub struct Flag {
     /// Its value makes sense only with the provider that was chosen beside it.
     pub follows_provider: bool,
     pub only_for_provider: Option<&'static str>,
+    /// Its value decides which of the config file's `projects` count.
+    pub names_workspace: bool,
 }
 
 type Set<T> = fn(&mut Settings, T);
@@ -126,6 +128,7 @@ pub const fn flag(name: &'static str, commands: &'static [Verb], takes: Takes) -
         opposite: None,
         follows_provider: false,
         only_for_provider: None,
+        names_workspace: false,
     }
 }
 
@@ -167,6 +170,11 @@ impl Flag {
 
     pub const fn only_for_provider(mut self, provider: &'static str) -> Flag {
         self.only_for_provider = Some(provider);
+        self
+    }
+
+    pub const fn names_workspace(mut self) -> Flag {
+        self.names_workspace = true;
         self
     }
 

@@ -44,7 +44,7 @@ const TASK: &[Flag] = &[
     flag("prompt-file", PROMPTED, Text("PATH", |s, path| s.input.prompt_file = Some(path)))
         .help("read the task from a file; - is standard input").rivals(Rivals::Prompt),
     flag("cwd", WITH_WORKSPACE, Text("DIR", |s, folder| s.cwd = folder.into()))
-        .help("the workspace").default("."),
+        .help("the workspace").default(".").names_workspace(),
     flag("continue", PROMPTED, Takes::Run(|s, run| s.input.continue_run = Some(run)))
         .help("go on from a saved run and its draft").short('c'),
     // A standing test is meant for sandboxed runs. `kodr apply` would run it for real.

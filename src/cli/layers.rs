@@ -1,4 +1,4 @@
-//! Settings from their layers: the default, then the config file, then `KODR_*`, then the command line.
+//! Settings from their layers: the default, the config file, its projects, `KODR_*`, and the command line.
 
 use super::flag::{Flag, Takes};
 use super::{Command, Verb, config, flags, mcp_config, values};
@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::misuse;
 use crate::settings::{Mode, Settings, variable};
 use crate::text::brief;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What `--openrouter-provider-only` sets in the request's `provider` field.
 const ROUTING_FIELDS: [&str; 3] = ["only", "order", "allow_fallbacks"];
@@ -16,6 +16,12 @@ const ROUTING_FIELDS: [&str; 3] = ["only", "order", "allow_fallbacks"];
 pub enum Source {
     Default,
     ConfigFile(PathBuf),
+    /// One of the file's `projects`. The deeper of two folders is the stronger.
+    Project {
+        depth: usize,
+        folder: String,
+        file: PathBuf,
+    },
     Environment,
     CommandLine,
 }
@@ -34,6 +40,9 @@ impl Choice {
         match &self.source {
             Source::Default => "default".to_owned(),
             Source::ConfigFile(path) => format!("\"{}\" in {}", self.flag.name, path.display()),
+            Source::Project { folder, file, .. } => {
+                format!("\"{}\" for {folder} in {}", self.flag.name, file.display())
+            }
             Source::Environment => self.flag.variable(),
             Source::CommandLine => format!("--{}", self.flag.name),
         }
@@ -70,6 +79,7 @@ pub fn resolve(command: &Command, command_line: Vec<Choice>) -> Result<(Settings
     }));
     choices.retain(|choice| choice.flag.must_be_typed_for != Some(command.verb));
     choices.extend(command_line);
+    drop_other_projects(&mut choices);
 
     drop_other_providers(&mut choices);
     let mcp_servers = mcp_config::take_servers(&mut choices);
@@ -133,6 +143,18 @@ pub fn refuse_unused(command: &Command, command_line: &[Choice]) -> Result<()> {
     Ok(())
 }
 
+/// Keeps those whose folder holds the workspace.
+fn drop_other_projects(choices: &mut Vec<Choice>) {
+    let workspace = choices.iter().rfind(|choice| choice.flag.names_workspace);
+    // A workspace that does not exist is in no project, and is refused later.
+    let workspace = workspace.and_then(|choice| Path::new(&choice.value).canonicalize().ok());
+    choices.retain(|choice| match (&choice.source, &workspace) {
+        (Source::Project { folder, .. }, Some(workspace)) => workspace.starts_with(folder),
+        (Source::Project { .. }, None) => false,
+        _ => true,
+    });
+}
+
 /// A URL or a model that was meant for one provider must not be used, and sent a key, for another.
 fn drop_other_providers(choices: &mut Vec<Choice>) {
     let is_provider = |choice: &&Choice| matches!(choice.flag.takes, Takes::Provider(_));
@@ -140,13 +162,19 @@ fn drop_other_providers(choices: &mut Vec<Choice>) {
     let Some(chosen) = providers.last() else {
         return;
     };
-    for other in &providers {
-        let is_same = values::provider(&other.value) == values::provider(&chosen.value);
-        if other.source < chosen.source && !is_same {
-            choices
-                .retain(|choice| !(choice.flag.follows_provider && choice.source == other.source));
-        }
-    }
+    choices.retain(|choice| {
+        let is_project = matches!(choice.source, Source::Project { .. });
+        // A project that names no provider means the one that the rest of the file names.
+        let meant = providers.iter().rfind(|other| {
+            let is_in_file = other.source != Source::Default && other.source < choice.source;
+            other.source == choice.source || (is_project && is_in_file)
+        });
+        let is_for_other = meant.is_some_and(|meant| {
+            meant.source < chosen.source
+                && values::provider(&meant.value) != values::provider(&chosen.value)
+        });
+        !(choice.flag.follows_provider && is_for_other)
+    });
 }
 
 fn refuse_contradictions(choices: &[Choice]) -> Result<()> {
