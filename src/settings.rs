@@ -30,6 +30,8 @@ pub struct InputSettings {
     pub system_prompt_file: Option<String>,
     pub files: Vec<String>,
     pub skills: Vec<String>,
+    /// A revision of git's, or a range.
+    pub changes: Option<String>,
     /// A run's id, or "last".
     pub continue_run: Option<String>,
     /// The files and folders of a saved run that are to be applied. None is all.

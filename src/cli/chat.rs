@@ -3,6 +3,8 @@
 
 mod commands;
 pub mod conversation;
+mod earlier;
+mod mentions;
 
 use super::Invocation;
 use super::editor;
@@ -115,6 +117,10 @@ impl View for Ui {
         if let Some(gauge) = reports::gauge(&outcome.summary) {
             self.say(&gauge);
         }
+    }
+
+    fn end_command(&self, verdict: &str) {
+        self.end_own_command(verdict);
     }
 
     fn own_commands(&self) -> &'static [(&'static str, &'static str)] {

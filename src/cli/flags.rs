@@ -129,6 +129,8 @@ const CONTEXT: &[Flag] = &[
         .help("text, PNG or JPEG; repeats; - is standard input"),
     flag("skill", TASKS, List(|s, names| s.input.skills.extend(names)))
         .help("send these skills from the start; repeats"),
+    flag("changes", PROMPTED, Text("REV", |s, revision| s.input.changes = Some(revision)))
+        .help("send git's diff since HEAD, main... or any REV"),
     flag("show-files", &[Verb::Run], Switch(|s, on| s.output.show_files = on))
         .help("list what would be sent, and why").rivals(Rivals::Preview),
     flag("show-context", &[Verb::Run], Switch(|s, on| s.output.show_context = on))

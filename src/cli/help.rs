@@ -36,7 +36,7 @@ const EXAMPLES: &str = r#"kodr: a coding agent that shows the diff and the bill 
 Examples:
   kodr "add a --verbose flag"                 a dry run; then: kodr apply
   kodr "fix the parser" --test "cargo test"   a diff that has already passed
-  git diff | kodr "review this" --file -
+  kodr "review my branch" --changes main...
   kodr chat --provider ollama --model qwen3
 "#;
 

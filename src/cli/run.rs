@@ -1,7 +1,7 @@
 //! `kodr run`, with `--show-files` and `--show-context`.
 
 use super::Invocation;
-use super::task::{given_prompt, task};
+use super::task::{given_changes, given_prompt, mention_unread_input, task};
 use crate::error::Result;
 use crate::event::Frontend;
 use crate::record::store::Store;
@@ -24,7 +24,10 @@ pub fn run(invocation: Invocation) -> Result<u8> {
             "there is no task. Give one, as in: kodr \"fix the failing test\". `kodr --help` says more"
         ),
     };
-    let task = task(prompt, &settings.input, &settings.cwd)?;
+    let was_input_mentioned = mention_unread_input(&settings.input, ui);
+    let mut task = task(prompt, &settings.input, &settings.cwd)?;
+    task.pasted
+        .extend(given_changes(&settings.input, &settings.cwd, ui)?);
     let mut session = Session::open(&settings, ui)?;
     if only_shows {
         let with_mcp = settings.output.show_context && !settings.mcp.servers.is_empty();
@@ -43,6 +46,10 @@ pub fn run(invocation: Invocation) -> Result<u8> {
     let outcome = session.take_turn(Job::Task(&task))?;
     drop(session); // The sandbox need not wait for the user's answer.
     ui.conclude(&outcome, true);
+    // The program before the pipe may have been slow to print.
+    if !was_input_mentioned {
+        mention_unread_input(&settings.input, ui);
+    }
     offer_to_apply(&outcome, &settings.cwd, ui)?;
     Ok(outcome.exit_code())
 }

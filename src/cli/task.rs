@@ -2,12 +2,16 @@
 
 use super::flag::Rivals;
 use super::{Invocation, open, text_file};
+use crate::context::pasted::Pasted;
 use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task, skills};
 use crate::error::Result;
+use crate::event::Front;
 use crate::message::Image;
-use crate::misuse;
+use crate::run::git_diff::changes_since;
 use crate::settings::InputSettings;
-use crate::text::{looks_binary, read_bounded};
+use crate::text::looks_binary;
+use crate::{misuse, os};
+use std::io::Read;
 use std::path::Path;
 
 const STANDARD_INPUT: &str = "-";
@@ -15,12 +19,7 @@ const STANDARD_INPUT: &str = "-";
 /// From the word after the command, `--prompt` or `--prompt-file`.
 pub fn given_prompt(invocation: &Invocation) -> Result<Option<String>> {
     let input = &invocation.settings.input;
-    let paths = input
-        .files
-        .iter()
-        .chain(&input.prompt_file)
-        .chain(&input.system_prompt_file);
-    if paths.filter(|path| *path == STANDARD_INPUT).count() > 1 {
+    if readers_of_standard_input(input) > 1 {
         misuse!("standard input can be read only once; give - to just one flag");
     }
     if let Some(word) = invocation.words.first() {
@@ -41,6 +40,32 @@ pub fn given_prompt(invocation: &Invocation) -> Result<Option<String>> {
         misuse!("--prompt-file {path} is empty, so there is no task");
     }
     Ok(Some(text))
+}
+
+fn readers_of_standard_input(input: &InputSettings) -> usize {
+    let paths = input
+        .files
+        .iter()
+        .chain(&input.prompt_file)
+        .chain(&input.system_prompt_file);
+    paths.filter(|path| *path == STANDARD_INPUT).count()
+}
+
+/// Returns whether there is any. It is left where it is, since it may belong to a loop in the calling script.
+pub fn mention_unread_input(input: &InputSettings, front: Front) -> bool {
+    let is_unread = readers_of_standard_input(input) == 0 && os::has_piped_input();
+    if is_unread {
+        front.notice("the text on standard input is not sent; --file - sends it");
+    }
+    is_unread
+}
+
+/// The diff that `--changes` asks for.
+pub fn given_changes(input: &InputSettings, root: &Path, front: Front) -> Result<Option<Pasted>> {
+    let revision = input.changes.as_deref();
+    revision
+        .map(|revision| changes_since(revision, root, front))
+        .transpose()
 }
 
 pub fn task(prompt: String, input: &InputSettings, root: &Path) -> Result<Task> {
@@ -68,24 +93,32 @@ fn attachment(path: &str, root: &Path) -> Result<Attachment> {
     } else {
         path.to_owned()
     };
-    let bytes = match open(&source).and_then(|file| read_bounded(file, MAX_REQUESTED_BYTES)) {
-        Ok(Some(bytes)) => bytes,
-        Ok(None) => misuse!(
-            "--file {path} is over the limit of {} MiB; name it in the task, and the model can read parts",
-            MAX_REQUESTED_BYTES >> 20
-        ),
-        Err(error) => misuse!("cannot read --file {path}: {error}"),
-    };
-    if looks_binary(&bytes) && !Image::is_image(&bytes) {
-        misuse!(
-            "--file {path} is binary; kodr sends only PNG, JPEG and text, in UTF-8 or in UTF-16 with a BOM"
-        );
+    let mut bytes = Vec::new();
+    let limit = MAX_REQUESTED_BYTES as u64 + 1;
+    if let Err(error) = open(&source).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+        misuse!("cannot read --file {path}: {error}");
     }
     let name = if path == STANDARD_INPUT {
         "(standard input)".to_owned()
     } else {
         name_in_workspace(&source, root).unwrap_or_else(|| path.to_owned())
     };
+    checked_attachment(name, bytes, &format!("--file {path}"))
+}
+
+/// Refuses what no model can be sent. `given_as` is how the user would know the file.
+pub fn checked_attachment(name: String, bytes: Vec<u8>, given_as: &str) -> Result<Attachment> {
+    if bytes.len() > MAX_REQUESTED_BYTES {
+        misuse!(
+            "{given_as} is over the limit of {} MiB; name it in the task, and the model can read parts",
+            MAX_REQUESTED_BYTES >> 20
+        );
+    }
+    if looks_binary(&bytes) && !Image::is_image(&bytes) {
+        misuse!(
+            "{given_as} is binary; kodr sends only PNG, JPEG and text, in UTF-8 or in UTF-16 with a BOM"
+        );
+    }
     Ok(Attachment { name, bytes })
 }
 

@@ -6,6 +6,7 @@ pub mod instructions;
 mod layout;
 mod listing;
 mod pack;
+pub mod pasted;
 pub mod rank;
 mod read;
 pub mod scan;
@@ -23,6 +24,7 @@ use crate::tools::list_files::MAX_ENTRIES;
 use crate::tools::skill_files::Skill;
 use crate::workspace::Workspace;
 use pack::Packer;
+use pasted::Pasted;
 use scan::{Entry, Inventory, State};
 
 pub const MAX_MEMORY_BYTES: usize = 2048;
@@ -46,6 +48,7 @@ pub struct Task {
     pub images: Vec<Image>,
     /// From `--skill`, or `/NAME` in a chat.
     pub skills: Vec<Skill>,
+    pub pasted: Vec<Pasted>,
     /// From `--system-prompt-file`.
     pub system_prompt: Option<String>,
 }
@@ -102,7 +105,10 @@ pub struct Context {
 pub fn gather(workspace: &mut Workspace, request: Request, earlier: &[Message]) -> Context {
     // A model with tools can look for itself at what has changed. One without is shown the files that it lacks.
     let attachments_only = !earlier.is_empty() && request.has_tools;
-    let query = format!("{}\n{}", request.task.prompt, request.about_test);
+    let mut query = format!("{}\n{}", request.task.prompt, request.about_test);
+    for pasted in &request.task.pasted {
+        query += &format!("\n{}", pasted.hints());
+    }
     let mut inventory = if attachments_only {
         Inventory::default()
     } else {
@@ -124,7 +130,9 @@ pub fn gather(workspace: &mut Workspace, request: Request, earlier: &[Message]) 
     // The files keep at least half of their room, since a model without tools can get them no other way.
     let image_tokens: usize = request.task.images.iter().map(Image::tokens).sum();
     budget.tokens -= (estimate(&skills.concat()) + image_tokens).min(budget.tokens / 2);
+    let pasted = Pasted::fit_all(&request.task.pasted, &mut budget);
     context.pack(workspace, request, &query, earlier, inventory, budget);
+    context.add_pasted(pasted);
     // After the files and near the task, where a small model heeds them most.
     context.files += &skills.concat();
     context.out_of_reach.extend(skills);

@@ -4,6 +4,7 @@
 
 mod bytes;
 pub mod files;
+mod input;
 #[cfg(target_os = "linux")]
 pub mod linux;
 mod listener;
@@ -17,6 +18,7 @@ mod vector;
 mod worker;
 
 pub use bytes::{find, find_byte};
+pub use input::has_piped_input;
 pub use listener::{listen, stop_listening, take_standard_streams};
 pub use memory::return_large_blocks;
 pub use poll::{Ready, Watch, sleep, wait, wait_any};

@@ -112,10 +112,10 @@ impl Store {
         self.find_where(name, |_| true)
     }
 
-    /// The same, where only a run whose folder passes `may_be_last` counts as the last.
-    pub fn find_where(&self, name: &str, may_be_last: impl Fn(&Path) -> bool) -> Result<String> {
+    /// The same, where only a run whose id passes `may_be_last` counts as the last.
+    pub fn find_where(&self, name: &str, may_be_last: impl Fn(&str) -> bool) -> Result<String> {
         if name == "last" {
-            return match self.past_ids().find(|id| may_be_last(&self.run_folder(id))) {
+            return match self.past_ids().find(|id| may_be_last(id)) {
                 Some(id) => Ok(id),
                 None => fail!(
                     "there is no run in {} yet; start one with: kodr \"your task\"",
@@ -127,6 +127,12 @@ impl Store {
             misuse!("there is no run {name} in this workspace; `kodr prompt-history` lists them");
         }
         Ok(name.to_owned())
+    }
+
+    /// A run that failed before its first request has none.
+    pub fn has_conversation(&self, id: &str) -> bool {
+        let context = self.run_folder(id).join("context.md");
+        context.metadata().is_ok_and(|file| file.len() > 0)
     }
 
     /// The run whose changes were written most recently and are still in place.

@@ -54,6 +54,8 @@ pub struct Summary {
     pub files: Vec<String>,
     pub turns: u32,
     pub test: Option<TestOutcome>,
+    /// Only ever shown. No saved run may name a command to run.
+    pub test_command: Option<String>,
     /// What the verdict in `test` may rest on, beside a fix. A sentence each.
     pub caveats: Vec<String>,
     /// How many times the work was begun, with `--test`.

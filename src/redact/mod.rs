@@ -48,8 +48,13 @@ thread_local! {
 
 /// Once, when the settings are known. `passed` are the names of the variables that commands are given.
 pub fn start(root: &Path, passed: &[String]) {
+    REDACTOR.with_borrow_mut(|redactor| redactor.stand_ins.salt_with(root));
+    learn_variables(passed);
+}
+
+/// Takes the values of those variables as secrets whose names say that they are.
+pub fn learn_variables(passed: &[String]) {
     REDACTOR.with_borrow_mut(|redactor| {
-        redactor.stand_ins.salt_with(root);
         for name in passed {
             let Some(value) = variable(name) else {
                 continue;

@@ -5,17 +5,20 @@ use crate::error::Result;
 use crate::event::Front;
 use crate::record::store::Store;
 use crate::text::{fingerprint, some_of};
+use crate::tokens::Budget;
 use crate::workspace::disk::same_contents;
 use crate::workspace::draft::{Change, Draft, State};
 use crate::workspace::merge::merge_change;
 use crate::workspace::seen::MAX_TRACKED_BYTES;
 use crate::workspace::{Workspace, apply};
-use crate::{fail, prompt};
+use crate::{fail, prompt, redact};
 use std::collections::BTreeMap;
+
+const MAX_FINDINGS_BYTES: usize = 8192;
 
 /// What became of the files that the last turn's draft changed.
 #[derive(Default)]
-struct Fates {
+pub struct Fates {
     applied: Vec<String>,
     undone: Vec<String>,
     /// Someone else has edited these elsewhere, and the draft now has both.
@@ -82,11 +85,19 @@ pub fn catch_up(
     if let Some(output) = store.test_failure(id) {
         news.push(format!("{}\n{output}", prompt!("last_failure")));
     }
+    if let Some(findings) = store.summary(id).ok().and_then(|summary| summary.review) {
+        let findings = Budget::of_bytes(MAX_FINDINGS_BYTES).ends(&redact::text(findings));
+        news.push(format!(
+            "{}\n{}",
+            prompt!("review_findings"),
+            findings.trim()
+        ));
+    }
     Ok(news)
 }
 
 /// Leaves in the draft only what still waits to be applied, merged with the files as they are now.
-fn update_draft(workspace: &mut Workspace, store: &Store, id: &str) -> Result<Fates> {
+pub fn update_draft(workspace: &mut Workspace, store: &Store, id: &str) -> Result<Fates> {
     workspace.writes_through = false;
     let mut fates = Fates::default();
     // `kodr apply` and `kodr undo`, perhaps in another terminal, leave their mark in the saved draft.

@@ -8,6 +8,7 @@ pub mod eval;
 mod failure;
 pub mod first_request;
 mod format;
+pub mod git_diff;
 mod memory;
 mod mode;
 mod outcome;

@@ -5,6 +5,7 @@ use super::{Job, memory, review, verify};
 use crate::agent::history::{History, ReplyFormat, save_history};
 use crate::agent::{Agent, Environment, stuck};
 use crate::context::{Request, Task};
+use crate::diff::Diff;
 use crate::error::{Kind, Result};
 use crate::event::{Phase, Question};
 use crate::record::journal::Entry;
@@ -27,8 +28,8 @@ pub struct Pipeline<'a> {
     pub format: ReplyFormat,
     /// `None` if the model cannot call their tools.
     pub mcp: Option<&'a mcp::Servers>,
-    /// An earlier turn of this session has run the test, so the model knows it and its last verdict.
-    pub knows_test: bool,
+    /// What to tell the model of the test, if this session has run it already.
+    pub about_test: Option<String>,
     pub last_write_failed: bool,
     /// The conversation as this turn leaves it, once it has one.
     pub history: Option<History>,
@@ -36,21 +37,19 @@ pub struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     pub fn run(&mut self, job: Job) -> Result<()> {
-        if self.work.mode.is_real() {
+        // Only a task needs the draft on disk. Nobody expects a review to write it.
+        if self.work.mode.is_real() && matches!(job, Job::Task(_)) {
             self.start_writing_through()?;
         }
         self.inherit()?;
-        let Job::Task(task) = job else {
-            return self.compact();
-        };
-        self.build(task)?;
+        match job {
+            Job::Task(task) => self.build(task)?,
+            Job::Compact => return self.compact(),
+            Job::Review(diff) => return self.only_review(diff),
+        }
         if self.work.review || self.work.review_model.is_some() {
             self.optional_phase(Phase::Review, |pipeline, history| {
-                review::review(
-                    &mut pipeline.env,
-                    history,
-                    pipeline.work.review_model.as_deref(),
-                )
+                pipeline.review_draft(history)
             })?;
         }
         if self.work.memory {
@@ -73,9 +72,10 @@ impl Pipeline<'_> {
             );
         }
         let start = self.env.context.workspace.fork();
-        let about_test = match &self.work.test {
-            Some(command) if !self.knows_test => verify::baseline(&mut self.env, command)?,
-            _ => String::new(),
+        let about_test = match (&self.work.test, &self.about_test) {
+            (Some(command), None) => verify::baseline(&mut self.env, command)?,
+            (Some(_), Some(text)) => text.clone(),
+            (None, _) => String::new(),
         };
         let built = match self.build_in_format(task, &about_test) {
             Err(error) if error.kind == Kind::BadCall => {
@@ -155,6 +155,33 @@ impl Pipeline<'_> {
             agent.compact(agent.tokens())?;
             Ok(())
         })
+    }
+
+    fn review_draft(&mut self, history: &History) -> Result<()> {
+        let draft = &self.env.context.workspace.draft;
+        if draft.files().is_empty() {
+            self.env.front().notice("there is no change to review");
+            return Ok(());
+        }
+        let (diff, reviewer) = (draft.diff(), self.work.review_model.as_deref());
+        review::review(&mut self.env, history, &diff, reviewer)
+    }
+
+    /// The run holds the conversation as it was, so that it can be continued like any other.
+    fn only_review(&mut self, diff: &Diff) -> Result<()> {
+        self.save_context("")?;
+        self.with_agent(
+            self.earlier.clone(),
+            self.earlier.messages.len(),
+            |_| Ok(()),
+        )?;
+        self.env.record.enter_phase(Phase::Review);
+        review::review(
+            &mut self.env,
+            &self.earlier,
+            diff,
+            self.work.review_model.as_deref(),
+        )
     }
 
     fn first_request(&mut self, task: &Task, about_test: &str) -> Result<FirstRequest> {

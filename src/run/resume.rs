@@ -3,13 +3,14 @@
 
 use crate::agent::history::{History, ReplyFormat};
 use crate::error::Result;
-use crate::fail;
 use crate::record::journal::{self, Entry};
 use crate::record::store::Store;
 use crate::record::{images, incident, shared};
+use crate::text::brief;
 use crate::workspace::Workspace;
 use crate::workspace::draft::Draft;
 use crate::workspace::seen::SeenFiles;
+use crate::{fail, redact};
 
 /// The run that the next turn continues.
 pub struct ResumedRun {
@@ -23,12 +24,7 @@ impl ResumedRun {
     /// `name` is an id or "last". The run's draft, and what its model had seen, go into `workspace`.
     pub fn load(store: &Store, name: &str, workspace: &mut Workspace) -> Result<ResumedRun> {
         // A run that failed before its first request has no conversation, and must not hide the one before it.
-        let id = store.find_where(name, |folder| {
-            folder
-                .join("context.md")
-                .metadata()
-                .is_ok_and(|file| file.len() > 0)
-        })?;
+        let id = store.find_where(name, |id| store.has_conversation(id))?;
         incident::refuse_running(store, &id)?;
         let folder = store.run_folder(&id);
 
@@ -86,4 +82,19 @@ impl ResumedRun {
             model: last_model,
         })
     }
+}
+
+/// For the user, if the run `id` had a test other than the `present` one. They may take the work for still tested.
+pub fn about_earlier_test(store: &Store, id: &str, present: Option<&str>) -> Option<String> {
+    let summary = store.summary(id).ok()?;
+    let earlier = match (&summary.test_command, present) {
+        (Some(earlier), Some(present)) if *earlier == redact::text(present) => return None,
+        (Some(earlier), _) => format!(" ({})", brief(earlier, 200)),
+        // Before 0.3.0 the command was not in the summary.
+        (None, None) if summary.test.is_some() => String::new(),
+        (None, _) => return None,
+    };
+    Some(format!(
+        "the --test of run {id}{earlier} is not being run; give it again to have the work tested"
+    ))
 }

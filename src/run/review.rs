@@ -2,6 +2,7 @@
 
 use crate::agent::history::{History, ReplyFormat};
 use crate::agent::{Agent, Environment};
+use crate::diff::Diff;
 use crate::error::Result;
 use crate::event::Event;
 use crate::message::{Message, Role};
@@ -11,17 +12,18 @@ use crate::tools::{Access, ToolSet};
 use crate::{prompt, redact};
 
 /// `built` is the conversation that made the change. Without a `reviewer`, its own model reviews it.
-pub fn review(env: &mut Environment, built: &History, reviewer: Option<&str>) -> Result<()> {
+pub fn review(
+    env: &mut Environment,
+    built: &History,
+    diff: &Diff,
+    reviewer: Option<&str>,
+) -> Result<()> {
     let (own, front) = (env.model, env.front());
-    if env.context.workspace.draft.files().is_empty() {
-        front.notice("there is no change to review");
-        return Ok(());
-    }
     let findings = match reviewer {
         Some(name) if name != own.name => {
-            own.with_other(name, front, &mut |other| ask(env, other, built))?
+            own.with_other(name, front, &mut |other| ask(env, other, built, diff))?
         }
-        _ => ask(env, own, built)?,
+        _ => ask(env, own, built, diff)?,
     };
     env.record.save("review.md", findings.as_bytes())?;
     front.event(&Event::Review { text: &findings });
@@ -29,9 +31,8 @@ pub fn review(env: &mut Environment, built: &History, reviewer: Option<&str>) ->
     Ok(())
 }
 
-fn ask(env: &mut Environment, model: &Model, built: &History) -> Result<String> {
+fn ask(env: &mut Environment, model: &Model, built: &History, diff: &Diff) -> Result<String> {
     // The diff is a part of the reviewer's task, so compaction never shortens it.
-    let diff = env.context.workspace.draft.diff();
     let task = format!(
         "{}\n\nThe change to review:\n{}",
         built.tasks.join("\n\nThen: "),

@@ -1,6 +1,8 @@
 //! What lasts from turn to turn: the model, the workspace with its draft, the sandbox and the conversation.
 //! `run`, `chat` and `eval` each open a session, and `take_turn` is the one way that any of them gets work done.
 
+mod between_turns;
+
 use super::catch_up::catch_up;
 use super::first_request::FirstRequest;
 use super::format;
@@ -10,6 +12,7 @@ use super::resume::ResumedRun;
 use crate::agent::Environment;
 use crate::agent::history::{History, ReplyFormat};
 use crate::context::{Request, Task};
+use crate::diff::Diff;
 use crate::error::Result;
 use crate::event::{Event, Front, Frontend};
 use crate::model::{Model, providers};
@@ -30,6 +33,8 @@ pub enum Job<'a> {
     Task(&'a Task),
     /// Only shrink the conversation.
     Compact,
+    /// Only have this diff reviewed.
+    Review(&'a Diff),
 }
 
 pub struct Session {
@@ -42,8 +47,10 @@ pub struct Session {
     context: ToolContext,
     mcp: mcp::Servers,
     last_run: Option<ResumedRun>,
-    /// A turn of this conversation has ended with the test.
-    knows_test: bool,
+    /// What the next message says of the test: nothing, once the model knows it. `None` until it has been run.
+    about_test: Option<String>,
+    /// News that came up in a turn without a message, such as a review, and waits for the next one.
+    untold: Vec<String>,
     /// The mode of the last turn that this session took in this conversation.
     last_mode: Option<Mode>,
 }
@@ -52,16 +59,12 @@ impl Session {
     /// Reads the run that is to be continued, if there is one. It asks no server, and writes nothing.
     pub fn open(settings: &Settings, front: Front) -> Result<Session> {
         let sink = Sink::before(front);
-        let store = Store::open(&settings.cwd)?;
-        let mut workspace = Workspace::new(&settings.cwd);
-        let last_run = match &settings.input.continue_run {
-            Some(name) => Some(ResumedRun::load(&store, name, &mut workspace)?),
-            None => None,
-        };
+        Store::open(&settings.cwd)?;
+        let workspace = Workspace::new(&settings.cwd);
         let shell = Shell::new(settings.commands.clone());
         let mut context = ToolContext::new(workspace, shell, settings.work.mode, sink);
         context.sends_instructions = !settings.context.no_agents_md;
-        Ok(Session {
+        let mut session = Session {
             model_settings: settings.model.clone(),
             context_settings: settings.context,
             work: settings.work.clone(),
@@ -69,10 +72,15 @@ impl Session {
             model: None,
             context,
             mcp: mcp::Servers::new(settings, sink),
-            last_run,
-            knows_test: false,
+            last_run: None,
+            about_test: None,
+            untold: Vec::new(),
             last_mode: None,
-        })
+        };
+        if let Some(name) = &settings.input.continue_run {
+            session.resume(name)?;
+        }
+        Ok(session)
     }
 
     /// An error here means that no run was begun. What goes wrong later is in the outcome.
@@ -95,8 +103,11 @@ impl Session {
     }
 
     fn record_turn(&mut self, job: Job, store: &Store, started: Instant) -> Result<Outcome> {
-        let mut news = self.catch_up(store, false)?;
-        news.extend(self.news_of_mode().map(String::from));
+        let mut news = self.untold.clone();
+        news.extend(self.catch_up(store, false)?);
+        if matches!(job, Job::Task(_)) {
+            news.extend(self.news_of_mode().map(String::from));
+        }
         let mut record = Record::start(store, self.blank_summary(job), self.sink)?;
         let workspace = &mut self.context.workspace;
         workspace.draft = workspace.draft.carried_to(&record.folder)?;
@@ -141,15 +152,19 @@ impl Session {
             news,
             format,
             mcp: takes_mcp.then_some(&self.mcp),
-            knows_test: self.knows_test,
+            about_test: self.about_test.clone(),
             last_write_failed: false,
             history: None,
         };
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
-            self.knows_test |= record.summary.test.is_some();
+            self.untold = pipeline.news;
             if matches!(job, Job::Task(_)) {
+                self.untold.clear();
                 self.last_mode = Some(self.work.mode);
+                if record.summary.test.is_some() || self.about_test.is_some() {
+                    self.about_test = Some(String::new());
+                }
             }
             self.last_run = Some(ResumedRun {
                 id,
@@ -252,12 +267,16 @@ impl Session {
         let prompt = match job {
             Job::Task(task) => redact::text(&task.prompt).into_owned(),
             Job::Compact => "/compact".to_owned(),
+            Job::Review(_) => "/review".to_owned(),
         };
         Summary {
             format: FORMAT,
             prompt,
             provider: self.model_settings.provider.clone(),
             model: self.model_settings.name.clone(),
+            test_command: self
+                .test()
+                .map(|command| redact::text(command).into_owned()),
             continues: self.last_run_id().map(String::from),
             ..Summary::default()
         }
@@ -328,7 +347,7 @@ impl Session {
 
     pub fn set_test(&mut self, command: Option<String>) {
         self.work.test = command;
-        self.knows_test = false;
+        self.about_test = None;
     }
 
     pub fn switch_model(&mut self, name: &str) -> Result<&Model> {
@@ -344,7 +363,8 @@ impl Session {
     pub fn start_afresh(&mut self, root: &std::path::Path) {
         self.last_run = None;
         self.last_mode = None;
-        self.knows_test = false;
+        self.about_test = None;
+        self.untold.clear();
         self.context.workspace = Workspace::new(root);
         self.context.shell.reset();
     }

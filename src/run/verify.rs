@@ -14,6 +14,7 @@ use crate::record::store::save_test_failure;
 use crate::record::summary::TestOutcome;
 use crate::settings::Mode;
 use crate::tokens::Budget;
+use crate::tools::ToolContext;
 use crate::workspace::fork::Fork;
 use crate::workspace::names::file_name;
 use std::path::Path;
@@ -43,29 +44,43 @@ impl Failure {
 /// Runs the test on the user's files as they are. Returns what the first request says of it.
 pub fn baseline(env: &mut Environment, command: &str) -> Result<String> {
     env.record.enter_phase(Phase::Test);
-    let mut text = match env.context.run_test(command) {
-        Ok(output) if output.succeeded() => {
-            env.front().notice("before any change, the test passes");
+    let output = match env.context.run_test(command) {
+        Ok(output) => Some(output),
+        Err(error) if error.kind == Kind::Declined => None,
+        Err(error) => return Err(not_run(error)),
+    };
+    match output.as_ref().map(CommandOutput::succeeded) {
+        Some(true) => env.front().notice("before any change, the test passes"),
+        Some(false) => env.front().notice("before any change, the test fails"),
+        None => {}
+    }
+    Ok(for_first_request(env.context, command, output.as_ref()))
+}
+
+/// Without an `output`, the user did not let the test run.
+pub fn for_first_request(
+    context: &ToolContext,
+    command: &str,
+    output: Option<&CommandOutput>,
+) -> String {
+    let text = match output {
+        Some(output) if output.succeeded() => {
             format!("The test `{command}` passes now, and must still pass when you are done.")
         }
-        Ok(output) => {
-            env.front().notice("before any change, the test fails");
-            let budget = env.context.budget.at_most(SHORT_FAILURE_BYTES);
-            let end = what_matters(&output.output, &env.context.workspace.root, budget);
+        Some(output) => {
+            let budget = context.budget.at_most(SHORT_FAILURE_BYTES);
+            let end = what_matters(&output.output, &context.workspace.root, budget);
             format!(
                 "The test `{command}` must pass when you are done. Now it fails:\n{end}\n[{}]",
                 output.verdict()
             )
         }
-        Err(error) if error.kind == Kind::Declined => {
-            format!("The test `{command}` must pass when you are done.")
-        }
-        Err(error) => return Err(not_run(error)),
+        None => format!("The test `{command}` must pass when you are done."),
     };
-    if env.context.mode == Mode::Rehearse {
-        text = format!("{text}\n{}", env.context.shell.about_rehearsal());
+    match context.mode {
+        Mode::Rehearse => format!("{text}\n{}", context.shell.about_rehearsal()),
+        _ => text,
     }
-    Ok(text)
 }
 
 /// One attempt: the agent works, and is given the failure back while that seems to help.
@@ -187,6 +202,24 @@ fn not_run(error: Error) -> Error {
     Error::new(error.kind, format!("the test did not run: {error}"))
 }
 
+/// Tells the user how a test went. Returns the part of its output that was shown.
+pub fn announce(
+    command: &str,
+    output: &CommandOutput,
+    root: &Path,
+    budget: Budget,
+    front: Front,
+) -> String {
+    let shown = what_matters(&output.output, root, budget.at_most(FAILURE_BYTES));
+    let shown = format!("{shown}\n[{}]", output.verdict());
+    front.event(&Event::Test {
+        command,
+        passed: output.succeeded(),
+        output: shown.trim_start(),
+    });
+    shown
+}
+
 /// Where a test's verdict goes.
 pub struct Report<'a> {
     pub root: &'a Path,
@@ -202,15 +235,8 @@ impl Report<'_> {
         output: &CommandOutput,
         budget: Budget,
     ) -> Result<Option<Failure>> {
-        let passed = output.succeeded();
-        let shown = what_matters(&output.output, self.root, budget.at_most(FAILURE_BYTES));
-        let shown = format!("{shown}\n[{}]", output.verdict());
-        self.front.event(&Event::Test {
-            command,
-            passed,
-            output: shown.trim_start(),
-        });
-        let failure = (!passed).then(|| Failure {
+        let shown = announce(command, output, self.root, budget, self.front);
+        let failure = (!output.succeeded()).then(|| Failure {
             text: format!("$ {command}\n{shown}"),
             severity: severity(&output.output),
         });

@@ -226,7 +226,7 @@ impl ToolContext {
     }
 }
 
-fn blank_old_values(finished: &mut CommandOutput) {
+pub fn blank_old_values(finished: &mut CommandOutput) {
     if Workspace::learn_secrets_in_diffs(&finished.output) {
         finished.output = crate::redact::text(finished.output.as_str()).into_owned();
     }

@@ -3,13 +3,16 @@
 mod adapting;
 mod apply;
 mod arguments;
+mod around;
 mod attempts;
 mod blanking;
+mod changes;
 mod chat;
 mod children;
 mod commands;
 mod connection;
 mod context;
+mod conversation;
 mod diff;
 mod discovery;
 mod display;

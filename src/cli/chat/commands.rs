@@ -1,15 +1,18 @@
 //! The /commands of a conversation: one table, and a function for each row.
 
 use super::conversation::Conversation;
+use super::earlier;
+use crate::diff::Diff;
 use crate::error::Result;
 use crate::model::providers;
 use crate::record::summary::Summary;
 use crate::run::{Job, changes};
 use crate::settings::Mode;
-use crate::text::thousands;
+use crate::text::{brief, thousands};
 use crate::ui::{render, reports};
-use crate::workspace::draft::Draft;
+use crate::workspace::draft::{Change, Draft, State};
 use crate::{fail, misuse};
+use std::collections::BTreeMap;
 
 /// It is given the rest of the line, which may be empty.
 type Handler = fn(&mut Conversation, &str) -> Result<()>;
@@ -38,42 +41,45 @@ const fn command(
 impl Command {
     /// Whether `rest` can be its argument. If not, the line is a message that happens to start with its name.
     pub fn takes(&self, rest: &str) -> bool {
-        let is_one_word = !rest.contains(char::is_whitespace);
-        rest.is_empty() || (is_one_word && !self.argument.is_empty())
+        match self.argument {
+            "" => rest.is_empty(),
+            ANY_WORDS => !rest.contains('\n'),
+            _ => !rest.contains(char::is_whitespace),
+        }
     }
 }
+
+/// Any other argument is one word.
+const ANY_WORDS: &str = "[COMMAND]";
 
 #[rustfmt::skip]
 pub const COMMANDS: &[Command] = &[
     command("/diff", "", "show the latest changes", Conversation::diff),
     command("/apply", "", "write the draft", Conversation::apply),
     command("/undo", "", "take back the latest written changes", Conversation::undo),
+    command("/test", ANY_WORDS, "run the test; set it; or /test off", Conversation::test),
+    command("/review", "", "have this conversation's changes reviewed", Conversation::review),
     command("/mode", "[MODE]", "list the modes, or switch to one", Conversation::mode),
     command("/model", "[ID]", "list the models, or switch to one", Conversation::model),
     command("/usage", "", "show this chat's bill", Conversation::usage),
     command("/context", "", "print the conversation as the model gets it", Conversation::context),
     command("/compact", "", "shrink the conversation", Conversation::compact),
     command("/new", "", "start a fresh conversation", Conversation::start_afresh),
+    command("/resume", "[N]", "return to an earlier conversation", Conversation::resume),
     command("/help", "", "list the commands", Conversation::help),
 ];
 
+const MAX_OFFERED_RUNS: usize = 20;
 const NO_CONVERSATION: &str =
     "the conversation is empty; `kodr --show-context` shows what it would start with";
 
 impl Conversation {
     /// The runs of this conversation, newest first.
     fn turns(&self) -> Result<Vec<Summary>> {
-        let store = self.session.store()?;
-        let mut turns = Vec::new();
-        let mut next = self.session.last_run_id().map(String::from);
-        while let Some(id) = next
-            && let Ok(turn) = store.summary(&id)
-        {
-            // Only ever backwards, or a run from a clone could make this a loop.
-            next = turn.continues.clone().filter(|earlier| *earlier < id);
-            turns.push(turn);
-        }
-        Ok(turns)
+        Ok(earlier::turns(
+            &self.session.store()?,
+            self.session.last_run_id(),
+        ))
     }
 
     /// The run to show or to apply.
@@ -108,6 +114,54 @@ impl Conversation {
         let (store, turns) = (self.session.store()?, self.turns()?);
         let id = store.last_applied(&|id| turns.iter().any(|turn| turn.id == *id))?;
         changes::undo(&store, &id, self.view)
+    }
+
+    fn test(&mut self, command: &str) -> Result<()> {
+        if command == "off" {
+            self.session.set_test(None);
+            self.view.say("No test is run from now on.");
+            return self.session.forget_test_failure();
+        }
+        if !command.is_empty() {
+            self.session.set_test(Some(command.to_owned()));
+            self.view
+                .say("This test ends each turn from now on; /test off stops that.");
+        }
+        self.session.run_test(&self.settings.commands)
+    }
+
+    fn review(&mut self, _: &str) -> Result<()> {
+        let diff = self.all_changes()?;
+        if diff.text.is_empty() {
+            fail!(
+                "this conversation has no changes; to have your own reviewed, send `!git diff` and then ask"
+            );
+        }
+        self.take_turn(Job::Review(&diff))?;
+        Ok(())
+    }
+
+    /// What the turns together have written, and what waits in the draft.
+    fn all_changes(&self) -> Result<Diff> {
+        let store = self.session.store()?;
+        let mut changes: BTreeMap<String, Change> = BTreeMap::new();
+        for (age, turn) in self.turns()?.iter().enumerate() {
+            let draft = Draft::load(&store.run_folder(&turn.id))?;
+            for (path, change) in draft.effective() {
+                // What a turn left unwritten was carried on to the next.
+                let is_written = draft.state == State::Applied || draft.in_place.contains(path);
+                if draft.state != State::Undone && (is_written || age == 0) {
+                    // The newest turn comes first, so it gives the file's end, and the oldest its start.
+                    let whole = changes
+                        .entry(path.to_owned())
+                        .or_insert_with(|| change.clone());
+                    whole.before = change.before.clone();
+                }
+            }
+        }
+        let mut draft = Draft::default();
+        draft.changes = changes;
+        Ok(draft.diff())
     }
 
     fn usage(&mut self, _: &str) -> Result<()> {
@@ -155,11 +209,61 @@ impl Conversation {
     fn start_afresh(&mut self, _: &str) -> Result<()> {
         let mut message = "A new conversation.".to_owned();
         if let Some(id) = self.session.last_run_id() {
-            message += &format!(" `kodr chat -c {id}` returns to the old one.");
+            message += &format!(" /resume, or `kodr chat -c {id}`, returns to the old one.");
         }
         self.session.start_afresh(&self.settings.cwd);
         self.view.say(&message);
         Ok(())
+    }
+
+    fn resume(&mut self, choice: &str) -> Result<()> {
+        let store = self.session.store()?;
+        let mut runs = earlier::latest_runs(&store, MAX_OFFERED_RUNS + 2);
+        runs.retain(|id| Some(id.as_str()) != self.session.last_run_id());
+        let has_more = runs.len() > MAX_OFFERED_RUNS;
+        runs.truncate(MAX_OFFERED_RUNS);
+        if !choice.is_empty() {
+            return self.resume_one_of(&runs, choice);
+        }
+        if runs.is_empty() {
+            fail!("this workspace has no other conversation");
+        }
+        for (index, id) in runs.iter().enumerate() {
+            self.view.print(&format!(
+                "{:2}. {}\n",
+                index + 1,
+                earlier::describe(&store, id)
+            ));
+        }
+        if has_more {
+            self.view
+                .say("`kodr prompt-history` lists the older runs, and /resume takes an id too.");
+        }
+        self.view
+            .say("Type a number to return to that conversation.");
+        self.offered_runs = runs;
+        Ok(())
+    }
+
+    /// `choice` is a number in the list of `runs`, or the id of any run.
+    pub(super) fn resume_one_of(&mut self, runs: &[String], choice: &str) -> Result<()> {
+        let name = match choice.parse::<usize>() {
+            Ok(number) if (1..=runs.len()).contains(&number) => &runs[number - 1],
+            Ok(_) => misuse!("there is no conversation {choice}; /resume lists them"),
+            Err(_) => choice,
+        };
+        self.session.resume(name)?;
+        if let Some(last) = self.turns()?.first() {
+            self.view.say(&format!(
+                "Continuing run {}.\nYou: {}",
+                last.id,
+                brief(&last.prompt, 200)
+            ));
+            if let Some(answer) = &last.response {
+                self.view.say(&format!("The model: {}", brief(answer, 400)));
+            }
+        }
+        self.tell_of_draft(self.session.mode())
     }
 
     fn mode(&mut self, name: &str) -> Result<()> {

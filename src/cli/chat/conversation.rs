@@ -2,16 +2,18 @@
 //! ordinary run that continues the one before, so everything about runs holds here too.
 
 use super::commands::COMMANDS;
-use crate::cli::task::task;
+use super::mentions;
+use crate::cli::task::{given_changes, task};
 use crate::context::Attachment;
+use crate::context::pasted::{self, Part, Pasted};
 use crate::diff::Diff;
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::event::Frontend;
 use crate::message::Usage;
-use crate::misuse;
 use crate::run::{Job, Outcome, Session};
 use crate::settings::{Mode, Settings};
 use crate::text::nearest;
+use crate::{misuse, prompt};
 
 /// What a conversation needs of a front end, beyond a session's events and questions.
 pub trait View: Frontend {
@@ -26,6 +28,11 @@ pub trait View: Frontend {
     /// Whatever went wrong once the turn had begun is in `outcome.error`, and is reported nowhere else.
     /// Without `with_diff`, the user has seen the changes already.
     fn end_turn(&self, outcome: &Outcome, with_diff: bool);
+
+    /// A `!command` has ended, whose output has come as events.
+    fn end_command(&self, verdict: &str) {
+        self.say(&format!("[{verdict}]"));
+    }
 
     /// The name and the description of each /command that the front end answers by itself.
     fn own_commands(&self) -> &'static [(&'static str, &'static str)] {
@@ -46,6 +53,10 @@ pub struct Conversation {
     pub session: Session,
     /// These go with the next message.
     pub attachments: Vec<Attachment>,
+    /// So do these: the diff of `--changes`, and what the user's own commands have printed.
+    pub(super) pasted: Vec<Pasted>,
+    /// The runs that `/resume` has just listed.
+    pub(super) offered_runs: Vec<String>,
     /// As they were at the start. The mode, the model and the test may since have changed: ask the session.
     pub(super) settings: Settings,
     pub(super) usage: Option<Usage>,
@@ -55,8 +66,12 @@ pub struct Conversation {
 impl Conversation {
     /// It asks no server, and writes nothing.
     pub fn open(settings: Settings, view: &'static dyn View) -> Result<Conversation> {
+        let session = Session::open(&settings, view)?;
+        let changes = given_changes(&settings.input, &settings.cwd, view)?;
         Ok(Conversation {
-            session: Session::open(&settings, view)?,
+            session,
+            pasted: changes.into_iter().collect(),
+            offered_runs: Vec::new(),
             attachments: Vec::new(),
             settings,
             usage: None,
@@ -83,13 +98,24 @@ impl Conversation {
         offers
     }
 
-    /// Does what the user has typed: a /command, or a message for the model.
+    /// Does what the user has typed: a /command, a !command, or a message for the model.
     pub fn respond(&mut self, text: &str) -> Result<()> {
         let line = text.trim();
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let rest = rest.trim_start();
         if line.is_empty() && self.attachments.is_empty() {
             return Ok(());
+        }
+        let offered_runs = std::mem::take(&mut self.offered_runs);
+        if !offered_runs.is_empty() && line.parse::<usize>().is_ok() {
+            return self.resume_one_of(&offered_runs, line);
+        }
+        // "![a](b.png)" and "!= is wrong here" are messages.
+        if let Some(script) = text
+            .strip_prefix('!')
+            .filter(|script| !script.starts_with(['[', '=']))
+        {
+            return self.run_own_command(script);
         }
         match COMMANDS.iter().find(|command| command.name == word) {
             Some(command) if command.takes(rest) => (command.run)(self, rest),
@@ -107,14 +133,78 @@ impl Conversation {
         }
     }
 
+    /// `script` is what follows the "!". A second one keeps the command and its output from the model.
+    fn run_own_command(&mut self, script: &str) -> Result<()> {
+        let is_shared = !script.starts_with('!');
+        let script = script.strip_prefix('!').unwrap_or(script).trim();
+        if script.is_empty() {
+            misuse!("give a command, as in: !git status");
+        }
+        if self.session.unapplied_draft()?.is_some() {
+            self.view
+                .notice("this runs on your files, which lack the draft; /apply writes it");
+        }
+        let finished = match self
+            .session
+            .run_own_command(script, &self.settings.commands)
+        {
+            Err(error) if error.kind == Kind::Interrupted => {
+                self.view
+                    .end_command("stopped, so nothing goes to the model");
+                return Err(error);
+            }
+            other => other?,
+        };
+        self.view.end_command(&finished.verdict());
+        if is_shared {
+            let output = format!("$ {script}\n{}", finished.output);
+            self.share(Part {
+                name: script.to_owned(),
+                text: format!("{}\n[{}]\n", output.trim_end(), finished.verdict()),
+            });
+        }
+        Ok(())
+    }
+
+    fn share(&mut self, output: Part) {
+        match self.pasted.last_mut() {
+            Some(earlier) if earlier.kind == pasted::Kind::Output => earlier.parts.push(output),
+            _ => self.pasted.push(Pasted {
+                kind: pasted::Kind::Output,
+                heading: prompt!("own_commands").to_owned(),
+                parts: vec![output],
+            }),
+        }
+        self.view.say("This goes with your next message.");
+    }
+
     /// Gives `text` to the model, whatever it starts with.
     pub fn send(&mut self, text: &str) -> Result<()> {
         let mut attachments = std::mem::take(&mut self.attachments);
+        if text.contains('@') {
+            attachments.extend(mentions::attachments(
+                text,
+                &self.session.workspace_now()?,
+                self.view,
+            ));
+        }
         let mut task = task(text.to_owned(), &self.settings.input, &self.settings.cwd)?;
-        task.attachments.append(&mut attachments);
+        let has_given_images = !task.images.is_empty();
+        for attachment in attachments {
+            task.attach(attachment)?;
+        }
+        task.pasted = self.pasted.clone();
+
         let outcome = self.take_turn(Job::Task(&task))?;
+        // Until a turn has reached the model, they wait for the next message.
         if outcome.summary.context_tokens.is_some() {
-            self.settings.input.files.clear(); // They are in the conversation now.
+            self.settings.input.files.clear();
+            self.pasted.clear();
+        } else if has_given_images && outcome.error.is_some_and(|error| error.kind == Kind::Usage) {
+            // A model that cannot see would refuse every later message too.
+            self.settings.input.files.clear();
+            self.view
+                .notice("the files of --file are set aside; @PATH attaches one again");
         }
         Ok(())
     }
@@ -122,7 +212,7 @@ impl Conversation {
     pub(super) fn take_turn(&mut self, job: Job) -> Result<Outcome> {
         let outcome = self.session.take_turn(job)?;
         // Under --ask, each change has just been shown.
-        let with_diff = self.session.mode() != Mode::Ask;
+        let with_diff = self.session.mode() != Mode::Ask && matches!(job, Job::Task(_));
         self.view.end_turn(&outcome, with_diff);
         self.usage = Usage::sum(self.usage, outcome.summary.usage);
         if !outcome.diff.text.is_empty() && !outcome.summary.applied {
@@ -133,19 +223,24 @@ impl Conversation {
 
     /// For the turns to come. It writes nothing, and says what will become of an unapplied draft.
     pub fn set_mode(&mut self, mode: Mode) -> Result<()> {
-        let draft = self.session.unapplied_draft()?;
+        self.tell_of_draft(mode)?;
         self.session.set_mode(mode);
-        let Some(draft) = draft else {
+        Ok(())
+    }
+
+    /// Under `--yes` no question comes before the draft is written, so it must be seen now.
+    pub(super) fn tell_of_draft(&self, mode: Mode) -> Result<()> {
+        let Some(draft) = self.session.unapplied_draft()? else {
             return Ok(());
         };
         match mode {
             Mode::Yes => {
                 self.view.print_diff(&draft.diff());
-                self.view.say("This unapplied draft is written when the next turn begins. /new leaves it behind.");
+                self.view.say("This unapplied draft is written with your next message. /new leaves it behind.");
             }
             Mode::Ask => self
                 .view
-                .say("The next turn begins by asking whether to write the unapplied draft."),
+                .say("Your next message asks first whether to write the unapplied draft."),
             Mode::DryRun | Mode::Rehearse => {}
         }
         Ok(())
