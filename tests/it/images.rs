@@ -354,3 +354,19 @@ fn compaction_keeps_the_users_image_and_drops_those_that_a_tool_can_give_again()
         );
     }
 }
+
+#[test]
+fn in_a_chat_an_image_is_mentioned_and_a_refused_one_costs_one_turn() {
+    let project = project_with_shot();
+    project.write("b.jpg", JPEG);
+    let server = Server::script([say("A shot."), refusal(400, "bad image"), say("Hello.")]);
+    let mut chat = project.command(&server, &["chat", "--dry-run"]);
+    let mut child = chat.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let typed = b"what is @shot.png\nand @b.jpg\nhello there\n/compact\n";
+    std::io::Write::write_all(&mut child.stdin.take().unwrap(), typed).unwrap();
+    finish(child).says(&["goes on without b.jpg"]);
+    assert_eq!(image_counts(&server), [1, 2, 1]);
+    let later = Server::script([say("Yes.")]);
+    project.run(&later, &["-c", "still there?"]).ok();
+    assert_eq!(image_counts(&later), [1]);
+}

@@ -3,6 +3,7 @@
 mod config;
 mod faults;
 mod http;
+mod policy;
 mod schemas;
 
 use crate::support::*;

@@ -1,6 +1,7 @@
 //! Skills: which are found, what the model is told of them and when, and what they cannot do.
 
 use crate::support::*;
+use std::io::Write;
 
 fn skill(description: &str, body: &str) -> String {
     format!("---\ndescription: {description}\n---\n{body}\n")
@@ -333,4 +334,31 @@ fn a_model_without_tools_gets_a_skill_that_it_or_the_task_names() {
         .run(&server, &["--no-tools", "add a query"])
         .exits(1)
         .says(&["keeps repeating"]);
+}
+
+#[test]
+fn in_a_chat_each_skill_is_a_command() {
+    let (project, server) = (project_with_skills(), Server::new(|_| say("Done.")));
+    project.write(
+        ".agents/skills/usage/SKILL.md",
+        skill("Takes a command's name", "Hijacked."),
+    );
+    let mut chat = project.command(&server, &["chat", "--dry-run"]);
+    let mut child = chat.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let typed = "/help\n/usage\n/sql list the users\n/release\n/sql and orders\n/relese\n";
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(typed.as_bytes())
+        .unwrap();
+    let output = finish(child)
+        .prints(&["/release", "Cut a release"])
+        .says(&["did you mean /release?"]);
+    assert_lacks(&output.stdout, &["Takes a command's name"]);
+    let chats = server.chats();
+    assert_eq!(chats.len(), 3);
+    assert_has(chats[0].last(), &["Never select star.", "list the users"]);
+    assert_has(chats[1].last(), &["Tag it first."]);
+    assert_eq!(chats[2].last(), "and orders");
 }

@@ -4,15 +4,16 @@
 use super::commands::COMMANDS;
 use super::mentions;
 use crate::cli::task::{given_changes, task};
-use crate::context::Attachment;
 use crate::context::pasted::{self, Part, Pasted};
+use crate::context::{Attachment, skills};
 use crate::diff::Diff;
 use crate::error::{Kind, Result};
 use crate::event::Frontend;
 use crate::message::Usage;
 use crate::run::{Job, Outcome, Session};
 use crate::settings::{Mode, Settings};
-use crate::text::nearest;
+use crate::text::{brief, nearest};
+use crate::workspace::Workspace;
 use crate::{misuse, prompt};
 
 /// What a conversation needs of a front end, beyond a session's events and questions.
@@ -95,6 +96,17 @@ impl Conversation {
         for (name, about) in self.view.own_commands() {
             offer(name, "", about);
         }
+        for skill in skills::all(&Workspace::new(&self.settings.cwd)) {
+            let name = format!("/{}", skill.name);
+            if !offers.iter().any(|offer| offer.name == name) {
+                let about = brief(&skill.description, 60);
+                offers.push(Offer {
+                    name,
+                    argument: "[TASK]",
+                    about,
+                });
+            }
+        }
         offers
     }
 
@@ -119,10 +131,26 @@ impl Conversation {
         }
         match COMMANDS.iter().find(|command| command.name == word) {
             Some(command) if command.takes(rest) => (command.run)(self, rest),
+            None if self.names_skill(word) => self.send_with_skill(&word[1..], rest),
             None if rest.is_empty() && looks_like_command(word) => self.refuse_unknown(word),
             // "/tmp is full" and "/new endpoint fails" are messages.
             _ => self.send(text),
         }
+    }
+
+    fn names_skill(&self, word: &str) -> bool {
+        let name = word.strip_prefix('/').filter(|name| !name.is_empty());
+        name.is_some_and(|name| skills::named(&self.settings.cwd, name).is_ok())
+    }
+
+    fn send_with_skill(&mut self, name: &str, text: &str) -> Result<()> {
+        self.settings.input.skills.push(name.to_owned());
+        let sent = match text {
+            "" => self.send(&prompt!("skills/follow").replace("{name}", name)),
+            text => self.send(text),
+        };
+        self.settings.input.skills.pop();
+        sent
     }
 
     fn refuse_unknown(&self, word: &str) -> Result<()> {
