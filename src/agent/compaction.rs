@@ -32,7 +32,14 @@ impl Agent<'_> {
         };
         let system = system.clone();
         let mut summary = summary_in(opening).to_owned();
-        let attachments = self.attachments_to_keep(limit);
+        // For `/compact`, `limit` is only the present size. What the user gave goes only if the window is full.
+        let real_limit = self
+            .env
+            .model
+            .prompt_limit()
+            .min(self.conversation.ceiling)
+            .max(limit);
+        let attachments = self.attachments_to_keep(real_limit);
         let free = self.left_after(
             &[system.clone(), self.opening("", &attachments, &[])],
             limit,
@@ -40,7 +47,7 @@ impl Agent<'_> {
 
         // First way: the old turns lose their bulk.
         let (old, latest) = turns.split_at(self.start_of_latest(turns, free / 4));
-        let room = (limit / 2).min(free * 3 / 4);
+        let room = (real_limit / 2).min((free + real_limit - limit) * 3 / 4);
         let images = self.images_to_keep(&original[..original.len() - latest.len()], latest, room);
         let free = free.saturating_sub(images.iter().map(Image::tokens).sum());
         let mut thinned: Vec<Message> = old

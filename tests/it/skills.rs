@@ -343,9 +343,15 @@ fn in_a_chat_each_skill_is_a_command() {
         ".agents/skills/usage/SKILL.md",
         skill("Takes a command's name", "Hijacked."),
     );
+    let long = format!("Tag it first.\n{}", "Check the build.\n".repeat(400));
+    project.write(
+        ".agents/skills/release/SKILL.md",
+        skill("Cut a release", &long),
+    );
     let mut chat = project.command(&server, &["chat", "--dry-run"]);
     let mut child = chat.stdin(std::process::Stdio::piped()).spawn().unwrap();
-    let typed = "/help\n/usage\n/sql list the users\n/release\n/sql and orders\n/relese\n";
+    let typed =
+        "/help\n/usage\n/sql list the users\n/release\n/compact\n/sql and orders\n/relese\n";
     child
         .stdin
         .take()
@@ -361,4 +367,5 @@ fn in_a_chat_each_skill_is_a_command() {
     assert_has(chats[0].last(), &["Never select star.", "list the users"]);
     assert_has(chats[1].last(), &["Tag it first."]);
     assert_eq!(chats[2].last(), "and orders");
+    assert_has(&chats[2].raw, &["Never select star.", "Tag it first."]);
 }
