@@ -103,9 +103,9 @@ impl FirstRequest {
         new_context += &after_task;
         // An image that is given again is paid for once.
         let is_new = |image: &&Image| {
-            !messages
-                .iter()
-                .any(|earlier| earlier.role == Role::User && earlier.images.contains(image))
+            !messages.iter().any(|earlier| {
+                earlier.role == Role::User && earlier.shown_images().any(|other| other == *image)
+            })
         };
         let images = images.iter().filter(is_new).cloned().collect();
         messages.push(Message {
