@@ -263,9 +263,14 @@ pub(super) fn write_through(workspace: &mut Workspace, moves: &[Move]) -> Result
         ways_back.push(before);
     }
     let outcome = write(workspace, moves, State::Applied);
-    for (Move { path, from, .. }, before) in moves.iter().zip(ways_back) {
+    for (Move { path, from, to }, before) in moves.iter().zip(ways_back) {
         match outcome {
             Ok(None) => workspace.draft.forget_replaced(path),
+            // An editor may have saved it before the rest failed, and then undo must know of it.
+            Err(_)
+                if to
+                    .iter()
+                    .any(|to| disk::holds(&workspace.root.join(path), to)) => {}
             _ => workspace.draft.set(path, before, from.clone())?,
         }
     }

@@ -14,10 +14,9 @@ fn plain(text: &str) -> String {
     with_ending(text.trim_start_matches(MARK), "\n")
 }
 
-/// The same for two texts that differ only in what editors drop.
+/// The same for two texts that differ only in what editors drop. Some also add a blank line at the end.
 pub fn essence(text: &str) -> u64 {
-    let text = plain(text);
-    fingerprint(text.strip_suffix('\n').unwrap_or(&text).as_bytes())
+    fingerprint(plain(text).trim_end_matches('\n').as_bytes())
 }
 
 /// `file` with `text` in it. Its encoding stays, and so does each line that is the same, with its own ending.

@@ -8,6 +8,7 @@ use super::disk::{self, File, PLAIN, same_contents};
 use super::editor_text::{essence, for_editor, with_text};
 use super::unsaved::{self, Buffer, Editor, can_travel, is_text};
 use crate::error::{Cannot, Error, Result};
+use crate::fail;
 use crate::text::folders_above;
 use std::fs;
 
@@ -31,7 +32,7 @@ impl Workspace {
         // Every refusal comes before the first write.
         let mut routes = Vec::new();
         for wanted in moves {
-            routes.push(self.route(wanted, editor)?);
+            routes.push(self.route(wanted, editor, moves.len() == 1)?);
         }
         let mut paths = moves.iter().map(|step| step.path.as_str());
         disk::sync_all(&self.draft.saved_files(&mut paths)).map_err(Failure::Refused)?;
@@ -46,7 +47,12 @@ impl Workspace {
         }
     }
 
-    fn route<'a>(&self, wanted: &'a Move, editor: &dyn Editor) -> Committed<Route<'a>> {
+    fn route<'a>(
+        &self,
+        wanted: &'a Move,
+        editor: &dyn Editor,
+        is_alone: bool,
+    ) -> Committed<Route<'a>> {
         let path = &wanted.path;
         let on_disk = disk::read(&self.root, path).map_err(Failure::Refused)?;
         let buffer = self.buffer(path, &on_disk).map_err(Failure::Refused)?;
@@ -60,8 +66,10 @@ impl Workspace {
         if !same_contents(&users_file, &wanted.from) {
             return Err(Failure::Raced(path.clone()));
         }
+        // A new file has no buffer to keep in step. Among others, as in a move, it is better written with them or not.
+        let is_for_editor = editor.can_write() && (is_alone || wanted.from.is_some());
         let text = match (&wanted.to, shown) {
-            (Some(to), Some(shown)) if editor.can_write() && self.suits_editor(wanted, to) => {
+            (Some(to), Some(shown)) if is_for_editor && self.suits_editor(wanted, to) => {
                 Some(for_editor(to, &shown))
             }
             _ => None,
@@ -105,7 +113,8 @@ impl Workspace {
                 to: to.clone(),
             };
             if let Some(text) = &route.text {
-                self.send(path, text, editor).map_err(Failure::Refused)?;
+                self.send(route.wanted, text, editor)
+                    .map_err(Failure::Refused)?;
                 *has_begun = true;
                 self.look_at_saved(&mut step).map_err(Failure::Refused)?;
                 if route.had_unsaved_text {
@@ -124,7 +133,8 @@ impl Workspace {
         Ok(())
     }
 
-    fn send(&mut self, path: &str, text: &str, editor: &dyn Editor) -> Result<()> {
+    fn send(&mut self, wanted: &Move, text: &str, editor: &dyn Editor) -> Result<()> {
+        let path = &wanted.path;
         // Not every editor makes folders, and undo must know of them.
         let mut made = Vec::new();
         for folder in folders_above(path) {
@@ -135,13 +145,23 @@ impl Workspace {
                 made.push(absolute);
             }
         }
-        if let Err(error) = editor.write(&self.root.join(path), text) {
-            for folder in made.iter().rev() {
-                let _ = fs::remove_dir(folder); // At worst an empty folder stays.
+        match editor.write(&self.root.join(path), text) {
+            Ok(true) => self.note_agreement(path),
+            // As after a cancel. The editor may yet save the text, so the change must count as made, or undo would not
+            // know of it.
+            Ok(false) => {
+                self.note_lag(path, &wanted.from, &wanted.to);
+                self.notices.push(format!(
+                    "{path} is written, but the editor has not confirmed that; reload it there"
+                ));
             }
-            return Err(Error::failed(format!("{path} was not written: {error}")));
+            Err(error) => {
+                for folder in made.iter().rev() {
+                    let _ = fs::remove_dir(folder); // At worst an empty folder stays.
+                }
+                fail!("{path} was not written: {error}");
+            }
         }
-        self.note_agreement(path);
         Ok(())
     }
 

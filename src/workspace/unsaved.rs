@@ -24,8 +24,8 @@ pub trait Editor {
 
     fn can_write(&self) -> bool;
 
-    /// An error means that the editor has said no.
-    fn write(&self, path: &Path, text: &str) -> Result<()>;
+    /// Returns whether the editor has answered. An error means that it has said no.
+    fn write(&self, path: &Path, text: &str) -> Result<bool>;
 }
 
 /// What the editor holds for a file.
