@@ -1,6 +1,6 @@
 //! Plain data for a conversation with a model. This is the saved form; `model::wire` makes the form that is sent.
 
-mod base64;
+pub mod base64;
 pub mod image;
 
 pub use image::Image;

@@ -4,7 +4,7 @@
 mod commands;
 pub mod conversation;
 mod earlier;
-mod mentions;
+pub mod mentions;
 
 use super::Invocation;
 use super::editor;

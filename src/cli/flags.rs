@@ -6,11 +6,12 @@ use super::flag::{Flag, Rivals, flag};
 use crate::settings::Mode;
 
 /// The commands that give a model a task.
-const TASKS: &[Verb] = &[Verb::Run, Chat, Eval];
+const TASKS: &[Verb] = &[Verb::Run, Chat, Acp, Eval];
 /// Those of them whose task the user gives.
 const PROMPTED: &[Verb] = &[Verb::Run, Chat];
-const WITH_COMMANDS: &[Verb] = &[Verb::Run, Chat, Eval, Apply];
-const WITH_SERVER: &[Verb] = &[Verb::Run, Chat, Eval, Models];
+const WITH_COMMANDS: &[Verb] = &[Verb::Run, Chat, Acp, Eval, Apply];
+const WITH_SERVER: &[Verb] = &[Verb::Run, Chat, Acp, Eval, Models];
+const WITH_MCP: &[Verb] = &[Verb::Run, Chat, Acp];
 const WITH_EVENTS: &[Verb] = &[Verb::Run, Chat, Eval, Apply, Undo];
 #[rustfmt::skip]
 const WITH_WORKSPACE: &[Verb] = &[Verb::Run, Chat, Eval, Diff, Show, Apply, Undo, History, Stats];
@@ -78,7 +79,7 @@ const MODE: &[Flag] = &[
         .help("let the model fetch public web pages"),
     flag("after-edit", TASKS, Text("COMMAND", |s, command| s.commands.after_edit = Some(command)))
         .help("format or lint each written file, given as $1"),
-    flag("mcp-config", PROMPTED, Paths(|s, path| s.mcp.files.push(path)))
+    flag("mcp-config", WITH_MCP, Paths(|s, path| s.mcp.files.push(path)))
         .help("MCP servers, from a file such as .mcp.json"),
     flag("before-tool", TASKS, Text("COMMAND", |s, command| s.commands.before_tool = Some(command)))
         .help("gets each call as JSON; failing refuses it"),
@@ -159,7 +160,7 @@ const LIMITS: &[Flag] = &[
         .help("further tries of a failed request").default("3"),
     flag("command-timeout", WITH_COMMANDS, Positive("SECS", |s, seconds| s.commands.timeout = seconds))
         .help("one command").default("600"),
-    flag("mcp-timeout", PROMPTED, Positive("SECS", |s, seconds| s.mcp.timeout = seconds))
+    flag("mcp-timeout", WITH_MCP, Positive("SECS", |s, seconds| s.mcp.timeout = seconds))
         .help("an MCP server's start").default("30"),
     flag("heal-turns", TASKS, Count(0, |s, n| s.work.heal_turns = n))
         .help("rounds to fix a failing --test").default("3"),

@@ -13,6 +13,7 @@ macro_rules! pages {
 pub const TOPICS: &[(&str, &str)] = &pages![
     "usage",
     "chat",
+    "editors",
     "settings",
     "providers",
     "context",

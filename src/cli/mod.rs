@@ -1,5 +1,6 @@
 //! The commands. Each reads its settings, calls down into the library, and hands the result to the front end.
 
+mod acp;
 mod chat;
 mod completions;
 mod config;
@@ -43,6 +44,7 @@ pub struct Invocation {
 pub enum Verb {
     Run,
     Chat,
+    Acp,
     Diff,
     Show,
     Apply,
@@ -99,6 +101,8 @@ pub const COMMANDS: &[Command] = &[
         .about("do a task, and show the diff and the bill"),
     command(Verb::Chat, "chat", "[PROMPT]", chat::chat)
         .about("work in a conversation"),
+    command(Verb::Acp, "acp", "", acp::acp)
+        .about("be the agent in an editor"),
     command(Verb::Diff, "diff", "[RUN]", saved::diff)
         .about("print a run's changes"),
     command(Verb::Show, "show", "[RUN]", saved::show)

@@ -76,6 +76,11 @@ pub fn read(folder: &Path, take: &mut dyn FnMut(Entry<'static>)) -> Result<()> {
     read_lines(&folder.join(FILE), usize::MAX, take)
 }
 
+/// The same, with every field of every event.
+pub fn read_as_json(folder: &Path, take: &mut dyn FnMut(serde_json::Value)) -> Result<()> {
+    read_lines(&folder.join(FILE), usize::MAX, take)
+}
+
 /// Hands over the values of the first `count` lines. A last line that a crash has torn is left out.
 pub(super) fn read_lines<T: DeserializeOwned>(
     path: &Path,

@@ -4,6 +4,7 @@ pub mod images;
 pub mod incident;
 pub mod journal;
 pub mod raw;
+pub mod sessions;
 pub mod shared;
 pub mod sink;
 pub mod stats;

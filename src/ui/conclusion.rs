@@ -1,13 +1,13 @@
 //! What is printed when a run has ended: the answer, then the diff, then the bill.
 
 use super::render::bill;
+use super::reports::beyond_the_diff;
 use super::screen::Stream;
 use super::{Style, Ui};
 use crate::error::Error;
 use crate::event::Frontend;
 use crate::record::summary::Summary;
 use crate::run::Outcome;
-use crate::text::some_of;
 use serde::Serialize;
 
 /// The last two lines of `--events`.
@@ -38,13 +38,8 @@ impl Ui {
             }
         }
 
-        // Both lists are sorted.
-        let by_commands = summary.changed_by_commands.iter();
-        let names = some_of(by_commands.filter(|path| summary.files.binary_search(path).is_err()));
-        if !names.is_empty() {
-            self.notice(&format!(
-                "commands changed these files, beyond what the diff shows: {names}"
-            ));
+        if let Some(notice) = beyond_the_diff(summary) {
+            self.notice(&notice);
         }
         match &outcome.error {
             Some(error) => self.error(error),

@@ -1,6 +1,7 @@
 //! The front end: the only place that prints or reads the terminal. It holds no logic.
 //! Standard output carries the result; progress, notices and the bill go to standard error.
 
+pub mod acp;
 mod activity;
 mod approval;
 mod changed_words;

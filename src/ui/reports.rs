@@ -7,7 +7,7 @@ use crate::event::Phase;
 use crate::message::{Message, Role};
 use crate::record::journal::Entry;
 use crate::record::summary::Summary;
-use crate::text::{brief, thousands};
+use crate::text::{brief, some_of, thousands};
 
 pub use super::tables::{models, scores, stats};
 
@@ -22,6 +22,15 @@ pub fn file_line(entry: &scan::Entry) -> String {
         "{state}\t{}\t{}\t{}\n",
         entry.path, entry.bytes, entry.reason
     )
+}
+
+/// A notice, if real commands have changed files that the diff lacks.
+pub fn beyond_the_diff(summary: &Summary) -> Option<String> {
+    // Both lists are sorted.
+    let by_commands = summary.changed_by_commands.iter();
+    let names = some_of(by_commands.filter(|path| summary.files.binary_search(path).is_err()));
+    (!names.is_empty())
+        .then(|| format!("commands changed these files, beyond what the diff shows: {names}"))
 }
 
 pub fn history_line(id: &str, summary: &Summary) -> String {

@@ -1,5 +1,6 @@
 //! The integration tests: the real executable against a scripted server on loopback.
 
+mod acp;
 mod adapting;
 mod apply;
 mod arguments;

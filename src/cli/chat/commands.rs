@@ -75,7 +75,7 @@ const NO_CONVERSATION: &str =
 
 impl Conversation {
     /// The runs of this conversation, newest first.
-    fn turns(&self) -> Result<Vec<Summary>> {
+    pub fn turns(&self) -> Result<Vec<Summary>> {
         Ok(earlier::turns(
             &self.session.store()?,
             self.session.last_run_id(),

@@ -147,16 +147,24 @@ fn exists(workspace: &Workspace, typed: &str) -> bool {
         || in_workspace.is_some_and(|path| workspace.is_file(path) || workspace.is_folder(path))
 }
 
-fn read(workspace: &Workspace, typed: &str) -> Result<Attachment> {
+pub fn read(workspace: &Workspace, typed: &str) -> Result<Attachment> {
+    let resolved = resolve(workspace, typed)?;
+    let Some(from_root) = resolved.strip_prefix('/') else {
+        return read_resolved(workspace, &resolved, &resolved);
+    };
+    let (folder, name) = from_root.rsplit_once('/').unwrap_or(("", from_root));
+    read_resolved(&Workspace::new(&Path::new("/").join(folder)), name, typed)
+}
+
+/// Fails for a secret or hidden file. The result is absolute only for a file outside the workspace.
+pub fn resolve(workspace: &Workspace, typed: &str) -> Result<String> {
     let path = absolute(&workspace.root, typed);
     if let Ok(inside) = path.strip_prefix(&workspace.root) {
-        let resolved = workspace.resolve(&inside.to_string_lossy())?;
-        return read_resolved(workspace, &resolved, &resolved);
+        return workspace.resolve(&inside.to_string_lossy());
     }
     // Seen from the root of the file system, every name on the way is judged as a tool would judge it.
     let from_root = Workspace::new(Path::new("/")).resolve(&path.to_string_lossy())?;
-    let (folder, name) = from_root.rsplit_once('/').unwrap_or(("", &from_root));
-    read_resolved(&Workspace::new(&Path::new("/").join(folder)), name, typed)
+    Ok(format!("/{from_root}"))
 }
 
 /// A file is read through the draft, or the model would be shown what it has already changed.
@@ -170,6 +178,7 @@ fn read_resolved(workspace: &Workspace, path: &str, name: &str) -> Result<Attach
     if !workspace.is_file(path) {
         fail!("{name} is not a regular file");
     }
+    workspace.look_in_editor(path);
     let mut bytes = Vec::new();
     workspace.read_start(path, MAX_REQUESTED_BYTES + 1, &mut bytes)?;
     checked_attachment(name.to_owned(), bytes, name)

@@ -1,0 +1,165 @@
+//! A cancel in each kind of wait, and an editor that goes away. Each wait here would last for ever, or past the test's
+//! patience, if kodr did not notice.
+
+use super::editor::Editor;
+use crate::support::*;
+
+const ENDLESS: &str = "sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; echo half > done; wait";
+
+pub fn is_alive(pid: &str) -> bool {
+    let state = std::process::Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .unwrap();
+    !matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
+}
+
+fn flood() -> Reply {
+    let words: String = (0..2000)
+        .map(|n| event(json!({"content": format!("w{n} ")}), None))
+        .collect();
+    stream(&[&words, ": still here\n\n"], End::Repeat(0))
+}
+
+#[test]
+fn a_cancel_ends_each_wait_on_the_server_and_the_next_prompt_works() {
+    let half = event(json!({"content": "Let me"}), None);
+    let waits = [
+        Reply::Silence,
+        stream(&[&half], End::Hang),
+        flood(),
+        http(429, "slow down").header("Retry-After: 110"),
+    ];
+    for wait in waits {
+        let project = Project::new(&[]);
+        let server = Server::script([wait, say("Here.")]);
+        let mut editor = Editor::start(&project, &server, &[]);
+        let session = editor.session();
+        let id = editor.begin(&session, "first");
+        server.await_chats(1);
+        editor.cancel(&session);
+        // It comes in the same breath, and the cancel is not meant for it.
+        let next = editor.begin(&session, "second");
+        editor.ends(id, "cancelled");
+        editor.ends(next, "end_turn");
+        assert!(editor.said().ends_with("Here."));
+        assert_has(
+            &project.kodr(&["prompt-history"]).stdout,
+            &["interrupted", "complete"],
+        );
+    }
+}
+
+#[test]
+fn a_cancel_ends_a_command_whose_work_can_still_be_undone() {
+    let project = Project::new(&[]);
+    let server = Server::script([command(ENDLESS), say("Here.")]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let session = editor.session();
+    editor.cancel(&session); // With no turn, it means nothing.
+    let id = editor.begin(&session, "run it");
+    editor.until(|message| message["params"]["update"]["kind"] == "execute");
+    wait_until(|| project.has("done"));
+    editor.cancel(&session);
+    editor.ends(id, "cancelled");
+    wait_until(|| !is_alive(&project.read("pid")));
+    assert_eq!(editor.calls()[0]["status"], "failed");
+    editor.prompt(&session, "/undo");
+    assert!(!project.has("done"));
+    editor.prompt(&session, "are you there");
+}
+
+#[test]
+fn a_cancel_ends_a_question_and_a_late_yes_counts_for_nothing() {
+    let project = Project::new(&[]);
+    let server = Server::script([write("a", "1\n"), write("b", "2\n")]);
+    let mut editor = Editor::start(&project, &server, &[]);
+    let session = editor.session();
+    let id = editor.begin(&session, "write a");
+    let first = editor.question();
+    editor.cancel(&session);
+    editor.ends(id, "cancelled");
+
+    editor.heard.clear();
+    let id = editor.begin(&session, "write b");
+    let second = editor.question();
+    let yes = json!({"outcome": {"outcome": "selected", "optionId": "allow_once"}});
+    editor.send(json!({"id": first["id"], "result": yes}));
+    editor.send(json!({"id": second["id"], "result": {"outcome": {"outcome": "cancelled"}}}));
+    editor.ends(id, "cancelled");
+    assert!(!project.has("a") && !project.has("b"));
+}
+
+#[test]
+fn an_editor_that_has_stopped_reading_can_cancel_and_loses_no_line() {
+    let project = Project::new(&[]);
+    let noisy = "echo $$ > pid.tmp; mv pid.tmp pid; for n in $(seq 80); do seq -f %0500g 40; sleep 0.02; done; \
+                 touch full; sleep 600";
+    let server = Server::script([command(noisy), say("Here.")]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let session = editor.session();
+    let id = editor.begin(&session, "run it");
+    wait_until(|| project.has("pid"));
+    // The command is held up once the pipes are full. If the machine is slow, the cancel only comes before that.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    editor.cancel(&session);
+    wait_until(|| !is_alive(&project.read("pid")));
+    editor.ends(id, "cancelled");
+    editor.prompt(&session, "are you there");
+}
+
+#[test]
+fn when_the_editor_goes_the_run_is_saved_and_no_child_is_left() {
+    for way in ["input", "TERM", "HUP"] {
+        let project = Project::new(&[]);
+        let server = Server::script([command(ENDLESS)]);
+        let mut editor = Editor::start(&project, &server, &["--yes"]);
+        let session = editor.session();
+        editor.begin(&session, "run it");
+        editor.begin(&session, "this one never begins");
+        wait_until(|| project.has("done"));
+        if way == "input" {
+            assert_eq!(editor.leave(), Some(0));
+        } else {
+            signal(&editor.child, way);
+            assert_eq!(editor.exit_code(), Some(130));
+        }
+        wait_until(|| !is_alive(&project.read("pid")));
+        assert_eq!(project.run_folders().len(), 1);
+        assert_eq!(project.summary()["status"], "interrupted");
+        project.kodr(&["undo"]).ok();
+        assert!(!project.has("done"));
+    }
+}
+
+#[test]
+fn an_editor_may_go_during_a_question_or_with_its_output_unread() {
+    for reply in [write("a", "1\n"), flood()] {
+        let project = Project::new(&[]);
+        let server = Server::script([reply]);
+        let mut editor = Editor::start(&project, &server, &[]);
+        let session = editor.session();
+        editor.begin(&session, "go on then");
+        editor.until(|message| {
+            message["method"] == "session/request_permission" || message.to_string().contains("w5 ")
+        });
+        assert_eq!(editor.leave(), Some(0));
+        assert_eq!(project.summary()["status"], "interrupted");
+        assert!(!project.has("a"));
+    }
+}
+
+#[test]
+fn requests_are_answered_even_if_the_input_has_ended_behind_them() {
+    let project = Project::new(&[]);
+    let server = Server::script([]);
+    let request = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": 1}});
+    project.write("requests", request.to_string());
+    let mut command = project.command(&server, &["acp"]);
+    command.stdin(std::fs::File::open(project.root.join("requests")).unwrap());
+    let answer = finish(command.spawn().unwrap()).ok().json();
+    assert_eq!(
+        (&answer["id"], &answer["result"]["agentInfo"]["name"]),
+        (&json!(0), &json!("kodr"))
+    );
+}
