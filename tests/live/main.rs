@@ -1,6 +1,7 @@
 //! Tests that need the network or a long build, and so run only when asked for:
 //! `cargo test --test live -- --ignored --test-threads 1`.
 
+mod acp;
 mod arm;
 mod packaging;
 mod servers;
