@@ -14,6 +14,8 @@ const UNCHECKED: &[&str] = &[
     "IS_MACOS",
     "IS_X86_64",
     "WIDTH",
+    "BRACKETED_PASTE_ON",
+    "BRACKETED_PASTE_OFF",
     "REG_ENHANCED",
     "SCOPE_SIGNAL",
 ];
