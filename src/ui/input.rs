@@ -23,8 +23,9 @@ impl State {
             .then(|| Console::open(&mut self.screen, &mut self.keyboard))
     }
 
+    /// Not behind `| tee`, whose late output would land in the rows that the editor draws again.
     fn can_edit(&self) -> bool {
-        is_terminal() && self.screen.has_footer()
+        is_terminal() && self.screen.has_footer() && self.screen.is_terminal(Stream::Out)
     }
 }
 

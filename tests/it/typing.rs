@@ -354,9 +354,12 @@ fn tab_completes_commands_and_paths() {
         completes(&["ev", "Tab"], "kodr> ev Nothing starts with that.");
         chat.keys(&["!cat <my", "Tab", "é", "Tab"])
             .shows(r"!cat <my\ notes/été\ \(1\).txt");
-        chat.keys(&["C-u"]);
+        chat.keys(&["Enter"])
+            .shows("SUMMER_TEXT")
+            .ends_with("kodr>");
         chat.keys(&["read @my", "Tab", "Tab", "now"])
             .sends("read @\"my notes/été (1).txt\" now");
+        chat.shows("attached my notes/été (1).txt");
     });
 }
 
@@ -384,8 +387,9 @@ fn random_bytes_never_crash_the_editor() {
 }
 
 #[test]
-fn a_dumb_terminal_gets_lines_and_no_codes() {
-    if is_installed("tmux") {
+fn a_dumb_terminal_or_a_pipe_gets_plain_lines() {
+    let scripts = [r#"TERM=dumb "$@""#, r#""$@" | cat"#];
+    for script in scripts.into_iter().filter(|_| is_installed("tmux")) {
         let project = Project::new(&[]);
         let server = Server::script([
             write("a", "1\n"),
@@ -393,11 +397,12 @@ fn a_dumb_terminal_gets_lines_and_no_codes() {
             write("c", "3\n"),
             say("Done."),
         ]);
-        let mut dumb = project.program("env");
-        dumb.arg("TERM=dumb")
+        let mut shell = project.program("sh");
+        shell
+            .args(["-c", script, "sh"])
             .arg(&project.program)
             .args(project.command(&server, &["chat"]).get_args());
-        let terminal = Terminal::sized(&project, &dumb, 120, 200);
+        let terminal = Terminal::sized(&project, &shell, 120, 200);
         terminal
             .sees("kodr>", 1)
             .pastes(&("x".repeat(5000) + "\n"))
