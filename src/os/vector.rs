@@ -1,7 +1,5 @@
-//! Two loops over bytes that the C library lacks, sixteen bytes at a time. kodr is optimised for size, so the compiler
-//! would not use vector instructions by itself. Every x86-64 has SSE2, and every 64-bit Arm has NEON.
-
-const WIDTH: usize = 16;
+//! Two loops over bytes that the C library lacks, many bytes at a time. kodr is optimised for size, so the compiler
+//! would not use vector instructions by itself. Each loop is written once, for any kind of `Lanes`.
 
 /// A byte that must lie at an offset from some place.
 pub struct Probe {
@@ -14,138 +12,256 @@ pub struct Probe {
 /// The first place at which both probes hold.
 pub fn find_pair(bytes: &[u8], [first, second]: &[Probe; 2]) -> Option<usize> {
     let (firsts, seconds) = (bytes.get(first.offset..)?, bytes.get(second.offset..)?);
-    let holds = |probe: &Probe, bytes: &[u8; WIDTH]| {
-        let folded = Lanes::load(bytes).or(Lanes::filled(probe.ignored_bits));
-        folded.equals(Lanes::filled(probe.byte))
-    };
-    let mut passed = 0;
-    for (a, b) in groups(firsts).iter().zip(groups(seconds)) {
-        let both = |index: usize| holds(first, &a[index]).and(holds(second, &b[index]));
-        if both(0).or(both(1)).or(both(2)).or(both(3)).sum() != 0 {
-            break;
-        }
-        passed += size_of_val(a);
-    }
+    let passed = processor::skip_to_pair([firsts, seconds], [first, second]);
+    let holds = |probe: &Probe, byte: &u8| byte | probe.ignored_bits == probe.byte;
     let mut rest = firsts[passed..].iter().zip(&seconds[passed..]);
-    let found = rest.position(|(a, b)| {
-        a | first.ignored_bits == first.byte && b | second.ignored_bits == second.byte
-    });
-    Some(passed + found?)
+    Some(passed + rest.position(|(a, b)| holds(first, a) && holds(second, b))?)
 }
 
 pub fn count_byte(bytes: &[u8], byte: u8) -> usize {
-    let wanted = Lanes::filled(byte);
-    let mut count = 0;
-    // A lane counts only to 255, and each group may add 4 to it.
-    for batch in groups(bytes).chunks(63) {
-        let mut counts = Lanes::filled(0);
-        for [a, b, c, d] in batch {
-            // A lane that is equal holds -1.
-            let equal = |bytes| Lanes::load(bytes).equals(wanted);
-            counts = counts
-                .minus(equal(a))
-                .minus(equal(b))
-                .minus(equal(c))
-                .minus(equal(d));
-        }
-        count += counts.sum();
-    }
-    let rest = &bytes[size_of_val(groups(bytes))..];
+    let (count, rest) = processor::count_most(bytes, byte);
     count + rest.iter().filter(|other| **other == byte).count()
 }
 
-/// Four vectors to a turn of the loop, which would otherwise cost more than its work.
-fn groups(bytes: &[u8]) -> &[[[u8; WIDTH]; 4]] {
+/// A register of `WIDTH` bytes, each worked on by itself.
+///
+/// # Safety
+/// The processor must have the instructions. That is the only condition, here and in the two loops.
+trait Lanes<const WIDTH: usize>: Copy {
+    unsafe fn load(bytes: &[u8; WIDTH]) -> Self;
+    /// A lane becomes 0xFF where the two are equal, and 0 elsewhere.
+    unsafe fn equals(self, other: Self) -> Self;
+    unsafe fn and(self, other: Self) -> Self;
+    unsafe fn or(self, other: Self) -> Self;
+    unsafe fn minus(self, other: Self) -> Self;
+    /// The index of the first lane that is 0xFF, or at least `WIDTH` if none is.
+    unsafe fn first_set(self) -> usize;
+    unsafe fn sum(self) -> usize;
+}
+
+/// Four registers to a turn of the loop, which would otherwise cost more than its work.
+fn groups<const WIDTH: usize>(bytes: &[u8]) -> &[[[u8; WIDTH]; 4]] {
     bytes.as_chunks().0.as_chunks().0
 }
 
+/// How many places can be passed over: all before the first pair, or all but the last few.
+/// The loops have no closures, since those would be compiled without the instructions.
+#[inline(always)]
+unsafe fn skip_to_pair<const WIDTH: usize, L: Lanes<WIDTH>>(
+    texts: [&[u8]; 2],
+    probes: [&Probe; 2],
+) -> usize {
+    unsafe {
+        let wanted = [
+            L::load(&[probes[0].byte; WIDTH]),
+            L::load(&[probes[1].byte; WIDTH]),
+        ];
+        let ignored = [
+            L::load(&[probes[0].ignored_bits; WIDTH]),
+            L::load(&[probes[1].ignored_bits; WIDTH]),
+        ];
+        let (firsts, seconds) = (groups::<WIDTH>(texts[0]), groups::<WIDTH>(texts[1]));
+        let count = firsts.len().min(seconds.len());
+        for index in 0..count {
+            let (a, b) = (&firsts[index], &seconds[index]);
+            let found = [
+                pairs(&a[0], &b[0], ignored, wanted),
+                pairs(&a[1], &b[1], ignored, wanted),
+                pairs(&a[2], &b[2], ignored, wanted),
+                pairs(&a[3], &b[3], ignored, wanted),
+            ];
+            if found[0].or(found[1]).or(found[2].or(found[3])).first_set() < WIDTH {
+                let mut passed = index * 4 * WIDTH;
+                for register in 0..4 {
+                    let lane = pairs(&a[register], &b[register], ignored, wanted).first_set();
+                    if lane < WIDTH {
+                        return passed + lane;
+                    }
+                    passed += WIDTH;
+                }
+            }
+        }
+        count * 4 * WIDTH
+    }
+}
+
+#[inline(always)]
+unsafe fn pairs<const WIDTH: usize, L: Lanes<WIDTH>>(
+    a: &[u8; WIDTH],
+    b: &[u8; WIDTH],
+    ignored: [L; 2],
+    wanted: [L; 2],
+) -> L {
+    unsafe {
+        let first = L::load(a).or(ignored[0]).equals(wanted[0]);
+        first.and(L::load(b).or(ignored[1]).equals(wanted[1]))
+    }
+}
+
+/// Also gives the last few bytes, which it has not counted.
+#[inline(always)]
+unsafe fn count_most<const WIDTH: usize, L: Lanes<WIDTH>>(
+    bytes: &[u8],
+    byte: u8,
+) -> (usize, &[u8]) {
+    let mut count = 0;
+    // A lane counts only to 255, and each group may add 4 to it.
+    for batch in groups::<WIDTH>(bytes).chunks(63) {
+        unsafe {
+            let (wanted, mut counts) = (L::load(&[byte; WIDTH]), L::load(&[0; WIDTH]));
+            // 0xFF is -1, so taking it away adds one.
+            for [a, b, c, d] in batch {
+                counts = counts
+                    .minus(L::load(a).equals(wanted))
+                    .minus(L::load(b).equals(wanted));
+                counts = counts
+                    .minus(L::load(c).equals(wanted))
+                    .minus(L::load(d).equals(wanted));
+            }
+            count += counts.sum();
+        }
+    }
+    (count, &bytes[bytes.len() - bytes.len() % (4 * WIDTH)..])
+}
+
+/// Makes a processor's register `Lanes`, from the names of its instructions.
+macro_rules! lanes {
+    ($register:ty, $width:literal, $equals:path, $and:path, $or:path, $minus:path, $first_set:path, $sum:path) => {
+        impl super::Lanes<$width> for $register {
+            #[inline(always)]
+            unsafe fn load(bytes: &[u8; $width]) -> Self {
+                unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() }
+            }
+            #[inline(always)]
+            unsafe fn equals(self, other: Self) -> Self {
+                unsafe { $equals(self, other) }
+            }
+            #[inline(always)]
+            unsafe fn and(self, other: Self) -> Self {
+                unsafe { $and(self, other) }
+            }
+            #[inline(always)]
+            unsafe fn or(self, other: Self) -> Self {
+                unsafe { $or(self, other) }
+            }
+            #[inline(always)]
+            unsafe fn minus(self, other: Self) -> Self {
+                unsafe { $minus(self, other) }
+            }
+            #[inline(always)]
+            unsafe fn first_set(self) -> usize {
+                unsafe { $first_set(self) as usize }
+            }
+            #[inline(always)]
+            unsafe fn sum(self) -> usize {
+                unsafe { $sum(self) as usize }
+            }
+        }
+    };
+}
+
+/// Every x86-64 has SSE2. Most have AVX2, which is twice as wide.
 #[cfg(target_arch = "x86_64")]
 mod processor {
-    pub use std::arch::x86_64::{
-        __m128i as Register, _mm_and_si128 as and, _mm_cmpeq_epi8 as equals, _mm_or_si128 as or,
-        _mm_sub_epi8 as minus,
-    };
-    use std::arch::x86_64::{_mm_sad_epu8, _mm_setzero_si128};
+    use super::Probe;
+    use std::arch::x86_64::*;
+
+    lanes! { __m128i, 16, _mm_cmpeq_epi8, _mm_and_si128, _mm_or_si128, _mm_sub_epi8, first_of_16, sum_of_16 }
+    lanes! {
+        __m256i, 32, _mm256_cmpeq_epi8, _mm256_and_si256, _mm256_or_si256, _mm256_sub_epi8, first_of_32, sum_of_32
+    }
+
+    pub fn skip_to_pair(texts: [&[u8]; 2], probes: [&Probe; 2]) -> usize {
+        #[target_feature(enable = "avx2")]
+        fn wide(texts: [&[u8]; 2], probes: [&Probe; 2]) -> usize {
+            unsafe { super::skip_to_pair::<32, __m256i>(texts, probes) }
+        }
+        // SAFETY: AVX2 is used only where it is.
+        unsafe {
+            if is_worth_avx2(texts[0]) {
+                return wide(texts, probes);
+            }
+            super::skip_to_pair::<16, __m128i>(texts, probes)
+        }
+    }
+
+    pub fn count_most(bytes: &[u8], byte: u8) -> (usize, &[u8]) {
+        #[target_feature(enable = "avx2")]
+        fn wide(bytes: &[u8], byte: u8) -> (usize, &[u8]) {
+            unsafe { super::count_most::<32, __m256i>(bytes, byte) }
+        }
+        // SAFETY: as above.
+        unsafe {
+            if is_worth_avx2(bytes) {
+                return wide(bytes, byte);
+            }
+            super::count_most::<16, __m128i>(bytes, byte)
+        }
+    }
+
+    /// In a short text, the wider groups would leave too much to the plain loop.
+    fn is_worth_avx2(bytes: &[u8]) -> bool {
+        bytes.len() >= 1024 && is_x86_feature_detected!("avx2")
+    }
 
     #[inline(always)]
-    pub unsafe fn sum(lanes: Register) -> u16 {
-        // The sum of each half comes in that half's first lanes.
-        let sums: [u16; 8] =
+    unsafe fn first_of_16(lanes: __m128i) -> u32 {
+        unsafe { _mm_movemask_epi8(lanes) }.trailing_zeros()
+    }
+
+    #[inline(always)]
+    unsafe fn first_of_32(lanes: __m256i) -> u32 {
+        unsafe { _mm256_movemask_epi8(lanes) }.trailing_zeros()
+    }
+
+    #[inline(always)]
+    unsafe fn sum_of_16(lanes: __m128i) -> u64 {
+        let [low, high]: [u64; 2] =
             unsafe { std::mem::transmute(_mm_sad_epu8(lanes, _mm_setzero_si128())) };
-        sums[0] + sums[4]
+        low + high
+    }
+
+    #[inline(always)]
+    unsafe fn sum_of_32(lanes: __m256i) -> u64 {
+        unsafe {
+            sum_of_16(_mm256_castsi256_si128(lanes))
+                + sum_of_16(_mm256_extracti128_si256::<1>(lanes))
+        }
     }
 }
 
+/// Every 64-bit Arm has NEON.
 #[cfg(target_arch = "aarch64")]
 mod processor {
-    pub use std::arch::aarch64::{
-        uint8x16_t as Register, vaddlvq_u8 as sum, vandq_u8 as and, vceqq_u8 as equals,
-        vorrq_u8 as or, vsubq_u8 as minus,
-    };
+    use super::Probe;
+    use std::arch::aarch64::*;
+
+    lanes! { uint8x16_t, 16, vceqq_u8, vandq_u8, vorrq_u8, vsubq_u8, first_set, vaddlvq_u8 }
+
+    pub fn skip_to_pair(texts: [&[u8]; 2], probes: [&Probe; 2]) -> usize {
+        unsafe { super::skip_to_pair::<16, uint8x16_t>(texts, probes) }
+    }
+
+    pub fn count_most(bytes: &[u8], byte: u8) -> (usize, &[u8]) {
+        unsafe { super::count_most::<16, uint8x16_t>(bytes, byte) }
+    }
+
+    #[inline(always)]
+    unsafe fn first_set(lanes: uint8x16_t) -> u32 {
+        u128::from_le_bytes(unsafe { std::mem::transmute::<uint8x16_t, [u8; 16]>(lanes) })
+            .trailing_zeros()
+            / 8
+    }
 }
 
-/// The same in plain code, which also says what each instruction does.
+/// Elsewhere, all is left to the plain loops.
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod processor {
-    use std::array::from_fn;
-
-    #[derive(Clone, Copy)]
-    pub struct Register([u8; super::WIDTH]);
-
-    pub unsafe fn and(a: Register, b: Register) -> Register {
-        Register(from_fn(|lane| a.0[lane] & b.0[lane]))
+    pub fn skip_to_pair(_: [&[u8]; 2], _: [&super::Probe; 2]) -> usize {
+        0
     }
 
-    pub unsafe fn or(a: Register, b: Register) -> Register {
-        Register(from_fn(|lane| a.0[lane] | b.0[lane]))
-    }
-
-    pub unsafe fn equals(a: Register, b: Register) -> Register {
-        Register(from_fn(
-            |lane| if a.0[lane] == b.0[lane] { 0xFF } else { 0 },
-        ))
-    }
-
-    pub unsafe fn minus(a: Register, b: Register) -> Register {
-        Register(from_fn(|lane| a.0[lane].wrapping_sub(b.0[lane])))
-    }
-
-    pub unsafe fn sum(lanes: Register) -> u16 {
-        lanes.0.into_iter().map(u16::from).sum()
-    }
-}
-
-/// Sixteen bytes, each worked on by itself.
-#[derive(Clone, Copy)]
-struct Lanes(processor::Register);
-
-// SAFETY, for all of these: the processor has the instructions, and any sixteen bytes are a valid register.
-impl Lanes {
-    fn load(bytes: &[u8; WIDTH]) -> Lanes {
-        Lanes(unsafe { std::mem::transmute::<[u8; WIDTH], processor::Register>(*bytes) })
-    }
-
-    fn filled(byte: u8) -> Lanes {
-        Lanes::load(&[byte; WIDTH])
-    }
-
-    fn equals(self, other: Lanes) -> Lanes {
-        Lanes(unsafe { processor::equals(self.0, other.0) })
-    }
-
-    fn and(self, other: Lanes) -> Lanes {
-        Lanes(unsafe { processor::and(self.0, other.0) })
-    }
-
-    fn or(self, other: Lanes) -> Lanes {
-        Lanes(unsafe { processor::or(self.0, other.0) })
-    }
-
-    fn minus(self, other: Lanes) -> Lanes {
-        Lanes(unsafe { processor::minus(self.0, other.0) })
-    }
-
-    fn sum(self) -> usize {
-        unsafe { processor::sum(self.0) }.into()
+    pub fn count_most(bytes: &[u8], _: u8) -> (usize, &[u8]) {
+        (0, bytes)
     }
 }

@@ -353,3 +353,40 @@ fn search_and_list_files_say_what_they_skipped() {
     assert_eq!(results[3], "src/a.c:1: hit\n");
     assert_has(&results[4], &["run.log (ignored by git)"]);
 }
+
+#[test]
+fn the_vector_loops_agree_with_plain_ones() {
+    use kodr::os::{Probe, count_byte, find_pair};
+    let mut random = Random(5);
+    for _ in 0..400 {
+        let length = random.pick(&[0, 70, 300, 1500, 20_000]) + random.below(130);
+        let mut bytes = vec![random.pick(b"\n."); length];
+        for _ in 0..random.below(6).min(length) {
+            let at = random.below(length);
+            bytes[at] = random.pick(b"qQ");
+        }
+        let newlines = bytes.iter().filter(|byte| **byte == b'\n').count();
+        assert_eq!(count_byte(&bytes, b'\n'), newlines);
+
+        let (ignored_bits, offset) = (random.pick(&[0, 0x20]), random.below(40));
+        let probes = [
+            Probe {
+                offset,
+                byte: b'q',
+                ignored_bits,
+            },
+            Probe {
+                offset: 3,
+                byte: b'.',
+                ignored_bits: 0,
+            },
+        ];
+        let holds = |at: usize, probe: &Probe| {
+            bytes
+                .get(at + probe.offset)
+                .is_some_and(|byte| byte | probe.ignored_bits == probe.byte)
+        };
+        let first = (0..length).find(|at| probes.iter().all(|probe| holds(*at, probe)));
+        assert_eq!(find_pair(&bytes, &probes), first);
+    }
+}

@@ -17,7 +17,10 @@ pub struct Needle {
 
 impl Needle {
     pub fn new(text: &str, ignores_case: bool) -> Needle {
-        let text = text.as_bytes().to_vec();
+        let mut text = text.as_bytes().to_vec();
+        if ignores_case {
+            text.make_ascii_lowercase();
+        }
         let rarest = |other: Option<usize>| {
             let offsets = (0..text.len()).filter(|offset| Some(*offset) != other);
             offsets.max_by_key(|&offset| rarity(text[offset]))
