@@ -131,9 +131,8 @@ fn end_group(slot: &AtomicI32) {
     }
 }
 
-/// Returns whether the group has any process.
-pub fn ask_group_to_end(leader: i32) -> bool {
-    kill(-leader, SIGTERM) == 0
+pub fn ask_group_to_end(leader: i32) {
+    kill(-leader, SIGTERM);
 }
 
 pub fn group_exists(leader: i32) -> bool {

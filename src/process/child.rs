@@ -1,5 +1,6 @@
 //! A running program, which cannot be forgotten: when its `Child` is dropped, it ends with all that it has started.
 
+use super::{GRACE, GRACE_FOR_JOBS, SETTLING};
 use crate::os::{self, ProcessGroup};
 use std::io;
 use std::process::{Command, ExitStatus};
@@ -49,26 +50,38 @@ impl Child {
         self.process.try_wait()
     }
 
-    /// Sends TERM, and KILL to whatever is left after `grace`. Returns whether there was anything to end.
-    pub(super) fn end(mut self, grace: Duration, meanwhile: &mut dyn FnMut()) -> bool {
+    /// Sends TERM, and KILL to whatever that has not ended in time. Returns whether there was anything to end.
+    pub(super) fn end(mut self, has_exited: bool, meanwhile: &mut dyn FnMut()) -> bool {
         let leader = self.process.id() as i32;
-        let had_processes = os::ask_group_to_end(leader);
-        await_end_of_group(leader, grace, &mut || {
+        // The shell may die at once while git, below it, still tidies up. So it is the whole group that is awaited.
+        let mut is_gone = || {
             // Until it is reaped, a process that has ended is still in its group.
             let _ = self.process.try_wait();
             meanwhile();
-        });
-        had_processes
+            !os::group_exists(leader)
+        };
+        if has_exited && wait_until(SETTLING, &mut is_gone) {
+            return false;
+        }
+        os::ask_group_to_end(leader);
+        wait_until(
+            if has_exited { GRACE_FOR_JOBS } else { GRACE },
+            &mut is_gone,
+        );
+        true
     }
 }
 
-/// The shell may die at once while git, below it, still tidies up. So it is the whole group that is awaited.
-pub(super) fn await_end_of_group(leader: i32, limit: Duration, meanwhile: &mut dyn FnMut()) {
+/// Returns whether `is_done` came true in time.
+pub(super) fn wait_until(limit: Duration, is_done: &mut dyn FnMut() -> bool) -> bool {
     let started = Instant::now();
-    while os::group_exists(leader) && started.elapsed() < limit {
+    while !is_done() {
+        if started.elapsed() >= limit {
+            return false;
+        }
         os::sleep(Duration::from_millis(2));
-        meanwhile();
     }
+    true
 }
 
 impl Drop for Child {

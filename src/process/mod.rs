@@ -60,6 +60,8 @@ pub const POSIX_SHELL: &str = "/bin/sh";
 const GRACE: Duration = Duration::from_secs(2);
 /// The same for what a finished command has left running. It is shorter, since it may come after every command.
 const GRACE_FOR_JOBS: Duration = Duration::from_millis(500);
+/// A helper that outlasts its command by less than this, as git's maintenance does, is no background job.
+const SETTLING: Duration = Duration::from_millis(100);
 /// How often a quiet command is asked whether it has ended. A background process may keep its pipe open.
 const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 /// Enough to empty the largest pipe. A process that has escaped its group may go on writing for ever.
@@ -232,13 +234,10 @@ fn run_to_end(
     output.screen = limits.is_shown.then(Default::default);
     let status = supervise(&mut child, &mut pipe, &mut output, limits.seconds, front)
         .cannot("wait for", &name)?;
-    let grace = if status.is_some() {
-        GRACE_FOR_JOBS
-    } else {
-        GRACE
-    };
     // The pipe is emptied meanwhile, or last words could block. If that fails, it does so again below.
-    let had_processes = child.end(grace, &mut || _ = read_what_is_left(&mut pipe, &mut output));
+    let had_processes = child.end(status.is_some(), &mut || {
+        _ = read_what_is_left(&mut pipe, &mut output)
+    });
     read_what_is_left(&mut pipe, &mut output).cannot("read the output of", &name)?;
     if let Some(live) = &mut output.live {
         live.finish();

@@ -8,6 +8,8 @@ const BACKSPACE: u8 = 0x08;
 const ESCAPE: u8 = 0x1B;
 /// How far back a program can draw over its output.
 const SCREEN_BYTES: usize = 8 * 1024;
+/// A line with so few carriage returns is kept whole. It may be the error of a script that was saved with CRLF.
+const KEPT_RETURNS: usize = 2;
 const LONGEST_CODE: usize = 32;
 
 #[derive(Default)]
@@ -17,6 +19,8 @@ pub struct Screen {
     unfinished: Vec<u8>,
     /// The cursor is back at the start of the line, so the next text replaces that line.
     has_returned: bool,
+    /// How often it has gone back in this line.
+    returns: usize,
     pub redraws: usize,
 }
 
@@ -80,7 +84,9 @@ impl Screen {
 
     fn obey(&mut self, code: &[u8]) {
         match &code[2..] {
-            b"G" | b"0G" | b"1G" | b"2K" => self.has_returned = true,
+            b"G" | b"0G" | b"1G" | b"2K" => {
+                (self.has_returned, self.returns) = (true, KEPT_RETURNS)
+            }
             // The line is erased by the next frame. The last frame is worth keeping.
             b"K" | b"0K" | b"J" | b"0J" | b"?25l" | b"?25h" => {}
             [count @ .., b'A' | b'F'] => {
@@ -102,11 +108,16 @@ impl Screen {
 
     fn print(&mut self, text: &[u8]) {
         if !text.is_empty() && std::mem::take(&mut self.has_returned) {
-            match text[0] {
-                // This is CRLF, which the model may be looking for.
-                b'\n' => self.text.push(b'\r'),
-                _ => self.erase_line(),
+            self.returns += 1;
+            // CRLF stays too, since the model may be looking for it.
+            if text[0] == b'\n' || self.returns <= KEPT_RETURNS {
+                self.text.push(b'\r');
+            } else {
+                self.erase_line();
             }
+        }
+        if find_byte(text, b'\n').is_some() {
+            self.returns = 0;
         }
         self.text.extend_from_slice(text);
     }

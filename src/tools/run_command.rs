@@ -6,6 +6,8 @@ use crate::error::Result;
 use crate::workspace::names::file_name;
 use crate::{fail, process, prompt};
 
+/// Between a script's statements.
+const SEPARATORS: [char; 3] = [';', '&', '\n'];
 const FOLDER_ALIASES: &[&str] = &[
     "cwd",
     "workingdirectory",
@@ -53,6 +55,9 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     if command.trim().is_empty() {
         fail!("command is empty");
     }
+    if opens_editor(command) {
+        fail!("there is no terminal for an editor, so nothing was run. Use edit_file");
+    }
     let script = in_folder(tools, arguments.text("workdir"), command)?;
     let (finished, changes) = tools.run_for_model(&script)?;
     tools.outcome = Some(finished.verdict());
@@ -83,13 +88,23 @@ fn in_folder(tools: &ToolContext, folder: &str, command: &str) -> Result<String>
     Ok(format!("cd './{quoted}' || exit; {command}"))
 }
 
+/// Other editors give up without a terminal, but vi waits. With an option or with input, it may be following a script.
+fn opens_editor(script: &str) -> bool {
+    let opens = |statement: &str| {
+        let mut words = statement.split_whitespace();
+        matches!(words.next(), Some("vi" | "vim" | "nvim" | "view"))
+            && !words.any(|word| word.starts_with(['-', '+']))
+    };
+    !script.contains('<') && without_quotes(script).split(SEPARATORS).any(opens)
+}
+
 /// Whether the script ends by setting its shell up, which is of use only if the model expects that shell to last.
 fn only_prepares(script: &str) -> bool {
     const SETTING: &[&str] = &[
         "cd", "pushd", "export", "unset", "source", ".", "alias", "umask", "ulimit", "set",
     ];
     const LOOKING: &[&str] = &["echo", "pwd", "ls", "which", "printenv"];
-    for statement in without_quotes(script).rsplit([';', '&', '\n']) {
+    for statement in without_quotes(script).rsplit(SEPARATORS) {
         match statement.split_whitespace().collect::<Vec<_>>()[..] {
             [] => {}
             [first, ..] if LOOKING.contains(&first) => {}

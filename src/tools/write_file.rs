@@ -59,13 +59,14 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         ),
     };
     if current.as_ref() == Some(&next) {
-        let advice = if content.contains("\r\n") == next.text().contains("\r\n") {
-            ""
-        } else {
-            r#" It keeps its line endings. To convert them, call edit_file with "\r\n", "\n" and replace_all."#
+        let (old, new) = match (next.text().contains("\r\n"), content.contains("\r\n")) {
+            (true, false) => ("\r\n", "\n"),
+            (false, true) => ("\n", "\r\n"),
+            _ => return Ok(format!("{path} already has this content; nothing changed.")),
         };
         return Ok(format!(
-            "{path} already has this content; nothing changed.{advice}"
+            "{path} already has this text, and write_file keeps line endings; nothing changed. To convert them, call \
+             edit_file with old_string {old:?}, new_string {new:?} and replace_all."
         ));
     }
     let verb = if current.is_some() {

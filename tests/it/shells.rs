@@ -129,12 +129,16 @@ fn nothing_waits_for_an_editor_or_a_pager() {
         "git rebase -i --root",
         "git -c core.editor=true commit --amend && git --paginate log",
         "${EDITOR:-vi} a",
+        "touch b && vim b",
+        "echo 'x; vim b'; cat <<E\nvim\nE",
     ];
     let results = run_all(&project, &commands, &["--yes"]);
     assert_has(&results[0], &["no editor", "[exit code 1]"]);
     assert_has(&results[1], &["no editor", "[exit code 1]"]);
     assert_has(&results[2], &["first", "[exit code 0]"]);
     assert_eq!(results[3], "[exit code 1]");
+    assert_has(&results[4], &["no terminal", "edit_file"]);
+    assert_eq!(results[5], "x; vim b\nvim\n[exit code 0]");
 }
 
 #[test]
@@ -148,7 +152,7 @@ fn a_redrawn_progress_bar_costs_one_line() {
         bar(r"\033[2K\033[1G\033[32m%s é"),
         format!("echo; {}", bar(r"\r\033[K%s é")),
         r"echo start; echo; echo; for i in $(seq 9000); do printf '\033[2Aup\n%s é\n' $i; done; echo end".to_owned(),
-        r"printf 'wait |\b/\b-\bok\r\nplain\r\n\033[1mbold\n'".to_owned(),
+        r"printf 'wait |\b/\b-\bok\r\nno file a\r here\r\n\033[1mbold\n'".to_owned(),
     ];
     let results = run_all(
         &Project::new(&[]),
@@ -162,7 +166,10 @@ fn a_redrawn_progress_bar_costs_one_line() {
         );
         assert_has(result, &["9000 é", "end\n", "redrawn"]);
     }
-    assert_eq!(results[5], "wait ok\r\nplain\r\n\x1b[1mbold\n[exit code 0]");
+    assert_eq!(
+        results[5],
+        "wait ok\r\nno file a\r here\r\n\x1b[1mbold\n[exit code 0]"
+    );
 }
 
 #[test]

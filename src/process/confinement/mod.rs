@@ -8,8 +8,8 @@ pub mod mount_table;
 pub mod namespaces;
 mod passages;
 
-use super::child::await_end_of_group;
-use super::{CommandOutput, GRACE, GRACE_FOR_JOBS, Limits};
+use super::child::wait_until;
+use super::{CommandOutput, GRACE, GRACE_FOR_JOBS, Limits, SETTLING};
 use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::os::linux::processes;
@@ -57,11 +57,13 @@ fn wait_for_command(command: i32) -> i32 {
     let code = processes::wait_for(command);
     let mut grace = GRACE;
     // After a time-out or Ctrl-C, the group has had its TERM already.
-    if !os::interrupted() && processes::has_running_child() {
+    if !os::interrupted() && !wait_until(SETTLING, &mut || !processes::has_running_child()) {
         let _ = writeln!(io::stderr(), "\n{}", prompt!("background_ended")); // It fails only if kodr is gone.
         os::ask_group_to_end(command);
         grace = GRACE_FOR_JOBS;
     }
-    await_end_of_group(command, grace, &mut || _ = processes::has_running_child());
+    wait_until(grace, &mut || {
+        !processes::has_running_child() || !os::group_exists(command)
+    });
     code
 }

@@ -107,7 +107,9 @@ impl Session {
         for (name, value) in std::env::vars_os() {
             // What kodr has set stays, such as TERM: the command has no terminal.
             let is_set = shell.get_envs().any(|(other, _)| other == name);
-            if !is_set && !keys::VARIABLES.iter().any(|key| name == *key) {
+            // An editor would wait for one until the time-out.
+            let is_editor = name == "VISUAL" || name.as_encoded_bytes().ends_with(b"_EDITOR");
+            if !is_set && !is_editor && !keys::VARIABLES.iter().any(|key| name == *key) {
                 passed.push(name.to_string_lossy().into_owned());
                 shell.env(name, value);
             }

@@ -78,12 +78,14 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         report: Report::new(tools.budget),
         skipped: Skipped::default(),
         has_found_a_file: false,
+        has_failure: false,
     };
     search.for_pattern(pattern)?;
     if search.report.is_empty()
         && let Some(pattern) = pattern::as_grep_means_it(pattern)
     {
         search.report.notes = vec!["[\\| was read as \"or\".]".to_owned()];
+        search.has_failure = false;
         search.for_pattern(&pattern)?;
     }
 
@@ -92,12 +94,12 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
         report.notes =
             vec!["[No file's name matches the glob, so nothing was searched.]".to_owned()];
     } else if report.is_empty() {
-        let advice = if pattern.starts_with("(?i") {
-            ""
-        } else {
-            " To ignore case, start with (?i)."
+        let headline = match (search.has_failure, pattern.starts_with("(?i")) {
+            (true, _) => "[No matches as text.]",
+            (false, true) => "[No matches.]",
+            (false, false) => "[No matches. To ignore case, start with (?i).]",
         };
-        report.notes.insert(0, format!("[No matches.{advice}]"));
+        report.notes.insert(0, headline.to_owned());
     }
     report.notes.extend(search.skipped.note());
     Ok(report.into_text())
@@ -113,6 +115,8 @@ struct Search<'a> {
     report: Report,
     skipped: Skipped,
     has_found_a_file: bool,
+    /// Some part of the pattern could not be tried as a regular expression.
+    has_failure: bool,
 }
 
 /// Gives a position in each line that matches.
@@ -239,6 +243,8 @@ impl Search<'_> {
         let (pattern, was_empty) = (chosen.join("|"), self.report.is_empty());
         match self.for_regex(&pattern, files) {
             Err(error) if os::interrupted() => return Err(error),
+            // "No matches" would be a guess.
+            Err(error) if self.report.is_empty() => fail!("the regular expression fails: {error}"),
             Err(error) => self.note_failure(&pattern, &error),
             Ok(()) => {}
         }
@@ -300,6 +306,7 @@ impl Search<'_> {
     }
 
     fn note_failure(&mut self, pattern: &str, error: &Error) {
+        self.has_failure = true;
         self.note(&format!(
             "As a regular expression, {} fails: {error}.",
             brief(pattern, 60)
