@@ -15,6 +15,7 @@ const SMALLEST_PIECE: Budget = Budget {
 };
 /// Of a command's output, which tends to end with the failure.
 const HINT_BYTES: usize = 2000;
+const MAX_NAMED_FILES: usize = 3;
 
 #[derive(Clone)]
 pub struct Pasted {
@@ -81,10 +82,15 @@ impl Context {
 impl Pasted {
     /// Words that point to the files that are worth packing beside it.
     pub fn hints(&self) -> String {
-        match (self.kind, self.parts.last()) {
-            (Kind::Output, Some(latest)) => tail(&latest.text, HINT_BYTES).to_owned(),
-            _ => some_of(self.parts.iter().map(|part| &part.name)),
+        if let (Kind::Output, Some(latest)) = (self.kind, self.parts.last()) {
+            return tail(&latest.text, HINT_BYTES).to_owned();
         }
+        let paths = some_of(self.parts.iter().map(|part| &part.name));
+        // Files that are named share the room equally, so many would each get a scrap. As words, they only rank.
+        if self.parts.len() > MAX_NAMED_FILES {
+            return paths.replace(['/', '.'], " ");
+        }
+        paths
     }
 
     /// Takes their room out of `budget`. A sixth is left, for the listing and the files that the user names.

@@ -259,3 +259,15 @@ fn a_chat_sends_the_diff_once() {
     assert_has(server.chats()[0].last(), &["-old\n+new"]);
     assert_eq!(server.chats()[1].last(), "second");
 }
+
+#[test]
+fn a_large_diff_leaves_no_scraps_of_many_files() {
+    let project = repository(&[("a", "1\n")]);
+    for number in 0..30 {
+        project.write(&format!("src/part{number}.py"), "value = 1\n".repeat(400));
+    }
+    let server = Server::script([]);
+    let shown = project.run(&server, &["review it", "--changes", "HEAD", "--show-files"]).ok();
+    assert_has(&shown.stdout, &["truncated\t(git's diff)"]);
+    assert_lacks(&shown.stdout, &["named in the prompt"]);
+}
