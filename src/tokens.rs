@@ -53,7 +53,7 @@ static CLASSES: [usize; 256] = {
     classes
 };
 
-const END_OF_MARK: &str = " bytes left out]\n";
+pub const END_OF_MARK: &str = " bytes left out]\n";
 
 /// How many bytes `text` stands for. It may have been cut before, and the mark of that cut counts for what it hides.
 fn bytes_behind(text: &str) -> u64 {

@@ -99,7 +99,7 @@ fn opens_editor(script: &str) -> bool {
 }
 
 /// Whether the script ends by setting its shell up, which is of use only if the model expects that shell to last.
-fn only_prepares(script: &str) -> bool {
+pub fn only_prepares(script: &str) -> bool {
     const SETTING: &[&str] = &[
         "cd", "pushd", "export", "unset", "source", ".", "alias", "umask", "ulimit", "set",
     ];

@@ -267,7 +267,9 @@ fn a_large_diff_leaves_no_scraps_of_many_files() {
         project.write(&format!("src/part{number}.py"), "value = 1\n".repeat(400));
     }
     let server = Server::script([]);
-    let shown = project.run(&server, &["review it", "--changes", "HEAD", "--show-files"]).ok();
+    let shown = project
+        .run(&server, &["review it", "--changes", "HEAD", "--show-files"])
+        .ok();
     assert_has(&shown.stdout, &["truncated\t(git's diff)"]);
     assert_lacks(&shown.stdout, &["named in the prompt"]);
 }

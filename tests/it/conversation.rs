@@ -283,8 +283,9 @@ fn long_output_keeps_its_ends_and_is_sent_once() {
         &project,
         &server,
         &["chat"],
-        "!seq 1000000\n!seq 500000\nwhy\nagain\n",
-    );
+        "!seq 1000000\n!seq 500000\n!cd /\nwhy\nagain\n",
+    )
+    .says(&["Its start and its end go", "does not last"]);
     let chats = server.chats();
     assert_has(
         chats[0].last(),
@@ -294,6 +295,8 @@ fn long_output_keeps_its_ends_and_is_sent_once() {
             "\n500000\n",
         ],
     );
+    // The count is of the 6,888,896 bytes, though they were cut twice.
+    assert_has(chats[0].last(), &["\n[68"]);
     assert!(chats[0].last().len() < 82_000 && chats[1].last() == "again");
 }
 

@@ -253,15 +253,18 @@ impl Conversation {
             Err(_) => choice,
         };
         self.session.resume(name)?;
-        if let Some(last) = self.turns()?.first() {
+        self.view.say("Back in that conversation.");
+        // The last turn may have been a review, or may have been stopped.
+        let turns = self.turns()?;
+        if let Some((prompt, answer)) = turns
+            .iter()
+            .find_map(|turn| Some((&turn.prompt, turn.response.as_ref()?)))
+        {
             self.view.say(&format!(
-                "Continuing run {}.\nYou: {}",
-                last.id,
-                brief(&last.prompt, 200)
+                "You: {}\nThe model: {}",
+                brief(prompt, 200),
+                brief(answer, 400)
             ));
-            if let Some(answer) = &last.response {
-                self.view.say(&format!("The model: {}", brief(answer, 400)));
-            }
         }
         self.tell_of_draft(self.session.mode())
     }

@@ -13,6 +13,8 @@ use crate::message::Usage;
 use crate::run::{Job, Outcome, Session};
 use crate::settings::{Mode, Settings};
 use crate::text::{brief, nearest};
+use crate::tokens::END_OF_MARK;
+use crate::tools::run_command::only_prepares;
 use crate::workspace::Workspace;
 use crate::{misuse, prompt};
 
@@ -184,7 +186,15 @@ impl Conversation {
             other => other?,
         };
         self.view.end_command(&finished.verdict());
+        if finished.succeeded() && only_prepares(script) {
+            self.view
+                .notice("each !command has a new shell, so a cd or a variable does not last");
+        }
         if is_shared {
+            self.view.say(match finished.output.contains(END_OF_MARK) {
+                true => "Its start and its end go with your next message.",
+                false => "This goes with your next message.",
+            });
             let output = format!("$ {script}\n{}", finished.output);
             self.share(Part {
                 name: script.to_owned(),
@@ -203,7 +213,6 @@ impl Conversation {
                 parts: vec![output],
             }),
         }
-        self.view.say("This goes with your next message.");
     }
 
     /// Gives `text` to the model, whatever it starts with.

@@ -71,7 +71,7 @@ pub fn describe(store: &Store, last: &str) -> String {
 
 fn roughly(age: Duration) -> String {
     match age.as_secs() as usize / 60 {
-        minutes @ ..120 => counted(minutes, "minute"),
+        minutes @ ..120 => counted(minutes.max(1), "minute"),
         minutes @ ..2880 => counted(minutes / 60, "hour"),
         minutes => counted(minutes / 1440, "day"),
     }
