@@ -18,6 +18,8 @@ pub struct ResumedRun {
     pub history: History,
     /// The model that it talked to.
     pub model: Option<String>,
+    /// Its `--test`, only ever to be shown.
+    pub test_command: Option<String>,
 }
 
 impl ResumedRun {
@@ -31,8 +33,10 @@ impl ResumedRun {
         let mut own = History::default();
         let (mut earlier_tasks, mut earlier_messages) = (0, 0);
         let mut seen_files = SeenFiles::default();
-        let mut last_model = None;
+        let (mut last_model, mut test_command) = (None, None);
         journal::read(&folder, &mut |entry| match entry {
+            // A run that was killed has no summary but this one.
+            Entry::Run { summary } => test_command = summary.test_command,
             Entry::Start { model } => last_model = Some(model),
             Entry::Setup {
                 earlier,
@@ -80,18 +84,29 @@ impl ResumedRun {
             id,
             history,
             model: last_model,
+            test_command,
         })
     }
 }
 
-/// For the user, if the run `id` had a test other than the `present` one. They may take the work for still tested.
-pub fn about_earlier_test(store: &Store, id: &str, present: Option<&str>) -> Option<String> {
-    let summary = store.summary(id).ok()?;
-    let earlier = match (&summary.test_command, present) {
+/// For the user, if `run` had a test other than the `present` one. They may take the work for still tested.
+pub fn about_earlier_test(
+    store: &Store,
+    run: &ResumedRun,
+    present: Option<&str>,
+) -> Option<String> {
+    let id = &run.id;
+    let earlier = match (&run.test_command, present) {
         (Some(earlier), Some(present)) if *earlier == redact::text(present) => return None,
         (Some(earlier), _) => format!(" ({})", brief(earlier, 200)),
-        // Before 0.3.0 the command was not in the summary.
-        (None, None) if summary.test.is_some() => String::new(),
+        // Before 0.3.0 the command was not saved.
+        (None, None)
+            if store
+                .summary(id)
+                .is_ok_and(|summary| summary.test.is_some()) =>
+        {
+            String::new()
+        }
         (None, _) => return None,
     };
     Some(format!(

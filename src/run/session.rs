@@ -170,6 +170,7 @@ impl Session {
                 id,
                 history,
                 model: Some(model.name.clone()),
+                test_command: record.summary.test_command.clone(),
             });
         }
         result

@@ -154,3 +154,20 @@ fn a_bad_project_is_named() {
             .says(&[message, "config.json"]);
     }
 }
+
+#[test]
+fn a_killed_run_keeps_its_test_and_can_be_resumed() {
+    let project = Project::new(&[]);
+    let server = Server::script([command(
+        "touch begun; while kill -0 $PPID; do sleep 0.05; done",
+    )]);
+    let child = project
+        .command(&server, &["long job", "--yes", "--test", "true"])
+        .spawn()
+        .unwrap();
+    wait_until(|| project.has("begun"));
+    signal(&child, "KILL");
+    finish(child);
+    piped(&project, &server, &["chat", "-c"], "").says(&["(true) is not being run"]);
+    piped(&project, &server, &["chat"], "/resume\n").prints(&["1. long job"]);
+}

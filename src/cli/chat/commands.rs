@@ -5,6 +5,7 @@ use super::earlier;
 use crate::diff::Diff;
 use crate::error::Result;
 use crate::model::providers;
+use crate::record::incident;
 use crate::record::summary::Summary;
 use crate::run::{Job, changes};
 use crate::settings::Mode;
@@ -218,6 +219,8 @@ impl Conversation {
 
     fn resume(&mut self, choice: &str) -> Result<()> {
         let store = self.session.store()?;
+        // This gives a chat that was killed the summary by which it is found.
+        incident::report_new(&store, self.view);
         let mut runs = earlier::latest_runs(&store, MAX_OFFERED_RUNS + 2);
         runs.retain(|id| Some(id.as_str()) != self.session.last_run_id());
         let has_more = runs.len() > MAX_OFFERED_RUNS;

@@ -30,7 +30,7 @@ impl Session {
         let mut workspace = Workspace::new(&root);
         let run = ResumedRun::load(&self.store()?, name, &mut workspace)?;
         self.start_afresh(&root);
-        if let Some(notice) = about_earlier_test(&self.store()?, &run.id, self.test()) {
+        if let Some(notice) = about_earlier_test(&self.store()?, &run, self.test()) {
             self.sink.notice(&notice);
         }
         self.context.workspace = workspace;
