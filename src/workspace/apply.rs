@@ -77,7 +77,12 @@ pub fn run(
     };
     match state {
         State::Applied => folders::apply(workspace)?,
-        State::Partial => workspace.draft.record(Entry::InPlace(in_place))?,
+        State::Partial => {
+            if direction == Direction::Apply {
+                folders::finish_moves(&workspace.root, &mut workspace.draft)?;
+            }
+            workspace.draft.record(Entry::InPlace(in_place))?
+        }
         _ => folders::undo(workspace)?,
     }
     workspace.draft.set_state(state)?;

@@ -16,17 +16,27 @@ pub fn apply(workspace: &mut Workspace) -> Result<()> {
             draft.note_created_folder(&folder)?;
         }
     }
-    for (to, from) in draft.moved_from.clone() {
-        if let (Some(from), Some(to)) = (from.strip_suffix('/'), to.strip_suffix('/'))
-            && draft.created_folders.contains(to)
-        {
-            pass_on_mode(root, draft, from, to)?;
-        }
-    }
+    finish_moves(root, draft)?;
     // Backwards, so that each folder comes after those inside it.
     for folder in draft.removed_folders.iter().rev() {
         if !draft.added_folders.contains(folder) {
             remove_if_empty(root, folder);
+        }
+    }
+    Ok(())
+}
+
+/// For each moved folder whose new place has been made. With `--only`, that may be some of them.
+pub fn finish_moves(root: &Path, draft: &mut Draft) -> Result<()> {
+    // Backwards, so that each folder comes after those inside it.
+    for (to, from) in draft.moved_from.clone().into_iter().rev() {
+        if let (Some(from), Some(to)) = (from.strip_suffix('/'), to.strip_suffix('/'))
+            && draft.created_folders.contains(to)
+        {
+            pass_on_mode(root, draft, from, to)?;
+            if draft.removed_folders.contains(from) && !draft.added_folders.contains(from) {
+                remove_if_empty(root, from);
+            }
         }
     }
     Ok(())

@@ -119,6 +119,18 @@ fn only_takes_both_halves_of_a_move() {
 }
 
 #[test]
+fn a_private_folder_stays_private_when_only_its_move_is_applied() {
+    let project = Project::new(&[("old/in/a", "1\n"), ("c", "2\n")]);
+    project.shell("chmod 700 old").ok();
+    let before = project.snapshot();
+    results(&project, &[moving("old", "new"), moving("c", "d")], &[]);
+    project.kodr(&["apply", "--only", "new"]).ok();
+    assert!(project.mode("new") == 0o700 && !project.has("old") && project.has("c"));
+    project.kodr(&["undo"]).ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
 fn the_users_edits_follow_a_moved_file() {
     let turn = [moving("a", "b"), editing("b", "line 9\n", "model\n")];
     let with = |edits: &[(&str, &str)]| {
