@@ -1,6 +1,8 @@
 //! One quick pass that finds where any of many words may start. The caller then compares at those few places.
 //!
-//! This is the shift-or method. Words are spread over eight buckets, and are known by their first four bytes.
+//! Words are spread over eight buckets, and are known by their first four bytes.
+
+use crate::os::{NibbleTables, find_by_nibbles};
 
 pub const BUCKETS: usize = 8;
 const KNOWN_BYTES: usize = 4;
@@ -8,12 +10,15 @@ const KNOWN_BYTES: usize = 4;
 pub struct Prefilter {
     /// For each byte value: a 0 bit for each position and bucket in which some word has that byte.
     masks: Box<[u64; 256]>,
+    /// The same, less exactly, in the form that vector instructions can look up.
+    nibbles: [NibbleTables; KNOWN_BYTES],
 }
 
 impl Default for Prefilter {
     fn default() -> Prefilter {
         Prefilter {
             masks: Box::new([u64::from(u32::MAX); 256]),
+            nibbles: Default::default(),
         }
     }
 }
@@ -22,26 +27,41 @@ impl Prefilter {
     /// The word goes into bucket `index % BUCKETS`.
     pub fn add(&mut self, index: usize, word: &[u8]) {
         for position in 0..KNOWN_BYTES {
-            let bit = 1 << (BUCKETS * position + index % BUCKETS);
-            match word.get(position) {
-                Some(&byte) => self.masks[usize::from(byte)] &= !bit,
+            let bytes = match word.get(position) {
+                Some(&byte) => byte..=byte,
                 // Anything may follow a short word.
-                None => self.masks.iter_mut().for_each(|mask| *mask &= !bit),
+                None => 0..=u8::MAX,
+            };
+            let bucket = index % BUCKETS;
+            for byte in bytes.map(usize::from) {
+                self.masks[byte] &= !(1 << (BUCKETS * position + bucket));
+                self.nibbles[position].low[byte % 16] |= 1 << bucket;
+                self.nibbles[position].high[byte / 16] |= 1 << bucket;
             }
         }
     }
 
     /// Calls `candidate` with a bucket and an offset, in order of the offsets.
-    ///
+    pub fn scan(&self, text: &[u8], candidate: &mut dyn FnMut(usize, usize)) {
+        let tested = find_by_nibbles(text, &self.nibbles, &mut |start| {
+            let mask = |position: usize| {
+                self.masks[usize::from(text[start + position])] >> (BUCKETS * position)
+            };
+            let survivors = !(mask(0) | mask(1) | mask(2) | mask(3)) & 0xFF;
+            report(survivors, start + KNOWN_BYTES, text.len(), candidate);
+        });
+        self.shift_or(text, tested, candidate);
+    }
+
     /// `state` has a byte for each of the last eight offsets, and a bit in it stays 0 while that offset may still start
     /// a word of that bucket. So most text is passed over five bytes at a time.
-    pub fn scan(&self, text: &[u8], candidate: &mut dyn FnMut(usize, usize)) {
-        let (groups, rest) = text.as_chunks::<5>();
+    fn shift_or(&self, text: &[u8], from: usize, candidate: &mut dyn FnMut(usize, usize)) {
+        let (groups, rest) = text[from..].as_chunks::<5>();
         let mut padded = [[b'\n'; 5]; 2];
         padded[0][..rest.len()].copy_from_slice(rest);
         let mask = |byte: u8| self.masks[usize::from(byte)];
         let mut state = u64::MAX;
-        let mut end = 0;
+        let mut end = from;
         for groups in [groups, &padded] {
             for &[a, b, c, d, e] in groups {
                 state = state << 40

@@ -9,6 +9,7 @@ mod input;
 pub mod linux;
 mod listener;
 mod memory;
+mod nibbles;
 mod poll;
 mod regex;
 mod signals;
@@ -21,6 +22,7 @@ pub use bytes::{find, find_byte};
 pub use input::has_piped_input;
 pub use listener::{listen, stop_listening, take_standard_streams};
 pub use memory::return_large_blocks;
+pub use nibbles::{NibbleTables, find_by_nibbles};
 pub use poll::{Ready, Watch, sleep, wait, wait_any};
 pub use regex::PosixRegex;
 #[cfg(target_os = "linux")]

@@ -213,14 +213,16 @@ impl Workspace {
 
     /// Fills `buffer` with up to `limit` bytes from the start of a file that the model may see. Gives its full size.
     pub fn read_start(&self, path: &str, limit: usize, buffer: &mut Vec<u8>) -> Result<u64> {
-        let (reader, size) = self.open(path)?;
-        let wanted = size.min(limit as u64);
-        buffer.clear();
-        buffer.reserve(wanted as usize);
-        reader
-            .take(wanted)
-            .read_to_end(buffer)
-            .cannot("read", path)?;
+        let (mut reader, size) = self.open(path)?;
+        // `read_to_end` would start with 8 KiB, and so take two calls or more for a file that needs one.
+        *buffer = vec![0; size.min(limit as u64) as usize];
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match reader.read(&mut buffer[filled..]).cannot("read", path)? {
+                0 => buffer.truncate(filled),
+                count => filled += count,
+            }
+        }
         secret_files::refuse_private_key(path, &from_utf16(buffer))?;
         Ok(size)
     }

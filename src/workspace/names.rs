@@ -56,6 +56,12 @@ pub fn is_source(path: &str) -> bool {
     ends_with_one_of(path, SOURCE_ENDINGS)
 }
 
+/// Whether the file's name, or that of a folder above it, starts with a dot.
+pub fn has_dot_name(path: &str) -> bool {
+    let mut names = path.as_bytes().split(|byte| *byte == b'/');
+    names.any(|name| name.first() == Some(&b'.'))
+}
+
 pub fn is_internal(name: &str) -> bool {
     is_one_of(name, &[".git", ".kodr"])
 }
@@ -72,7 +78,7 @@ pub fn is_build_folder(name: &str) -> bool {
 /// Why the packer leaves this file out unless the user names it.
 pub fn packed_only_when_named(path: &str) -> Option<&'static str> {
     let name = file_name(path);
-    if path.starts_with('.') || path.contains("/.") {
+    if has_dot_name(path) {
         Some("dot-path: packed only when named")
     } else if is_one_of(name, LOCK_FILES) || ends_with_one_of(name, &[".lock"]) {
         Some("lock file: packed only when named")

@@ -1,7 +1,7 @@
 //! The one list of secret files and folders, for the tools and for the sandbox.
 
 use super::names::{
-    ends_with_one_of, extension, file_name, is_one_of, is_source, starts_with_one_of,
+    ends_with_one_of, extension, file_name, has_dot_name, is_one_of, is_source, starts_with_one_of,
 };
 use crate::error::Result;
 use crate::fail;
@@ -133,7 +133,7 @@ fn is_public(name: &str) -> bool {
 
 fn is_credential_path(path: &str) -> bool {
     // Each of them starts with a dot, which spares most paths the comparisons.
-    if !path.starts_with('.') && !path.contains("/.") {
+    if !has_dot_name(path) {
         return false;
     }
     CREDENTIAL_PATHS.iter().any(|known| {

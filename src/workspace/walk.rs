@@ -238,8 +238,8 @@ impl Walker<'_> {
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
-    let rest = path.strip_prefix(folder);
-    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    let ends_a_name = |rest: &str| rest.is_empty() || rest.starts_with('/');
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(ends_a_name)
 }
 
 pub(super) fn sort(entries: &mut Entries) {
