@@ -3,6 +3,7 @@
 
 mod acp;
 mod arm;
+mod cache;
 mod packaging;
 mod servers;
 #[allow(dead_code, unused_imports)] // Shared with the other tests, which use the rest.

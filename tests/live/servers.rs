@@ -3,13 +3,13 @@
 use crate::support::*;
 use std::process::{Child, Command, Stdio};
 
-struct Live {
+pub struct Live {
     child: Child,
-    root: String,
+    pub root: String,
 }
 
 impl Live {
-    fn start(kind: &str, window: &str) -> Live {
+    pub fn start(kind: &str, window: &str) -> Live {
         let port = std::net::TcpListener::bind("127.0.0.1:0")
             .unwrap()
             .local_addr()
@@ -168,7 +168,7 @@ fn the_router_gives_a_models_window_and_loads_no_other() {
     );
 }
 
-fn post(url: &str, body: &str) -> (u16, String) {
+pub fn post(url: &str, body: &str) -> (u16, String) {
     let request = ureq::post(url).config().http_status_as_error(false).build();
     let mut response = request.send(body).unwrap();
     (
