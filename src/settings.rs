@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use std::path::PathBuf;
 
 pub const DEFAULT_CONTEXT_BYTES: usize = 81_920;
+const DEFAULT_FILE_BYTES: usize = 20_480;
 
 /// The defaults that users see are in the flag table, which is applied over `Settings::default()`.
 #[derive(Clone, Default)]
@@ -76,8 +77,15 @@ pub struct ModelSettings {
 #[derive(Clone, Copy, Default)]
 pub struct ContextSettings {
     pub no_agents_md: bool,
-    pub max_file_bytes: usize,
+    pub max_file_bytes: Option<usize>,
     pub max_context_bytes: usize,
+}
+
+impl ContextSettings {
+    /// Not for a ranked file: each stretch of that must earn its place, so only the flag limits it.
+    pub fn file_limit(&self) -> usize {
+        self.max_file_bytes.unwrap_or(DEFAULT_FILE_BYTES)
+    }
 }
 
 /// How the model's commands, the test and the hooks are run.

@@ -138,8 +138,8 @@ const CONTEXT: &[Flag] = &[
         .help("print what would be sent").rivals(Rivals::Preview),
     flag("no-agents-md", TASKS, Switch(|s, on| s.context.no_agents_md = on))
         .help("leave out every AGENTS.md and CLAUDE.md"),
-    flag("max-file-bytes", TASKS, Count(0, |s, n| s.context.max_file_bytes = n as usize))
-        .help("the most sent of one file").default("20480"),
+    flag("max-file-bytes", TASKS, Count(0, |s, n| s.context.max_file_bytes = Some(n as usize)))
+        .help("the most sent of one file (20480, if not ranked)"),
     flag("max-context-bytes", TASKS, Count(0, |s, n| s.context.max_context_bytes = n as usize))
         .help("the most sent in all").default("81920"),
 ];

@@ -1,140 +1,253 @@
-//! The stretches of a long file that match the prompt, in the file's order and with their line numbers.
+//! Choosing the stretches of one or several files that are worth their bytes, and writing them with line numbers.
+//!
+//! It is an auction. Each block offers its chance of being the place to change, for each byte that it costs. The best
+//! offers of all files are taken, until the room is gone or the offers fall under a floor.
 
-use super::terms::{Terms, has};
+use super::layout::Layout;
+use super::matches::Matches;
 use crate::sort;
-use crate::text::{count_newlines, line_end};
-use crate::tokens::Budget;
+use crate::text::count_newlines;
+use crate::tokens::{Budget, estimate};
+use crate::workspace::snippet::outline::Kind;
+use std::ops::Range;
 
-/// The file is judged in blocks of whole lines of about this size. Only a very long line is split.
-const BLOCK_BYTES: usize = 120;
-/// The share of a block's score that passes to the next one: a change is usually near a match, not on it.
-const SPREAD: f32 = 0.85;
-/// Of the way from the median score to the best.
+/// A file's first stretch is at least this long. Less tells the model nothing.
+const OPENING_BYTES: usize = 450;
+/// What it is worth that the model sees a file at all, if a sight of the very place is worth 1.
+const OPENING_WORTH: f32 = 0.4;
+/// A longer definition is never offered as one piece.
+const LONGEST_WHOLE_DEFINITION: usize = 4096;
+/// Of the way from a file's median score to its best.
 const STANDING_OUT: f32 = 0.4;
-/// As long as a real heading usually is, to reserve its room.
-const HEADING: &str = "[lines 00000-00000]\n";
 
-/// `None` if nothing matches, or no matching block fits. `idf` is empty if the files have not been ranked.
-/// With `only_the_best`, the budget is not filled up with weak matches.
-pub fn matching(
-    text: &str,
-    terms: &Terms,
-    idf: &[f32],
-    budget: Budget,
-    only_the_best: bool,
-) -> Option<String> {
-    let borders = block_borders(text);
-    let scores = spread(&own_scores(text, &borders, terms, idf));
-    if scores.iter().all(|score| *score == 0.0) {
-        return None;
-    }
-    let floor = if only_the_best {
-        floor_of_the_best(&scores)
-    } else {
-        0.0
-    };
-    let is_chosen = choose(text, &borders, &scores, floor, budget);
-    let excerpt = join(text, &borders, &is_chosen);
-    (!excerpt.is_empty()).then_some(excerpt)
+/// Who will read the excerpts.
+#[derive(Clone, Copy)]
+pub struct Reader {
+    pub layout: Layout,
+    /// A small model is given only the stretches that stand out, however much room is left.
+    pub is_small_model: bool,
 }
 
-/// Where each block starts, and then where the last one ends.
-fn block_borders(text: &str) -> Vec<usize> {
-    let mut borders = vec![0];
-    let mut start = 0;
-    while start < text.len() {
-        let furthest = text.floor_char_boundary(start + 8 * BLOCK_BYTES);
-        start = line_end(
-            &text.as_bytes()[..furthest],
-            (start + BLOCK_BYTES).min(furthest),
-        );
-        borders.push(start);
-    }
-    borders
+/// One file in the auction.
+pub struct Excerpt<'a> {
+    matches: Matches<'a>,
+    /// That this is the file.
+    chance: f32,
+    /// Its tags or fences, which its first stretch pays for.
+    wrapping: String,
+    /// As long as any that it may need, with the line break that a stretch may lack at its end.
+    heading: String,
+    /// How many more bytes it may take.
+    room: usize,
+    is_chosen: Vec<bool>,
+    chosen_bytes: usize,
+    /// It made an offer above the floor.
+    pub is_relevant: bool,
 }
 
-/// A term counts for more the rarer it is in the workspace, and in this file.
-fn own_scores(text: &str, borders: &[usize], terms: &Terms, idf: &[f32]) -> Vec<f32> {
-    let mut terms_in_block = vec![0u64; borders.len() - 1];
-    terms.scan(text.as_bytes(), &mut |term, at| {
-        let block = borders.partition_point(|start| *start <= at) - 1;
-        terms_in_block[block] |= 1 << term;
-    });
-    let mut scores = vec![0.0; terms_in_block.len()];
-    for term in 0..terms.stems.len() {
-        let blocks_with_it = terms_in_block.iter().filter(|set| has(**set, term)).count() as f32;
-        let weight = idf.get(term).unwrap_or(&1.0) / blocks_with_it.max(1.0).sqrt();
-        for (score, set) in scores.iter_mut().zip(&terms_in_block) {
-            if has(*set, term) {
-                *score += weight;
+struct Offer {
+    file: usize,
+    blocks: Range<usize>,
+    /// For each byte.
+    worth: f32,
+    may_open_file: bool,
+}
+
+/// `files` are sorted best first. Offers under `floor` are not taken, even if there is room.
+pub fn choose(files: &mut [Excerpt], reader: Reader, floor: f32, budget: &mut Budget) {
+    let mut offers = Vec::new();
+    for (file, excerpt) in files.iter_mut().enumerate() {
+        let earlier = offers.len();
+        excerpt.make_offers(reader, &mut |blocks, worth, is_enough| {
+            if worth >= floor {
+                offers.push(Offer {
+                    file,
+                    blocks,
+                    worth,
+                    // In a tiny budget, a few lines of the best file are better than nothing.
+                    may_open_file: is_enough || file == 0,
+                });
             }
+        });
+        excerpt.is_relevant = offers.len() > earlier;
+    }
+    sort::by(&mut offers, |a, b| b.worth.total_cmp(&a.worth));
+    for offer in offers {
+        let excerpt = &mut files[offer.file];
+        if offer.may_open_file || !excerpt.is_empty() {
+            excerpt.take(offer.blocks, budget);
         }
     }
-    scores
 }
 
-fn spread(own: &[f32]) -> Vec<f32> {
-    let mut scores = own.to_vec();
-    let (mut from_above, mut from_below) = (0.0, 0.0);
-    for downwards in 0..own.len() {
-        let upwards = own.len() - 1 - downwards;
-        scores[downwards] += from_above;
-        scores[upwards] += from_below;
-        from_above = (from_above + own[downwards]) * SPREAD;
-        from_below = (from_below + own[upwards]) * SPREAD;
+impl<'a> Excerpt<'a> {
+    pub fn new(
+        matches: Matches<'a>,
+        chance: f32,
+        wrapping: String,
+        max_bytes: usize,
+    ) -> Excerpt<'a> {
+        let lines = count_newlines(matches.blocks.text.as_bytes()) + 1;
+        Excerpt {
+            heading: heading(lines, lines) + "\n",
+            is_chosen: vec![false; matches.blocks.list.len()],
+            matches,
+            chance,
+            wrapping,
+            room: max_bytes,
+            chosen_bytes: 0,
+            is_relevant: false,
+        }
     }
-    scores
+
+    pub fn is_empty(&self) -> bool {
+        self.chosen_bytes == 0
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.chosen_bytes == self.matches.blocks.text.len()
+    }
+
+    /// Takes the rest of a file of which most is taken already, since a whole file may be rewritten and needs no read.
+    pub fn round_up(&mut self, budget: &mut Budget) {
+        if !self.is_whole() && self.chosen_bytes * 5 >= self.matches.blocks.text.len() * 3 {
+            self.take(0..self.is_chosen.len(), budget);
+        }
+    }
+
+    /// Calls `offer` with blocks, their worth for each byte, and whether they are enough to be all that is shown.
+    fn make_offers(&self, reader: Reader, offer: &mut dyn FnMut(Range<usize>, f32, bool)) {
+        let scores = self.matches.scores();
+        let chances = self.matches.chances_per_byte(&scores);
+        let Some(best) = (0..scores.len())
+            .rev()
+            .max_by(|a, b| scores[*a].total_cmp(&scores[*b]))
+        else {
+            return;
+        };
+        // A model without tools replies with whole definitions or files, and may replace only what it was shown.
+        let needs_whole = reader.layout == Layout::Fences;
+        if needs_whole {
+            let worth = self.chance / self.matches.blocks.text.len() as f32;
+            offer(0..scores.len(), worth, true);
+        }
+        let mut offer_stretch = |blocks: Range<usize>, worth: f32, is_enough: bool| {
+            if needs_whole {
+                offer(
+                    self.with_whole_definitions(&blocks),
+                    self.chance * worth,
+                    is_enough,
+                );
+            }
+            offer(blocks, self.chance * worth, is_enough);
+        };
+        let opening_worth = chances[best] + OPENING_WORTH / OPENING_BYTES as f32;
+        offer_stretch(self.opening(best, &scores), opening_worth, true);
+        let least = if reader.is_small_model {
+            standing_out(&scores)
+        } else {
+            0.0
+        };
+        for block in (0..scores.len()).filter(|block| scores[*block] >= least) {
+            offer_stretch(block..block + 1, chances[block], false);
+        }
+    }
+
+    /// Grows from the best block towards the better neighbour.
+    fn opening(&self, best: usize, scores: &[f32]) -> Range<usize> {
+        let mut blocks = best..best + 1;
+        while blocks.len() < scores.len()
+            && self.matches.blocks.text_of(&blocks).len() < OPENING_BYTES
+        {
+            let above = blocks.start.checked_sub(1).map(|above| &scores[above]);
+            if blocks.end == scores.len() || above > scores.get(blocks.end) {
+                blocks.start -= 1;
+            } else {
+                blocks.end += 1;
+            }
+        }
+        blocks
+    }
+
+    fn with_whole_definitions(&self, blocks: &Range<usize>) -> Range<usize> {
+        let around = |block: usize| {
+            let part = self.matches.blocks.part_of(block);
+            let bytes = self.matches.blocks.text_of(&part.blocks).len();
+            if part.kind == Kind::Definition && bytes <= LONGEST_WHOLE_DEFINITION {
+                part.blocks.clone()
+            } else {
+                block..block + 1
+            }
+        };
+        around(blocks.start).start..around(blocks.end - 1).end
+    }
+
+    /// Takes all of `blocks`, or none if they do not fit.
+    fn take(&mut self, blocks: Range<usize>, budget: &mut Budget) {
+        // The stretches that these blocks touch become one, so their headings are paid back.
+        let around = blocks.start.saturating_sub(1)..self.is_chosen.len().min(blocks.end + 1);
+        let runs = self.is_chosen[around].chunk_by(|a, b| a == b);
+        let joined = runs.filter(|run| run[0]).count();
+        let heading = &self.heading;
+        let mut left = Budget {
+            bytes: budget.bytes + joined * heading.len(),
+            tokens: budget.tokens + joined * estimate(heading),
+        };
+        if !left.take(heading) || (self.is_empty() && !left.take(&self.wrapping)) {
+            return;
+        }
+        let mut new_bytes = 0;
+        for block in blocks.clone().filter(|block| !self.is_chosen[*block]) {
+            let text = self.matches.blocks.text_of(&(block..block + 1));
+            new_bytes += text.len();
+            if !left.take(text) {
+                return;
+            }
+        }
+        let Some(room) = self
+            .room
+            .saturating_add(joined * heading.len())
+            .checked_sub(new_bytes + heading.len())
+        else {
+            return;
+        };
+        self.is_chosen[blocks].fill(true);
+        self.chosen_bytes += new_bytes;
+        (self.room, *budget) = (room, left);
+    }
+
+    pub fn whole_text(&self) -> &'a str {
+        self.matches.blocks.text
+    }
+
+    /// The chosen stretches, in the file's order.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        let mut block = 0;
+        for run in self.is_chosen.chunk_by(|a, b| a == b) {
+            if run[0] {
+                let stretch = self.matches.blocks.text_of(&(block..block + run.len()));
+                let first = self.matches.blocks.list[block].first_line;
+                text += &heading(first, first + stretch.lines().count() - 1);
+                text += stretch;
+                if !stretch.ends_with('\n') {
+                    text.push('\n');
+                }
+            }
+            block += run.len();
+        }
+        text
+    }
+}
+
+fn heading(first_line: usize, last_line: usize) -> String {
+    format!("[lines {first_line}-{last_line}]\n")
 }
 
 /// The least score of a block that stands out. It is measured from the median, since some words are in every block.
-fn floor_of_the_best(scores: &[f32]) -> f32 {
+fn standing_out(scores: &[f32]) -> f32 {
     let mut sorted = scores.to_vec();
     sort::by(&mut sorted, f32::total_cmp);
     let (median, best) = (sorted[sorted.len() / 2], sorted[sorted.len() - 1]);
     median + STANDING_OUT * (best - median)
-}
-
-/// The best blocks that fit. One that starts a new stretch pays for its heading too.
-fn choose(
-    text: &str,
-    borders: &[usize],
-    scores: &[f32],
-    floor: f32,
-    mut budget: Budget,
-) -> Vec<bool> {
-    let mut best_first: Vec<usize> = (0..scores.len()).collect();
-    best_first.retain(|index| scores[*index] >= floor);
-    sort::by(&mut best_first, |a, b| scores[*b].total_cmp(&scores[*a]));
-    let mut is_chosen = vec![false; scores.len()];
-    for index in best_first {
-        let joins_stretch =
-            (index > 0 && is_chosen[index - 1]) || is_chosen.get(index + 1) == Some(&true);
-        let mut left = budget;
-        if (joins_stretch || left.take(HEADING))
-            && left.take(&text[borders[index]..borders[index + 1]])
-        {
-            budget = left;
-            is_chosen[index] = true;
-        }
-    }
-    is_chosen
-}
-
-fn join(text: &str, borders: &[usize], is_chosen: &[bool]) -> String {
-    let mut excerpt = String::new();
-    let mut block = 0;
-    let mut line = 1;
-    for run in is_chosen.chunk_by(|a, b| a == b) {
-        let stretch = &text[borders[block]..borders[block + run.len()]];
-        if run[0] {
-            let last_line = line + stretch.lines().count() - 1;
-            excerpt += &format!("[lines {line}-{last_line}]\n{stretch}");
-            if !stretch.ends_with('\n') {
-                excerpt.push('\n');
-            }
-        }
-        block += run.len();
-        line += count_newlines(stretch.as_bytes());
-    }
-    excerpt
 }

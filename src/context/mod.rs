@@ -1,12 +1,15 @@
 //! What the model is shown before its first turn. The same workspace, prompt and flags give the same bytes, and the
 //! system prompt depends on neither the prompt nor the listing, so that it stays cached from run to run.
 
+mod blocks;
 mod excerpt;
 pub mod instructions;
 mod layout;
 mod listing;
+mod matches;
 mod pack;
 pub mod pasted;
+mod pointers;
 pub mod rank;
 mod read;
 pub mod scan;
@@ -30,7 +33,7 @@ use scan::{Entry, Inventory, State};
 pub const MAX_MEMORY_BYTES: usize = 2048;
 /// Of a file that the user names or gives.
 pub const MAX_REQUESTED_BYTES: usize = 16 << 20;
-const MAX_LISTING_BYTES: usize = 4096;
+const MAX_LISTING_BYTES: usize = 2048;
 /// In the place of the default. A 3B model on a CPU needs over a minute even for this.
 const SMALL_MODEL_CONTEXT_BYTES: usize = 10 * 1024;
 
@@ -179,7 +182,7 @@ impl Context {
         };
         let mut entries = Vec::new();
         if !request.settings.no_agents_md {
-            let (share, max_file_bytes) = (budget.divided_by(2), request.settings.max_file_bytes);
+            let (share, max_file_bytes) = (budget.divided_by(2), request.settings.file_limit());
             for section in instructions::for_system_prompt(workspace, share, max_file_bytes) {
                 budget.spend(&section.text);
                 self.notes += &section.text;
@@ -204,9 +207,8 @@ impl Context {
     ) {
         let requested = inventory.requested(&request.task.attachments);
         // The listing's room is set aside first, or the files would take it all.
-        let listing_cap = budget.divided_by(6).at_most(MAX_LISTING_BYTES);
-        let mut files_budget = budget;
-        files_budget.spend(&listing::unopened(&inventory.entries, &[], listing_cap));
+        let listing_cap = budget.divided_by(10).at_most(MAX_LISTING_BYTES);
+        let files_budget = listing::leave_room(&inventory.entries, listing_cap, budget);
 
         let mut packer = Packer::new(
             workspace,

@@ -1,32 +1,33 @@
 //! Choosing the files that go into the first request. Every byte that is added is taken from one `Budget`.
 
+mod ranked;
+
+use super::blocks::Blocks;
+use super::excerpt::{self, Excerpt, Reader};
 use super::instructions::Section;
 use super::layout::Layout;
-use super::rank::{Ranking, is_test};
+use super::matches::Matches;
+use super::rank::is_test;
 use super::read::{read_or_skip, regular_file};
 use super::scan::{Entry, OVER_BUDGET, Requested, State};
 use super::terms::Terms;
-use super::{MAX_REQUESTED_BYTES, Request, excerpt, instructions};
+use super::{MAX_REQUESTED_BYTES, Request, instructions, pointers};
 use crate::message::Message;
 use crate::settings::ContextSettings;
 use crate::sort;
-use crate::text::encoding::from_utf16;
 use crate::text::{decode, head};
 use crate::tokens::Budget;
 use crate::workspace::{Workspace, secret_files};
 use crate::{keys, redact};
+use std::borrow::Cow;
 
 /// How much of one file is ranked, and how much of all files together.
 const MAX_RANKED_FILE_BYTES: usize = 1 << 20;
 pub const MAX_RANKED_BYTES: usize = 512 << 20;
-/// A file that scores less than this share of the best one is not worth its tokens.
-const RELEVANT_SHARE: f32 = 0.2;
 /// Less of a file than this tells the model nothing.
 const SMALLEST_EXCERPT: usize = 600;
-/// A file may take more than its share, since many of those after it are small and will not need theirs.
-const GENEROSITY: f32 = 2.1;
-const MAX_RANKED_PACKED: usize = 24;
-const NEXT_BEST: usize = 8;
+/// Of each term, until ranking has shown how rare it is.
+const USUAL_WEIGHT: f32 = 2.0;
 
 pub struct Packer<'a> {
     workspace: &'a mut Workspace,
@@ -36,12 +37,13 @@ pub struct Packer<'a> {
     /// The conversation so far.
     earlier: &'a [Message],
     settings: ContextSettings,
-    layout: Layout,
-    is_small_model: bool,
+    reader: Reader,
     has_test: bool,
+    /// The prompt, and what the test printed.
+    query: &'a str,
     terms: Terms,
-    /// Of each term, once the files have been ranked.
-    idf: Vec<f32>,
+    /// What each term says about a file that has it.
+    weights: Vec<f32>,
     pub entries: Vec<Entry>,
     pub text: String,
     /// The parts of `text` that hold an attachment which no tool can read.
@@ -63,33 +65,47 @@ struct Loaded<'a> {
     is_disclosed: bool,
 }
 
+impl<'a> Loaded<'a> {
+    /// As the model may see it.
+    fn text(&self) -> Cow<'a, str> {
+        match self.is_disclosed {
+            true => keys::redact(decode(self.bytes)),
+            false => redact::text(decode(self.bytes)),
+        }
+    }
+}
+
 impl<'a> Packer<'a> {
     pub fn new(
         workspace: &'a mut Workspace,
         entries: Vec<Entry>,
         budget: Budget,
         request: Request,
-        query: &str,
+        query: &'a str,
         earlier: &'a [Message],
     ) -> Packer<'a> {
+        let terms = Terms::of(query);
         Packer {
             workspace,
             budget,
             instructions_budget: budget,
             earlier,
             settings: request.settings,
-            layout: if request.has_tools {
-                Layout::Tags
-            } else {
-                Layout::Fences
+            reader: Reader {
+                layout: if request.has_tools {
+                    Layout::Tags
+                } else {
+                    Layout::Fences
+                },
+                is_small_model: request.is_small_model,
             },
-            terms: Terms::of(query),
-            idf: Vec::new(),
+            query,
+            weights: vec![USUAL_WEIGHT; terms.stems.len()],
+            terms,
             entries,
             text: String::new(),
             out_of_reach: Vec::new(),
             tests: String::new(),
-            is_small_model: request.is_small_model,
             has_test: !request.about_test.is_empty(),
             next_best: Vec::new(),
             reached_rank_limit: false,
@@ -146,25 +162,14 @@ impl<'a> Packer<'a> {
         candidates.retain(|index| self.entries[*index].is_candidate && self.is_unpacked(*index));
         let mut buffer = Vec::new();
         let all_fit = self.all_fit(&candidates, &mut buffer);
-        let mut ranked = if all_fit {
-            Vec::new()
-        } else {
-            self.rank(&mut buffer)
-        };
-        let has_match = !ranked.is_empty();
-        // The files that a failure names match its words best of all, and are no measure for what the task is about.
-        if self.has_test {
-            ranked.retain(|(index, _)| self.is_unpacked(*index));
+        if !all_fit {
+            let shortlist = self.rank();
+            if !shortlist.is_empty() {
+                return self.pack_ranked(shortlist);
+            }
         }
         // Reading has shown that some are no text.
         candidates.retain(|index| self.is_unpacked(*index));
-
-        if has_match {
-            for index in candidates {
-                self.entries[index].reason = "no match with the prompt".into();
-            }
-            return self.pack_ranked(&ranked, &mut buffer);
-        }
         let reason = if all_fit {
             "the workspace fits"
         } else {
@@ -179,43 +184,6 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// A file's share of the room follows its chance of being the right one, which falls steeply with its score.
-    fn pack_ranked(&mut self, ranked: &[(usize, f32)], buffer: &mut Vec<u8>) {
-        let Some(&(_, best)) = ranked.first() else {
-            return;
-        };
-        let mut chances = Vec::new();
-        for (_, score) in ranked.iter().take(MAX_RANKED_PACKED) {
-            if *score >= best * RELEVANT_SHARE {
-                chances.push((score / best).powi(3));
-            }
-        }
-        for (place, &(index, _)) in ranked.iter().enumerate() {
-            if !self.is_unpacked(index) {
-                continue;
-            }
-            let is_relevant = place < chances.len();
-            let reason = if is_relevant {
-                OVER_BUDGET
-            } else {
-                "weak match with the prompt"
-            };
-            self.entries[index].reason = reason.into();
-            if is_relevant
-                && self.has_budget()
-                && let Some(file) = self.load_to_send(index, MAX_RANKED_FILE_BYTES, buffer)
-            {
-                let by_chance = GENEROSITY * chances[place] / chances[place..].iter().sum::<f32>();
-                let smallest = SMALLEST_EXCERPT as f32 / self.budget.bytes as f32;
-                let share = self.budget.scaled(by_chance.max(smallest).min(1.0));
-                self.add(file, share, &format!("rank {} for the prompt", place + 1));
-            }
-            if self.is_unpacked(index) && self.next_best.len() < NEXT_BEST {
-                self.next_best.push(index);
-            }
-        }
-    }
-
     fn is_unpacked(&self, index: usize) -> bool {
         self.entries[index].state == State::Listed
     }
@@ -226,46 +194,17 @@ impl<'a> Packer<'a> {
 
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
         let mut budget = self.budget;
-        let limit = self.settings.max_file_bytes;
+        let limit = self.settings.file_limit();
         for &index in candidates {
             let Some(file) = self.load(index, MAX_RANKED_FILE_BYTES, buffer) else {
                 continue;
             };
             let text = decode(file.bytes);
-            let full_size = (file.size > limit as u64).then_some(file.size);
-            if !budget.take(&self.layout.wrap(
-                &self.entries[index].path,
-                head(&text, limit),
-                full_size,
-            )) {
+            if !budget.take(&self.wrap(&file, head(&text, limit), file.size <= limit as u64)) {
                 return false;
             }
         }
         true
-    }
-
-    /// Named files are ranked too, as the measure for the others: beside a named file, weak matches are left out.
-    fn rank(&mut self, buffer: &mut Vec<u8>) -> Vec<(usize, f32)> {
-        if self.terms.stems.is_empty() {
-            return Vec::new();
-        }
-        let mut ranking = Ranking::new(&self.terms);
-        let mut bytes_read = 0;
-        for (index, entry) in self.entries.iter_mut().enumerate() {
-            if !entry.is_candidate {
-                continue;
-            }
-            if bytes_read > MAX_RANKED_BYTES || crate::os::interrupted() {
-                self.reached_rank_limit = true;
-                break;
-            }
-            if read_or_skip(self.workspace, entry, MAX_RANKED_FILE_BYTES, buffer).is_some() {
-                ranking.add(index, &entry.path, &from_utf16(buffer));
-            }
-            bytes_read += buffer.len();
-        }
-        self.idf = ranking.idf();
-        ranking.best_first()
     }
 
     /// With an editor's unsaved text, which is too costly to ask for in the files that are only ranked.
@@ -296,40 +235,54 @@ impl<'a> Packer<'a> {
 
     /// Adds the whole file if its `share` holds it, and otherwise an excerpt.
     fn add(&mut self, file: Loaded, mut share: Budget, reason: &str) {
-        let path = self.entries[file.index].path.clone();
-        if self.layout == Layout::Fences {
-            // In a long conversation without tools, each turn would otherwise send the same files again.
-            if self.workspace.seen.is_whole(&path, file.bytes) {
-                return self.entries[file.index].settle(
-                    State::Packed,
-                    0,
-                    "already in the conversation",
-                );
-            }
-            self.add_instructions_for(&path);
-            share.bytes = share.bytes.min(self.budget.bytes);
-            share.tokens = share.tokens.min(self.budget.tokens);
+        if self.is_in_conversation(&file) {
+            return;
         }
-        let text = match file.is_disclosed {
-            true => keys::redact(decode(file.bytes)),
-            false => redact::text(decode(file.bytes)),
-        };
-        let whole = self.layout.wrap(&path, &text, None);
-        let is_whole = file.size <= self.settings.max_file_bytes.min(file.bytes.len()) as u64
-            && share.holds(&whole);
-        let wrapped = if is_whole {
-            self.entries[file.index].settle(State::Packed, file.bytes.len(), reason);
-            whole
+        self.add_instructions_for(file.index);
+        share.bytes = share.bytes.min(self.budget.bytes);
+        share.tokens = share.tokens.min(self.budget.tokens);
+        let (text, limit) = (file.text(), self.settings.file_limit());
+        if file.size <= limit.min(file.bytes.len()) as u64
+            && share.holds(&self.wrap(&file, &text, true))
+        {
+            return self.put(&file, &text, true, reason);
+        }
+        share.spend(&self.wrap(&file, "x", false));
+        let part = self.excerpt(file.index, &text, share.at_most(limit));
+        if part.is_empty() {
+            self.entries[file.index].reason = OVER_BUDGET.into();
         } else {
-            share.spend(&self.layout.wrap(&path, "x", Some(file.size)));
-            let part = self.excerpt(&text, share.at_most(self.settings.max_file_bytes));
-            if part.is_empty() {
-                self.entries[file.index].reason = OVER_BUDGET.into();
-                return;
-            }
-            self.entries[file.index].settle(State::Truncated, part.len(), reason);
-            self.layout.wrap(&path, &part, Some(file.size))
-        };
+            self.put(&file, &part, false, reason);
+        }
+    }
+
+    /// In a long conversation without tools, each turn would otherwise send the same files again.
+    fn is_in_conversation(&mut self, file: &Loaded) -> bool {
+        let entry = &mut self.entries[file.index];
+        let is_there = self.reader.layout == Layout::Fences
+            && self.workspace.seen.is_whole(&entry.path, file.bytes);
+        if is_there {
+            entry.settle(State::Packed, 0, "already in the conversation");
+        }
+        is_there
+    }
+
+    fn wrap(&self, file: &Loaded, text: &str, is_whole: bool) -> String {
+        let full_size = (!is_whole).then_some(file.size);
+        self.reader
+            .layout
+            .wrap(&self.entries[file.index].path, text, full_size)
+    }
+
+    /// Writes `text`, which is the file or a part of it, into the request.
+    fn put(&mut self, file: &Loaded, text: &str, is_whole: bool, reason: &str) {
+        let wrapped = self.wrap(file, text, is_whole);
+        let entry = &mut self.entries[file.index];
+        match is_whole {
+            true => entry.settle(State::Packed, file.bytes.len(), reason),
+            false => entry.settle(State::Truncated, text.len(), reason),
+        }
+        let path = entry.path.clone();
         // An attachment may lie outside the workspace, where nothing can be written anyway.
         if let Ok(path) = self.workspace.resolve(&path) {
             self.workspace
@@ -338,7 +291,7 @@ impl<'a> Packer<'a> {
         }
         self.budget.spend(&wrapped);
         // A model without tools copies out each file that is shown in the form of its reply, and would the tests too.
-        if self.layout == Layout::Fences && self.has_test && is_test(&path) {
+        if self.reader.layout == Layout::Fences && self.has_test && is_test(&path) {
             self.tests += &wrapped.replacen(
                 &path,
                 &format!("The test {path} is right, and must not change:"),
@@ -349,19 +302,33 @@ impl<'a> Packer<'a> {
         }
     }
 
-    fn excerpt(&self, text: &str, budget: Budget) -> String {
-        excerpt::matching(text, &self.terms, &self.idf, budget, self.is_small_model)
-            .unwrap_or_else(|| budget.head(text).to_owned())
+    fn matches<'b>(&self, index: usize, text: &'b str) -> Matches<'b> {
+        let path = &self.entries[index].path;
+        let lines = pointers::lines_of(path, self.query);
+        Matches::new(Blocks::of(path, text), &self.terms, &self.weights, &lines)
+    }
+
+    /// The stretches that match best. If none matches or fits, the start of the text.
+    fn excerpt(&self, index: usize, text: &str, budget: Budget) -> String {
+        let matches = self.matches(index, text);
+        if !matches.is_empty() {
+            let mut only = [Excerpt::new(matches, 1.0, String::new(), budget.bytes)];
+            excerpt::choose(&mut only, self.reader, 0.0, &mut { budget });
+            if !only[0].is_empty() {
+                return only[0].text();
+            }
+        }
+        budget.head(text).to_owned()
     }
 
     /// A model without tools gets no result that a folder's instructions could come with, so they go before its files.
-    fn add_instructions_for(&mut self, path: &str) {
-        let Ok(path) = self.workspace.resolve(path) else {
-            return;
-        };
-        if self.settings.no_agents_md {
+    fn add_instructions_for(&mut self, index: usize) {
+        if self.reader.layout != Layout::Fences || self.settings.no_agents_md {
             return;
         }
+        let Ok(path) = self.workspace.resolve(&self.entries[index].path) else {
+            return;
+        };
         let is_sent = |section: &Section| {
             let is_packed = |entry: &Entry| entry.path == section.entry.path && entry.bytes > 0;
             self.entries.iter().any(is_packed) || section.is_in(self.earlier)

@@ -1,8 +1,8 @@
-//! Which files a prompt is about: BM25 over their text, with bonuses for words in the path and in a definition.
-//! There is no index and no cache, so the same workspace and prompt always give the same order.
+//! Which files a prompt is about: BM25 over their text, with a bonus for words in the path. That gives a shortlist,
+//! whose files then get a closer look. There is no index and no cache, so the same input always gives the same order.
 
-use super::terms::{MAX_TERMS, Terms, has};
-use crate::sort;
+use super::matches::Matches;
+use super::terms::{MAX_TERMS, Terms, has, sum_of};
 use crate::workspace::names::file_name;
 pub use crate::workspace::names::is_source;
 
@@ -10,48 +10,90 @@ pub use crate::workspace::names::is_source;
 const K1: f32 = 1.2;
 /// BM25's b: how much a long file's counts are discounted.
 const B: f32 = 0.4;
-/// For a word in the file's name, and again for one in its folders.
-const PATH_BONUS: f32 = 2.0;
-const DEFINITION_BONUS: f32 = 0.3;
-/// Added to a word's IDF for the path bonus, since a common word in a path still says much.
-const PATH_IDF: f32 = 0.8;
+/// A prompt's rarest word is often chance, so rarity counts for less than BM25 has it.
+const IDF_POWER: f32 = 0.7;
+/// Past so many terms, each counts for less. Any long file has most words of a long prompt, and would otherwise
+/// outweigh the file whose name or definition the prompt gives.
+const SHORT_PROMPT_TERMS: f32 = 6.0;
+const LONG_PROMPT_POWER: f32 = 0.7;
+/// For a word in the file's name, and in its folders. They multiply the word's rarity among the paths.
+const NAME_WEIGHT: f32 = 1.4;
+const FOLDER_WEIGHT: f32 = 2.0;
+/// For the words that stand together in one block, and for those that spell a definition's name.
+const TOGETHER_WEIGHT: f32 = 1.1;
+const DEFINITION_WEIGHT: f32 = 1.5;
 /// For tests, and again for what is not source code.
-const SECONDARY_WEIGHT: f32 = 0.25;
-/// A definition is looked for at only so many occurrences of a term, since each look costs time.
-const MAX_DEFINITION_CHECKS: u8 = 50;
+const SECONDARY_FACTOR: f32 = 0.35;
+const SIDE_FOLDER_FACTOR: f32 = 0.55;
+/// In the place of those, if the prompt names the folder, as in "fix the docs".
+const NAMED_KIND_FACTOR: f32 = 0.5;
+/// A longer file is a little more often the one to change.
+const LENGTH_POWER: f32 = 0.08;
+/// A score is measured against this one. Far below it a match may be chance, and the best file is little likelier than
+/// the next. Far above it, the odds rise steeply.
+const TELLING_SCORE: f32 = 10.0;
+/// How steeply the odds follow the score, and the prior.
+const SCORE_POWER: i32 = 9;
+const PRIOR_POWER: i32 = 4;
+const SHORTLIST: usize = 32;
 
-const TEST_WORDS: [&str; 6] = ["test", "tests", "spec", "specs", "testdata", "fixtures"];
-const DEFINING_WORDS: [&[u8]; 12] = [
-    b"fn",
-    b"def",
-    b"func",
-    b"function",
-    b"class",
-    b"struct",
-    b"enum",
-    b"trait",
-    b"type",
-    b"interface",
-    b"impl",
-    b"module",
-];
-
+/// It compares bytes, since it is asked of every file of the workspace.
+#[rustfmt::skip]
 pub fn is_test(path: &str) -> bool {
-    let mut words = path.split(['/', '.', '_', '-']);
-    words.any(|word| TEST_WORDS.contains(&word))
-        || path.contains("Test.")
-        || path.contains("Tests.")
+    let is_sign = |byte: &u8| matches!(byte, b'/' | b'.' | b'_' | b'-');
+    path.as_bytes().split_inclusive(is_sign).any(|piece| {
+        let word = if piece.last().is_some_and(is_sign) { &piece[..piece.len() - 1] } else { piece };
+        matches!(word, b"test" | b"tests" | b"spec" | b"specs" | b"testdata" | b"fixtures")
+            || matches!(piece, [.., b'T', b'e', b's', b't', b'.'] | [.., b'T', b'e', b's', b't', b's', b'.'])
+    })
+}
+
+/// Whether the file lies in a folder that is about the product, or comes with it, and is not the product itself.
+#[rustfmt::skip]
+pub fn is_side_folder(path: &str) -> bool {
+    path.as_bytes().split(|byte| *byte == b'/').any(|folder| matches!(
+        folder,
+        b"doc" | b"docs" | b"example" | b"examples" | b"samples" | b"bench" | b"benchmarks" | b"vendor" | b"third_party"
+    ))
+}
+
+fn factor_of_kind(path: &str) -> f32 {
+    let demotions = i32::from(is_test(path)) + i32::from(!is_source(path));
+    let by_folder = if is_side_folder(path) {
+        SIDE_FOLDER_FACTOR
+    } else {
+        1.0
+    };
+    SECONDARY_FACTOR.powi(demotions) * by_folder
 }
 
 /// A file that has at least one of the terms.
 struct Document {
     id: u32,
     length: u32,
-    weight: f32,
+    /// By its kind and size, before any word is counted.
+    prior: f32,
     /// A bit for each term.
     in_name: u64,
     in_folder: u64,
-    defined: u64,
+}
+
+/// A file of the shortlist.
+#[derive(Clone, Copy)]
+pub struct Ranked {
+    pub id: usize,
+    prior: f32,
+    score: f32,
+}
+
+impl Ranked {
+    /// After the closer look. It is to be measured against that of the other files.
+    pub fn odds(self, matches: &Matches) -> f32 {
+        let closer =
+            TOGETHER_WEIGHT * matches.best_block() + DEFINITION_WEIGHT * matches.best_name();
+        (1.0 + (self.score + closer) / TELLING_SCORE).powi(SCORE_POWER)
+            * self.prior.powi(PRIOR_POWER)
+    }
 }
 
 pub struct Ranking<'a> {
@@ -78,21 +120,16 @@ impl<'a> Ranking<'a> {
         self.files += 1;
         self.bytes += text.len();
         let mut counts = [0u8; MAX_TERMS];
-        let mut defined = 0;
-        self.terms.scan(text, &mut |term, at| {
-            counts[term] = counts[term].saturating_add(1);
-            if !has(defined, term)
-                && counts[term] < MAX_DEFINITION_CHECKS
-                && is_in_definition(text, at)
-            {
-                defined |= 1 << term;
-            }
+        self.terms.scan(text, &mut |term, _| {
+            counts[term] = counts[term].saturating_add(1)
         });
         let name_start = path.len() - file_name(path).len();
-        let (mut in_name, mut in_folder) = (0, 0);
+        let (mut in_name, mut in_folder, mut is_kind_named) = (0, 0, false);
         self.terms.scan(path.as_bytes(), &mut |term, at| {
             if at < name_start {
                 in_folder |= 1 << term;
+                let folder = path[at..].split('/').next().unwrap_or("");
+                is_kind_named |= is_test(folder) || is_side_folder(folder);
             } else {
                 in_name |= 1 << term;
             }
@@ -100,17 +137,26 @@ impl<'a> Ranking<'a> {
         if counts == [0; MAX_TERMS] && in_name | in_folder == 0 {
             return;
         }
-        let demotions = i32::from(is_test(path)) + i32::from(!is_source(path));
+        let by_kind = if is_kind_named {
+            NAMED_KIND_FACTOR
+        } else {
+            factor_of_kind(path)
+        };
+        let by_length = (text.len() as f32 + 1.0).powf(LENGTH_POWER);
         self.documents.push(Document {
             id: id as u32,
             length: text.len() as u32,
-            weight: SECONDARY_WEIGHT.powi(demotions),
+            prior: by_kind * by_length,
             in_name,
             in_folder,
-            defined,
         });
         self.counts
             .extend_from_slice(&counts[..self.terms.stems.len()]);
+    }
+
+    /// The files that match at all.
+    pub fn ids(&self) -> impl Iterator<Item = usize> {
+        self.documents.iter().map(|document| document.id as usize)
     }
 
     /// Each document with its counts.
@@ -119,52 +165,55 @@ impl<'a> Ranking<'a> {
         self.documents.iter().zip(counts)
     }
 
+    /// What each term says about a file whose text has it.
+    pub fn weights(&self) -> Vec<f32> {
+        self.idf(&|_, counts, term| counts[term] > 0, IDF_POWER)
+    }
+
     /// Each term's inverse document frequency: the fewer files have it, the more it says.
-    pub fn idf(&self) -> Vec<f32> {
+    fn idf(&self, has_term: &dyn Fn(&Document, &[u8], usize) -> bool, power: f32) -> Vec<f32> {
         let of_term = |term: usize| {
-            let having = self.rows().filter(|(_, counts)| counts[term] > 0).count() as f32;
-            (1.0 + (self.files as f32 - having + 0.5) / (having + 0.5)).ln()
+            let rows = self
+                .rows()
+                .filter(|(document, counts)| has_term(document, counts, term));
+            let having = rows.count() as f32;
+            (1.0 + (self.files as f32 - having + 0.5) / (having + 0.5))
+                .ln()
+                .powf(power)
         };
         (0..self.terms.stems.len()).map(of_term).collect()
     }
 
-    /// The ids of the files that match at all, with their scores, best first. Equal scores stay in sorted order.
-    pub fn best_first(&self) -> Vec<(usize, f32)> {
-        let idf = self.idf();
+    /// The best files, best first, and `more` for those that are packed already. Equal scores stay in sorted order.
+    pub fn shortlist(&self, weights: &[f32], more: usize) -> Vec<Ranked> {
+        let in_paths = self.idf(
+            &|document, _, term| has(document.in_name | document.in_folder, term),
+            1.0,
+        );
         let mean_length = (self.bytes as f32 / self.files as f32).max(1.0);
-        let mut scores = Vec::new();
+        let text_weight = (SHORT_PROMPT_TERMS / weights.len() as f32)
+            .min(1.0)
+            .powf(LONG_PROMPT_POWER);
+        let mut best: Vec<Ranked> = Vec::new();
         for (document, counts) in self.rows() {
-            scores.push((
-                document.id as usize,
-                document.score(counts, &idf, mean_length),
-            ));
+            let damping = K1 * (1.0 - B + B * document.length as f32 / mean_length);
+            let mut score = NAME_WEIGHT * sum_of(document.in_name, &in_paths)
+                + FOLDER_WEIGHT * sum_of(document.in_folder, &in_paths);
+            for (count, weight) in counts.iter().zip(weights) {
+                let count = f32::from(*count);
+                score += text_weight * weight * count * (K1 + 1.0) / (count + damping);
+            }
+            let ranked = Ranked {
+                id: document.id as usize,
+                prior: document.prior,
+                score,
+            };
+            best.insert(
+                best.partition_point(|other| other.prior * other.score >= ranked.prior * score),
+                ranked,
+            );
+            best.truncate(SHORTLIST + more);
         }
-        sort::by(&mut scores, |a, b| b.1.total_cmp(&a.1));
-        scores
+        best
     }
-}
-
-impl Document {
-    fn score(&self, counts: &[u8], idf: &[f32], mean_length: f32) -> f32 {
-        let damping = K1 * (1.0 - B + B * self.length as f32 / mean_length);
-        let mut score = 0.0;
-        for (term, count) in counts.iter().enumerate() {
-            let bonus = |terms: u64, bonus: f32| if has(terms, term) { bonus } else { 0.0 };
-            let count = f32::from(*count);
-            let in_text =
-                count * (K1 + 1.0) / (count + damping) + bonus(self.defined, DEFINITION_BONUS);
-            let in_path = bonus(self.in_name, PATH_BONUS) + bonus(self.in_folder, PATH_BONUS);
-            score += idf[term] * (in_text + in_path) + PATH_IDF * in_path;
-        }
-        self.weight * score
-    }
-}
-
-/// Whether the identifier around `at` follows a word such as `fn` or `class`.
-fn is_in_definition(text: &[u8], at: usize) -> bool {
-    let mut words = text[at.saturating_sub(48)..at]
-        .rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    words
-        .nth(1)
-        .is_some_and(|word| DEFINING_WORDS.contains(&word))
 }

@@ -12,6 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A bare name that fits more files than this, such as mod.rs, names none of them.
 const MAX_NAMESAKES: usize = 3;
+/// So many of the last folders of an absolute path may be the workspace's.
+const MAX_FOREIGN_DEPTH: usize = 12;
 /// How far into the prompt a path with a space in it is looked for. Each such path costs a search.
 const MAX_SEARCHED_PROMPT_BYTES: usize = 8192;
 
@@ -150,7 +152,14 @@ impl<'a> Mentions<'a> {
         for word in prompt.split(is_separator) {
             let word = word.trim_end_matches(['.', '!', '?']);
             let word = word.trim_start_matches('@').trim_start_matches("./");
-            words.insert(word.strip_prefix(&root).unwrap_or(word));
+            let word = word.split("#L").next().unwrap_or(word);
+            let word = word.strip_prefix(&root).unwrap_or(word);
+            words.insert(word);
+            // A traceback from a container or from CI has the workspace's files under another root.
+            if word.starts_with('/') {
+                let folders = word.rmatch_indices('/').skip(1).take(MAX_FOREIGN_DEPTH);
+                words.extend(folders.map(|(slash, _)| &word[slash + 1..]));
+            }
         }
         Mentions {
             prompt: head(prompt, MAX_SEARCHED_PROMPT_BYTES),

@@ -56,6 +56,15 @@ pub fn has(set: u64, term: usize) -> bool {
     set & 1 << term != 0
 }
 
+pub fn sum_of(mut set: u64, weights: &[f32]) -> f32 {
+    let mut sum = 0.0;
+    while set != 0 {
+        sum += weights[set.trailing_zeros() as usize];
+        set &= set - 1;
+    }
+    sum
+}
+
 fn stems_of(prompt: &str) -> Vec<String> {
     let words = || {
         prompt

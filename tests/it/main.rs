@@ -35,6 +35,7 @@ mod mcp;
 mod plain_code;
 mod plain_parts;
 mod providers;
+mod ranking;
 mod recovery;
 mod refusals;
 mod registry;

@@ -5,7 +5,7 @@ mod header;
 mod insertion;
 mod merge;
 mod omissions;
-mod outline;
+pub mod outline;
 mod pairing;
 
 pub use outline::words;

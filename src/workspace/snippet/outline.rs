@@ -71,8 +71,16 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(path: &str, text: &'a str) -> Source<'a> {
         Source {
-            lines: text.lines().collect(),
             nesting: syntax::nesting(path, text),
+            ..Source::by_indentation(path, text)
+        }
+    }
+
+    /// Quicker, for a reader who can bear a mistake: a line of a long string may be taken for an item.
+    pub fn by_indentation(path: &str, text: &'a str) -> Source<'a> {
+        Source {
+            lines: text.lines().collect(),
+            nesting: None,
             is_go: path.ends_with(".go"),
             has_overloads: ends_with_one_of(path, &OVERLOADING),
         }
