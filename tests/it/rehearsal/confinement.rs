@@ -158,7 +158,11 @@ fn a_daemon_does_not_outlive_its_command() {
                 &format!("ps -e -o args= | grep -c '^sleep {marker}'"),
             ],
         );
-        assert_eq!(results, ["[exit code 0]", "0\n[exit code 1]"]);
+        assert_has(
+            &results[0],
+            &["background jobs were ended", "[exit code 0]"],
+        );
+        assert_eq!(results[1], "0\n[exit code 1]");
     }
 }
 
