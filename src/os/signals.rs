@@ -7,6 +7,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
+use std::time::Duration;
 
 unsafe extern "C" {
     pub(super) safe fn kill(pid: c_int, signal: c_int) -> c_int;
@@ -61,6 +62,14 @@ pub fn interrupted() -> bool {
 
 pub fn set_cancelled(is_cancelled: bool) {
     IS_CANCELLED.store(is_cancelled, SeqCst);
+}
+
+/// How long a program gets to end by itself. An editor's cancel must take effect within 100 ms, so then it is short.
+pub fn grace(usual: Duration) -> Duration {
+    match IS_CANCELLED.load(SeqCst) {
+        true => usual.min(Duration::from_millis(40)),
+        false => usual,
+    }
 }
 
 /// Forgets a Ctrl-C that has been dealt with. SIGTERM and SIGHUP stay in force.

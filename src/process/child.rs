@@ -76,7 +76,7 @@ impl Child {
 pub(super) fn wait_until(limit: Duration, is_done: &mut dyn FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !is_done() {
-        if started.elapsed() >= limit {
+        if started.elapsed() >= os::grace(limit) {
             return false;
         }
         os::sleep(Duration::from_millis(2));

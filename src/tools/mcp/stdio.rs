@@ -221,10 +221,10 @@ impl Drop for Stdio {
     /// A server may have a browser to close or a file to save. What is left after this, the `Child` kills.
     fn drop(&mut self) {
         self.hang_up();
-        let deadline = self.hung_up_at.expect("it has just been set") + GRACE;
+        let deadline = self.hung_up_at.expect("it has just been set") + os::grace(GRACE);
         if self.await_exit(deadline).is_none() {
             self.child.ask_to_end();
-            self.await_exit(Instant::now() + GRACE);
+            self.await_exit(Instant::now() + os::grace(GRACE));
         }
     }
 }
