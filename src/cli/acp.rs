@@ -189,7 +189,7 @@ impl Server {
         if params["protocolVersion"].is_null() {
             misuse!("\"protocolVersion\" is missing");
         }
-        self.buffers.learn(&params["clientCapabilities"]["fs"]);
+        self.buffers.learn(params);
         let info = object()
             .text("name", "kodr")
             .text("version", env!("CARGO_PKG_VERSION"));

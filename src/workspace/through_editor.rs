@@ -67,7 +67,8 @@ impl Workspace {
             return Err(Failure::Raced(path.clone()));
         }
         // A new file has no buffer to keep in step. Among others, as in a move, it is better written with them or not.
-        let is_for_editor = editor.can_write() && (is_alone || wanted.from.is_some());
+        let is_for_editor =
+            editor.can_write(had_unsaved_text) && (is_alone || wanted.from.is_some());
         let text = match (&wanted.to, shown) {
             (Some(to), Some(shown)) if is_for_editor && self.suits_editor(wanted, to) => {
                 Some(for_editor(to, &shown))

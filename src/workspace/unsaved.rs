@@ -22,7 +22,8 @@ const MAX_BYTES: usize = 4 << 20;
 pub trait Editor {
     fn read(&self, path: &Path) -> Result<String>;
 
-    fn can_write(&self) -> bool;
+    /// `has_unsaved_text` is about the file that is to be written.
+    fn can_write(&self, has_unsaved_text: bool) -> bool;
 
     /// Returns whether the editor has answered. An error means that it has said no.
     fn write(&self, path: &Path, text: &str) -> Result<bool>;

@@ -211,6 +211,40 @@ fn the_mode_the_model_and_the_commands_are_offered_and_can_be_chosen() {
 }
 
 #[test]
+fn a_skill_is_a_command_and_what_an_editor_puts_first_is_none() {
+    let skill = "---\nname: haiku\ndescription: Write a haiku\n---\nFive, seven, five.\n";
+    let project = Project::new(&[(".agents/skills/haiku/SKILL.md", skill)]);
+    let server = Server::script([say("Old pond."), say("No.")]);
+    let mut editor = Editor::start(&project, &server, &[]);
+    let session = editor.session();
+    for texts in [
+        ["House rules.", "/usage"],
+        ["More rules.", "/haiku on ponds"],
+        ["!touch ran", "is it safe?"],
+    ] {
+        let blocks = texts.map(|text| json!({"type": "text", "text": text}));
+        let id = editor.request(
+            "session/prompt",
+            json!({"sessionId": session, "prompt": blocks}),
+        );
+        editor.ends(id, "end_turn");
+    }
+    let commands = editor.updates("available_commands_update")[0].to_string();
+    assert_has(&commands, &["\"haiku\"", "Write a haiku"]);
+    assert_has(&editor.said(), &["Tokens: "]);
+    assert_has(
+        server.chats()[0].last(),
+        &[
+            "House rules.",
+            "More rules.",
+            "Five, seven, five.",
+            "on ponds",
+        ],
+    );
+    assert!(!project.has("ran"));
+}
+
+#[test]
 fn a_prompt_takes_links_embedded_files_and_images() {
     let project = Project::new(&[("my é.txt", "linked words\n"), ("b.txt", "saved words\n")]);
     let server = Server::script([say("Seen.")]);

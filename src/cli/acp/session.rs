@@ -221,12 +221,9 @@ impl EditorSession {
     pub fn prompt(&self, blocks: &Value) -> Result<Object> {
         let read = blocks::read(blocks, &self.panel.root);
         let mut prompt = read.map_err(|error| Error::usage(error.message))?;
-        // A file's name, or what an editor puts first, must not be taken for a command to run.
-        let is_typed =
-            blocks[0]["type"] == "text" && (blocks[1].is_null() || prompt.text.starts_with('/'));
         let result = self.work(&mut |conversation| {
             self.attach(std::mem::take(&mut prompt.files), conversation)?;
-            match is_typed {
+            match prompt.is_typed {
                 true => conversation.respond(&prompt.text),
                 false => conversation.send(&prompt.text),
             }
@@ -238,7 +235,9 @@ impl EditorSession {
         // What is no fault of kodr's or of the server's is said in the conversation, as chat says it.
         let (reason, error) = match (result, failure) {
             (Ok(()), None) => return Ok(stopped("end_turn")),
-            (Err(error), _) if is_typed && prompt.text.starts_with('/') => ("end_turn", error),
+            (Err(error), _) if prompt.is_typed && prompt.text.starts_with('/') => {
+                ("end_turn", error)
+            }
             (Err(error), _) | (_, Some(error)) => match error.kind {
                 Kind::Budget if error.message.contains("--max-turns") => {
                     ("max_turn_requests", error)
@@ -259,12 +258,23 @@ impl EditorSession {
         let workspace = conversation.session.workspace_now()?;
         for file in files {
             match as_attachment(file, &workspace) {
-                Ok(attachment) => conversation.attachments.push(attachment),
+                Ok(attachment) => add_under_own_name(attachment, &mut conversation.attachments),
                 Err(error) => self.panel.notice(&format!("not attached: {error}")),
             }
         }
         Ok(())
     }
+}
+
+/// Only the first of two with one name would be sent, and two selections from a file may have the same.
+fn add_under_own_name(mut new: Attachment, attachments: &mut Vec<Attachment>) {
+    if attachments
+        .iter()
+        .any(|other| other.name == new.name && other.bytes != new.bytes)
+    {
+        new.name = format!("{} ({})", new.name, attachments.len() + 1);
+    }
+    attachments.push(new);
 }
 
 /// An editor may attach whichever file is open, so the rules are those of `@path`, and no secret file is sent.

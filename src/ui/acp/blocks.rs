@@ -11,6 +11,8 @@ pub struct Prompt {
     /// With each file's name where the user has mentioned it.
     pub text: String,
     pub files: Vec<Given>,
+    /// The text starts as the user typed it, so it may be a command. A file's name, or what an editor adds, may not.
+    pub is_typed: bool,
 }
 
 /// A file that comes with a prompt.
@@ -28,7 +30,24 @@ pub fn read(blocks: &Value, root: &Path) -> Result<Prompt> {
         misuse!("\"prompt\" must be a list of blocks");
     };
     let (mut text, mut files) = (String::new(), Vec::new());
-    for block in blocks {
+    let mut is_typed = match &blocks[..] {
+        [only] => only["type"] == "text",
+        _ => blocks.first().is_some_and(is_command),
+    };
+    for (index, block) in blocks.iter().enumerate() {
+        // An editor may put its own rules before the user's first message. They then wait for the next one.
+        if index > 0
+            && index + 1 == blocks.len()
+            && blocks[index - 1]["type"] == "text"
+            && is_command(block)
+        {
+            is_typed = true;
+            files.push(Given {
+                name: "(from the editor)".to_owned(),
+                path: None,
+                bytes: Some(std::mem::take(&mut text).into()),
+            });
+        }
         let file = match field(block, "type")? {
             "text" => {
                 join(&mut text, field(block, "text")?, "\n\n");
@@ -60,7 +79,17 @@ pub fn read(blocks: &Value, root: &Path) -> Result<Prompt> {
     if text.trim().is_empty() && files.is_empty() {
         misuse!("the prompt is empty");
     }
-    Ok(Prompt { text, files })
+    Ok(Prompt {
+        text,
+        files,
+        is_typed,
+    })
+}
+
+fn is_command(block: &Value) -> bool {
+    block["text"]
+        .as_str()
+        .is_some_and(|text| text.starts_with('/'))
 }
 
 /// A text that the protocol requires.

@@ -15,17 +15,25 @@ const PATIENCE_FOR_READING: Duration = Duration::from_secs(10);
 /// Saving may run a formatter, or ask the user something.
 const PATIENCE_FOR_WRITING: Duration = Duration::from_secs(30);
 
+/// This client answers a read from the disk, and yet replaces the buffer on a write, which loses what is typed there.
+/// Where it shows no unsaved text, kodr writes to the disk, and Neovim then asks which version to keep.
+const HIDES_UNSAVED_TEXT: &str = "CodeCompanion.nvim";
+
 #[derive(Default)]
 pub struct Buffers {
     can_read: Cell<bool>,
     can_write: Cell<bool>,
+    hides_unsaved_text: Cell<bool>,
     /// A read has gone unanswered in this turn, and each further one would cost the same wait.
     is_silent: Cell<bool>,
 }
 
 impl Buffers {
-    /// `offered` is the `fs` of the client's capabilities.
-    pub fn learn(&self, offered: &Value) {
+    /// From the parameters of `initialize`.
+    pub fn learn(&self, params: &Value) {
+        let offered = &params["clientCapabilities"]["fs"];
+        self.hides_unsaved_text
+            .set(params["clientInfo"]["name"] == HIDES_UNSAVED_TEXT);
         self.can_read.set(offered["readTextFile"] == true);
         self.can_write.set(offered["writeTextFile"] == true);
     }
@@ -61,8 +69,8 @@ impl Editor for Buffers {
         }
     }
 
-    fn can_write(&self) -> bool {
-        self.can_write.get()
+    fn can_write(&self, has_unsaved_text: bool) -> bool {
+        self.can_write.get() && (has_unsaved_text || !self.hides_unsaved_text.get())
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<bool> {

@@ -105,9 +105,17 @@ impl Call {
             return self.changes.push(hunks(change));
         }
         self.bytes_in_changes = bytes;
-        let diff = place().text("type", "diff").text("newText", &decode(after));
+        // Some editors would draw a carriage return on every line. They are kept where they may be the whole change.
+        let as_saved = [before, after].map(|bytes| decode(bytes).into_owned());
+        let plain = as_saved.each_ref().map(|text| text.replace("\r\n", "\n"));
+        let [old, new] = if plain[0] == plain[1] {
+            &as_saved
+        } else {
+            &plain
+        };
+        let diff = place().text("type", "diff").text("newText", new);
         self.changes.push(match change.before {
-            Some(_) => diff.text("oldText", &decode(before)),
+            Some(_) => diff.text("oldText", old),
             None => diff.with("oldText", &"null"),
         });
     }

@@ -22,6 +22,9 @@ impl Panel {
             journal::read_as_json(&folder, &mut |line| self.replay_line(&line, &mut verdict))?;
             self.end_call(verdict == Some(true), "");
             self.replay_changes(&Draft::load(&folder)?, age == 0);
+            if let Some(error) = &turn.error {
+                self.notice(error);
+            }
             self.end_prompt();
             let mut state = self.state();
             state.usage = Usage::sum(state.usage, turn.usage);

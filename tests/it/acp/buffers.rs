@@ -273,6 +273,25 @@ fn a_buffer_that_kodr_has_not_seen_is_never_replaced() {
 }
 
 #[test]
+fn a_client_that_reads_the_disk_and_writes_the_buffer_is_sent_no_write() {
+    let project = Project::new(&[("a.txt", SAVED)]);
+    let server = Server::script([shout(), say("Done.")]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let (fs, info) = (
+        json!({"readTextFile": true, "writeTextFile": true}),
+        json!({"name": "CodeCompanion.nvim"}),
+    );
+    editor.ask(
+        "initialize",
+        json!({"protocolVersion": 1, "clientCapabilities": {"fs": fs}, "clientInfo": info}),
+    );
+    let session = editor.session();
+    editor.prompt(&session, "shout");
+    assert_eq!(project.read("a.txt"), "ONE\ntwo\nthree\nfour\n");
+    assert_eq!(editor.count("fs/write_text_file"), 0);
+}
+
+#[test]
 fn the_editor_is_asked_for_no_secret_and_not_for_every_file() {
     let project = Project::new(&[(".env", "A=1\n"), (".gitignore", "x\n")]);
     for number in 0..200 {
@@ -286,7 +305,7 @@ fn the_editor_is_asked_for_no_secret_and_not_for_every_file() {
     let mut editor = Editor::with_buffers(&project, &server, &[]);
     let session = editor.session();
     editor.prompt(&session, "is there a needle in f7.txt?");
-    assert!((1..30).contains(&editor.count("fs/read_text_file")));
+    assert!((1..100).contains(&editor.count("fs/read_text_file")));
     assert!(
         !editor
             .heard

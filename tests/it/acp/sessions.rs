@@ -170,6 +170,7 @@ fn a_turn_in_which_kodr_was_killed_can_be_loaded() {
     let mut editor = Editor::start(&project, &server, &[]);
     assert!(editor.load(&session)["result"].is_object());
     assert_eq!(editor.chunks("user_message_chunk"), "write a");
+    assert!(editor.said().starts_with("> "), "{}", editor.said());
     editor.prompt(&session, "go on");
     editor.prompt(&session, "/undo");
     assert!(!project.has("a"));

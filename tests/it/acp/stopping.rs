@@ -70,6 +70,22 @@ fn a_cancel_ends_a_command_whose_work_can_still_be_undone() {
 }
 
 #[test]
+fn a_cancel_does_not_wait_for_a_command_that_is_slow_to_end() {
+    let project = Project::new(&[]);
+    // The usual two seconds between TERM and KILL would be enough for it.
+    let server = Server::script([command(
+        "trap 'sleep 1.7; touch late' TERM; touch ready; sleep 600 & wait",
+    )]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let session = editor.session();
+    let id = editor.begin(&session, "run it");
+    wait_until(|| project.has("ready"));
+    editor.cancel(&session);
+    editor.ends(id, "cancelled");
+    assert!(!project.has("late"));
+}
+
+#[test]
 fn a_cancel_ends_a_question_and_a_late_yes_counts_for_nothing() {
     let project = Project::new(&[]);
     let server = Server::script([write("a", "1\n"), write("b", "2\n")]);
@@ -147,6 +163,26 @@ fn an_editor_may_go_during_a_question_or_with_its_output_unread() {
         assert_eq!(project.summary()["status"], "interrupted");
         assert!(!project.has("a"));
     }
+}
+
+#[test]
+fn a_session_opens_while_the_server_is_down_and_its_turn_says_so() {
+    let project = Project::new(&[]);
+    let mut server = Server::script([]);
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    server.url = format!("http://{closed}/v1");
+    let mut editor = Editor::start(&project, &server, &["--retries", "0"]);
+    let session = editor.session();
+    for _ in 0..2 {
+        let id = editor.begin(&session, "anyone there?");
+        let error = editor.answer_to(id)["error"].clone();
+        assert_eq!(error["code"], -32603);
+        assert_has(error["message"].as_str().unwrap(), &[&closed.to_string()]);
+    }
+    assert_eq!(editor.leave(), Some(0));
 }
 
 #[test]
