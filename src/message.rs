@@ -2,6 +2,7 @@
 
 pub mod base64;
 pub mod image;
+mod location;
 
 pub use image::Image;
 

@@ -4,7 +4,7 @@ use super::flag::Rivals;
 use super::{Invocation, open, text_file};
 use crate::context::pasted::Pasted;
 use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task, skills};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::message::Image;
 use crate::run::git_diff::changes_since;
@@ -108,13 +108,14 @@ fn attachment(path: &str, root: &Path) -> Result<Attachment> {
 
 /// Refuses what no model can be sent. `given_as` is how the user would know the file.
 pub fn checked_attachment(name: String, bytes: Vec<u8>, given_as: &str) -> Result<Attachment> {
-    if bytes.len() > MAX_REQUESTED_BYTES {
+    if Image::is_image(&bytes) {
+        Image::check(&name, &bytes).map_err(|error| Error::usage(error.message))?;
+    } else if bytes.len() > MAX_REQUESTED_BYTES {
         misuse!(
             "{given_as} is over the limit of {} MiB; name it in the task, and the model can read parts",
             MAX_REQUESTED_BYTES >> 20
         );
-    }
-    if looks_binary(&bytes) && !Image::is_image(&bytes) {
+    } else if looks_binary(&bytes) {
         misuse!(
             "{given_as} is binary; kodr sends only PNG, JPEG and text, in UTF-8 or in UTF-16 with a BOM"
         );

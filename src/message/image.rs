@@ -1,7 +1,7 @@
 //! An image in a conversation. kodr never decodes one: its first bytes tell its format, and its header its size.
 //! Only PNG and JPEG are taken, because every server that can see takes those.
 
-use super::base64;
+use super::{base64, location};
 use crate::error::Result;
 use crate::text::{brief, fingerprint, looks_binary};
 use crate::{fail, prompt};
@@ -12,7 +12,7 @@ pub const MAX_IMAGE_BYTES: usize = 10 << 20;
 /// In one task, or in one tool's result.
 pub const MAX_IMAGES: usize = 16;
 
-const PNG: &[u8] = b"\x89PNG\r\n\x1A\n";
+pub(super) const PNG: &[u8] = b"\x89PNG\r\n\x1A\n";
 const JPEG: &[u8] = b"\xFF\xD8\xFF";
 
 /// A model sees an image as patches of about 28 by 28 pixels, and servers scale it to within bounds such as these.
@@ -39,10 +39,10 @@ impl Image {
         start.starts_with(PNG) || start.starts_with(JPEG) || other_format(start).is_some()
     }
 
-    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Image> {
-        let name = brief(name, 200);
+    /// Fails for a format or a size that is not sent.
+    pub fn check(name: &str, bytes: &[u8]) -> Result<()> {
         if !bytes.starts_with(PNG) && !bytes.starts_with(JPEG) {
-            let format = other_format(&bytes).unwrap_or("of an unknown format");
+            let format = other_format(bytes).unwrap_or("of an unknown format");
             fail!(
                 "the image {name} is {format}, and kodr sends only PNG and JPEG; convert it to one of those"
             );
@@ -53,6 +53,13 @@ impl Image {
                 MAX_IMAGE_BYTES >> 20
             );
         }
+        Ok(())
+    }
+
+    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Image> {
+        let name = brief(name, 200);
+        Image::check(&name, &bytes)?;
+        let bytes = location::remove_from(&bytes).unwrap_or(bytes);
         Ok(Image {
             name,
             id: fingerprint(&bytes),
@@ -123,10 +130,7 @@ impl Image {
     }
 
     fn width_and_height(&self) -> Option<(usize, usize)> {
-        let number = |at: usize, length: usize| {
-            let digits = self.bytes.get(at..at + length)?.iter();
-            Some(digits.fold(0, |sum, &digit| sum << 8 | usize::from(digit)))
-        };
+        let number = |at, length| number_at(&self.bytes, at, length);
         if self.bytes.starts_with(PNG) {
             return number(16, 4).zip(number(20, 4));
         }
@@ -145,6 +149,12 @@ impl PartialEq for Image {
     }
 }
 
+/// The number in the `length` bytes from `at`. Both formats put its highest byte first.
+pub(super) fn number_at(bytes: &[u8], at: usize, length: usize) -> Option<usize> {
+    let digits = bytes.get(at..)?.get(..length)?.iter();
+    Some(digits.fold(0, |sum, &digit| sum << 8 | usize::from(digit)))
+}
+
 /// The formats that users try, and that some servers cannot read.
 fn other_format(bytes: &[u8]) -> Option<&'static str> {
     let has = |at: usize, mark: &str| bytes.get(at..at + mark.len()) == Some(mark.as_bytes());
@@ -153,7 +163,7 @@ fn other_format(bytes: &[u8]) -> Option<&'static str> {
         _ if !looks_binary(bytes) => None,
         _ if has(0, "GIF8") => Some("a GIF"),
         _ if has(0, "RIFF") && has(8, "WEBP") => Some("a WebP"),
-        _ if has(4, "ftypheic") => Some("a HEIC"),
+        _ if has(4, "ftyphei") || has(4, "ftypmif1") => Some("a HEIC"),
         _ if has(4, "ftypavif") => Some("an AVIF"),
         _ => None,
     }

@@ -167,9 +167,13 @@ impl Model {
         }
         let [size, limit, window] =
             [size, limit, self.window].map(|tokens| thousands(tokens as u64));
+        let cure = match conversation.sends_images() {
+            true => "give fewer images",
+            false => "shorten the task",
+        };
         let message = format!(
             "the request needs about {size} tokens, and the window of {window} leaves {limit} for it. Nothing more \
-             can be freed: shorten the task, or use a larger window"
+             can be freed: {cure}, or use a larger window"
         );
         Err(Error::new(Kind::Overflow, message))
     }

@@ -119,7 +119,9 @@ fn other_formats_and_too_much_are_refused_before_any_request() {
             "is a GIF, and kodr sends only PNG and JPEG",
         ),
         (b"RIFF\x10\0\0\0WEBPVP8 ".to_vec(), "is a WebP"),
+        (b"\0\0\0\x18ftypheix".to_vec(), "is a HEIC"),
         (png(9, 9, 10 << 20), "over the limit of 10 MiB"),
+        (png(9, 9, 17 << 20), "10 MiB; scale it down"),
     ] {
         project.write("x", bytes);
         project
@@ -369,4 +371,90 @@ fn in_a_chat_an_image_is_mentioned_and_a_refused_one_costs_one_turn() {
     let later = Server::script([say("Yes.")]);
     project.run(&later, &["-c", "still there?"]).ok();
     assert_eq!(image_counts(&later), [1]);
+}
+
+#[test]
+fn a_photo_does_not_tell_the_server_where_it_was_taken() {
+    let segment =
+        |marker: u8, data: &[u8]| [&[0xFF, marker, 0, data.len() as u8 + 2], data].concat();
+    let chunk =
+        |kind: &[u8], data: &[u8]| [&[0, 0, 0, data.len() as u8], kind, data, b"sum."].concat();
+    // Two tags in Intel's byte order: the orientation, and the one that leads to the place.
+    let exif = b"II*\0\x08\0\0\0\x02\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\x25\x88\x04\0\x01\0\0\0\x22\0\0\0home";
+    let upright = b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let jpeg = |metadata: &[u8], appended: &[u8]| {
+        let colours = segment(0xE2, b"ICC_PROFILE");
+        [
+            b"\xFF\xD8",
+            metadata,
+            &colours,
+            b"\xFF\xDA\0\x02pixels\xFF\xD9",
+            appended,
+        ]
+        .concat()
+    };
+    let png = |metadata: &[u8]| {
+        [
+            b"\x89PNG\r\n\x1A\n",
+            &chunk(b"IDAT", b"pixels")[..],
+            metadata,
+        ]
+        .concat()
+    };
+    let with_place = segment(0xE1, &[b"Exif\0\0", &exif[..]].concat());
+    let without_place = jpeg(&segment(0xFE, b"a comment"), b"more");
+    for (given, sent) in [
+        (
+            jpeg(&with_place, b"a film"),
+            jpeg(&segment(0xE1, upright), b""),
+        ),
+        (
+            jpeg(&segment(0xE1, b"exif:GPSLatitude"), b""),
+            jpeg(b"", b""),
+        ),
+        (without_place.clone(), without_place),
+        (png(&chunk(b"eXIf", exif)), png(b"")),
+        (png(&chunk(b"tEXt", b"exif:GPSLatitude")), png(b"")),
+        (
+            png(&chunk(b"tEXt", b"Title")),
+            png(&chunk(b"tEXt", b"Title")),
+        ),
+    ] {
+        let image = kodr::message::Image::new("photo", given.clone()).unwrap();
+        assert_eq!(*image.bytes, sent);
+        // No cut of it causes a panic.
+        for length in 8..given.len() {
+            assert!(kodr::message::Image::new("cut", given[..length].to_vec()).is_ok());
+        }
+
+        let (project, server) = (
+            Project::new(&[]),
+            Server::script([read("photo"), say("A house.")]),
+        );
+        project.write("photo", given);
+        project
+            .run(&server, &["--file", "photo", "what is it?"])
+            .ok();
+        assert_eq!(
+            images_in(&server.last_chat()),
+            [image.data_url(), image.data_url()]
+        );
+    }
+}
+
+#[test]
+fn an_image_that_a_model_without_tools_cannot_fetch_is_not_left_out_in_silence() {
+    let (project, server) = (project_with_shot(), Server::new(|_| say("A page.")));
+    let notice = "shot.png is only named";
+    project
+        .run(&server, &["--no-tools", "what is in shot.png?"])
+        .ok()
+        .says(&[notice]);
+    let given = project
+        .run(
+            &server,
+            &["--no-tools", "--file", "shot.png", "what is in shot.png?"],
+        )
+        .ok();
+    assert_lacks(&given.stderr, &[notice]);
 }
