@@ -25,6 +25,8 @@ pub enum Fault {
     Repeating,
     /// From a model without tools, with what to tell it.
     Files(String),
+    /// The same, for files that were written and that fail `--after-edit`.
+    FailedCheck(String),
 }
 
 pub struct LoopGuard {
@@ -113,6 +115,12 @@ impl LoopGuard {
     pub fn after_fault(&mut self, fault: Fault) -> Result<String> {
         let (what, nudge) = match &fault {
             Fault::Repeating => return self.looped("its own words").map(String::from),
+            // The reply itself was sound, so this is no step towards giving up.
+            Fault::FailedCheck(nudge) => {
+                (self.faults_in_a_row, self.last_fault) = (0, None);
+                self.front.notice("asking the model to put that right");
+                return Ok(nudge.clone());
+            }
             Fault::Empty => ("had no answer and no call", prompt!("nudge_empty")),
             Fault::Cut => (
                 "was cut at the length limit (--max-output-tokens, or the window)",

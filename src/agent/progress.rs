@@ -18,6 +18,8 @@ pub struct Progress {
     reply_has_sound_call: bool,
     /// A model without tools has been asked whether its code was meant as a change.
     pub was_asked_again: bool,
+    /// How often it has been asked to put right what `--after-edit` found.
+    pub rounds_for_check: u32,
 }
 
 impl Progress {

@@ -36,6 +36,8 @@ pub struct ToolResult {
     pub error: Option<Kind>,
     /// It worked, and the text ends with something that the model should put right.
     pub has_warning: bool,
+    /// The text has what `--after-edit` finds wrong with a file, which may have been so before.
+    pub fails_check: bool,
     pub is_write: bool,
     /// The `path` that the call gave, if it ran.
     pub path: Option<String>,
@@ -180,6 +182,7 @@ impl ToolContext {
         Ok(ToolResult {
             text,
             has_warning,
+            fails_check: std::mem::take(&mut self.hooks.has_found_fault),
             error,
             is_write: call.is_write,
             path,

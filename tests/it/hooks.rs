@@ -402,3 +402,29 @@ fn both_hooks_cover_a_move() {
     assert_has(chat.results()[1], &["refused by the user's policy"]);
     assert_eq!(project.read("docs/a.txt"), "A\n");
 }
+
+#[test]
+fn a_check_that_plain_code_cannot_pass_does_not_fail_the_run() {
+    for (hook, notice, requests) in [
+        ("echo an old fault; exit 1", "--after-edit fails on a.py", 3),
+        ("no-such-formatter", "--after-edit cannot run on a.py", 1),
+    ] {
+        let replies = (1..=3).map(|number| say(&format!("a.py\n```python\nx = {number}\n```")));
+        let (project, server) = (Project::new(&[]), Server::script(replies));
+        let flags = ["--yes", "--no-tools", "--after-edit", hook, "write a.py"];
+        let output = project.run(&server, &flags).ok().says(&[notice]);
+        assert_lacks(&output.stderr, &["no usable files", "last edit failed"]);
+        assert_eq!(server.chats().len(), requests);
+        assert_eq!(project.read("a.py"), format!("x = {requests}\n"));
+    }
+}
+
+#[test]
+fn the_policy_sees_one_name_for_the_top_of_the_workspace() {
+    let project = Project::new(&[("src/a.txt", "a\n")]);
+    let server = Server::script([call("list_files", json!({"path": "src/.."})), say("Done.")]);
+    project
+        .run(&server, &["--before-tool", "cat > ../call", "do it"])
+        .ok();
+    assert_has(&project.read("../call"), &[r#""path":".""#]);
+}

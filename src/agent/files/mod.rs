@@ -27,6 +27,9 @@ pub use question::{Wanted, wanted_by};
 use std::collections::BTreeSet;
 use target::Targets;
 
+/// A linter may object to code that the model never touched. So after these rounds the files stand as they are.
+const MAX_ROUNDS_FOR_CHECK: u32 = 2;
+
 pub struct Files {
     plan: Plan,
     /// What the model said.
@@ -168,6 +171,7 @@ impl Agent<'_> {
         } = files.plan;
         let start = self.env.context.workspace.fork();
         let count = calls.len();
+        let mut failed_check = None;
         for (index, mut call) in calls.into_iter().enumerate() {
             let mut call = self.tools.check(&mut call);
             call.more_writes_follow = index + 1 < count;
@@ -175,14 +179,27 @@ impl Agent<'_> {
             self.progress.note_result(&result);
             if result.error.is_some() || result.has_warning {
                 refusals.push(result.text);
+            } else if result.fails_check {
+                failed_check = Some(result.text);
             }
         }
         if !refusals.is_empty() {
             self.progress.note_refused_write();
+            refusals.extend(failed_check);
             return Ok(Err(Fault::Files(format!(
                 "{}\n{}",
                 prompt!("nudge_refused_files"),
                 refusals.join("\n")
+            ))));
+        }
+
+        if let Some(text) = failed_check
+            && self.progress.rounds_for_check < MAX_ROUNDS_FOR_CHECK
+        {
+            self.progress.rounds_for_check += 1;
+            return Ok(Err(Fault::FailedCheck(format!(
+                "{text}\n{}",
+                prompt!("nudge_failed_check")
             ))));
         }
 

@@ -1,6 +1,7 @@
 //! `--after-edit`: a formatter or a linter. It may run code that the model wrote, so it runs where the test does:
 //! rehearsed, unless the mode is a real one. What it changes joins the draft, and the model is shown that.
 
+use super::is_own_answer;
 use crate::error::{Error, Result};
 use crate::text::{decode, some_of};
 use crate::tools::ToolContext;
@@ -49,9 +50,7 @@ impl ToolContext {
             failures += &self.run_after_edit(path)?;
         }
         let budget = self.budget.divided_by(2);
-        if !failures.is_empty() {
-            self.warnings.push(budget.ends(failures.trim_end()));
-        }
+        let failures = budget.ends(failures.trim_end());
 
         let (mut changed, mut diff) = (Vec::new(), String::new());
         for (path, before) in self.workspace.changed_since(&start) {
@@ -73,7 +72,7 @@ impl ToolContext {
             changed.push(path);
         }
         if changed.is_empty() {
-            return Ok(String::new());
+            return Ok(failures);
         }
         self.tell_of_changes_since(&earlier);
         let names = some_of(&changed);
@@ -81,7 +80,7 @@ impl ToolContext {
             .notices
             .push(format!("--after-edit changed {names}"));
         let report = format!("\n{} {names}\n{diff}", prompt!("after_edit_changed"));
-        Ok(budget.ends(redact::text(report).trim_end()))
+        Ok(budget.ends(redact::text(report).trim_end()) + &failures)
     }
 
     /// Returns its failure, blanked, or nothing.
@@ -102,16 +101,31 @@ impl ToolContext {
         } else {
             ""
         };
-        let (output, verdict) = match self.run_hook(&script, &format!("{prefix}{path}")) {
+        let (output, verdict, code) = match self.run_hook(&script, &format!("{prefix}{path}")) {
             Ok(finished) if finished.succeeded() => return Ok(String::new()),
-            Ok(finished) => (finished.output.trim_end().to_owned(), finished.verdict()),
+            Ok(finished) => (
+                finished.output.trim_end().to_owned(),
+                finished.verdict(),
+                finished.code(),
+            ),
             Err(_) if os::interrupted() => return Err(Error::interrupted()),
-            Err(error) => (String::new(), redact::text(error.message).into_owned()),
+            Err(error) => (
+                String::new(),
+                redact::text(error.message).into_owned(),
+                None,
+            ),
+        };
+        // No change to the file would cure a missing formatter, so the model is not asked for one.
+        let (what, heading) = if is_own_answer(code) {
+            self.hooks.has_found_fault = true;
+            ("fails", prompt!("after_edit_failed"))
+        } else {
+            ("cannot run", prompt!("after_edit_cannot_run"))
         };
         self.hooks
             .notices
-            .push(format!("--after-edit fails on {path}: {verdict}"));
-        let heading = prompt!("after_edit_failed").replace("{path}", path);
-        Ok(format!("{heading}\n{output}\n[{verdict}]\n"))
+            .push(format!("--after-edit {what} on {path}: {verdict}"));
+        let heading = heading.replace("{path}", path);
+        Ok(format!("\n{heading}\n{output}\n[{verdict}]"))
     }
 }

@@ -1,6 +1,7 @@
 //! `--before-tool`: the user's policy. It runs for real in every mode, on the user's files and never on the draft.
 //! It fails closed: only exit code 0 lets a call go ahead.
 
+use super::is_own_answer;
 use crate::error::{Cannot, Error, Kind, Result};
 use crate::process::{self, CommandOutput, Limits};
 use crate::text::{brief, to_json};
@@ -40,11 +41,10 @@ impl ToolContext {
                 };
                 match finished.code() {
                     Some(0) => return Ok(()),
-                    // The shell's codes for a program that it could not start, or that a signal ended.
-                    None | Some(126..) => {
+                    code if !is_own_answer(code) => {
                         format!("{} [{}]", brief(&finished.output, 400), finished.verdict())
                     }
-                    Some(_) => {
+                    _ => {
                         let message =
                             format!("refused by the user's policy (--before-tool): {reason}");
                         return Err(Error::new(Kind::Declined, message));
@@ -114,8 +114,10 @@ impl ToolContext {
                     _ => workspace.resolve(path),
                 };
                 // A path that cannot be resolved is one that the tool refuses, or a skill's.
-                if let Some(resolved) = resolved.ok().filter(|resolved| !resolved.is_empty()) {
-                    *path = resolved;
+                match resolved {
+                    Ok(root) if root.is_empty() => *path = ".".to_owned(),
+                    Ok(resolved) => *path = resolved,
+                    Err(_) => {}
                 }
             }
         }

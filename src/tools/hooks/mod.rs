@@ -19,6 +19,8 @@ pub struct Hooks {
     written: BTreeSet<String>,
     /// Each file that it has changed, with the model's version and its own.
     formatted: Vec<(String, File, File)>,
+    /// It has failed after the call that is running.
+    pub(super) has_found_fault: bool,
     /// For the user, once the call's own line is complete.
     pub(super) notices: Vec<String>,
     /// In seconds.
@@ -64,6 +66,13 @@ impl Hooks {
             *self = Hooks::new(settings, root);
         }
         self.written.clear();
+        self.has_found_fault = false;
         self.after_edit.is_some()
     }
+}
+
+/// Whether a hook chose its exit code. The higher ones are the shell's, for a program that it could not start or that
+/// a signal ended, and after a time-out there is none.
+fn is_own_answer(code: Option<i32>) -> bool {
+    code.is_some_and(|code| code < 126)
 }
