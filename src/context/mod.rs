@@ -26,6 +26,7 @@ use crate::tokens::{Budget, estimate};
 use crate::tools::list_files::MAX_ENTRIES;
 use crate::tools::skill_files::Skill;
 use crate::workspace::Workspace;
+use crate::workspace::names::extension;
 use pack::Packer;
 use pasted::Pasted;
 use scan::{Entry, Inventory, State};
@@ -100,6 +101,8 @@ pub struct Context {
     /// The parts of `files` that hold a skill, or an attachment which no tool can read. Compaction keeps them.
     pub out_of_reach: Vec<String>,
     pub skills: Vec<Skill>,
+    /// A line for each skill that goes with this task, and that an earlier one has brought already.
+    reminders: String,
     pub entries: Vec<Entry>,
     pub notices: Vec<String>,
 }
@@ -138,6 +141,7 @@ pub fn gather(workspace: &mut Workspace, request: Request, earlier: &[Message]) 
     context.add_pasted(pasted);
     // After the files and near the task, where a small model heeds them most.
     context.files += &skills.concat();
+    context.files += &context.reminders;
     context.out_of_reach.extend(skills);
     context.name_instructions(instructions);
     context.notices.splice(..0, workspace.take_notices());
@@ -241,6 +245,14 @@ impl Context {
                 self.notices.push(format!(
                     "only {} bytes of {path} fit; see --max-file-bytes, --max-context-bytes and the window",
                     thousands(u64::from(*bytes))
+                ));
+            }
+            // A model without tools cannot fetch it, and would describe it all the same.
+            let is_given = request.task.images.iter().any(|image| image.name == *path);
+            let is_image = ["png", "jpg", "jpeg"].contains(&&*extension(path).to_ascii_lowercase());
+            if is_image && !is_given && !request.has_tools && *state == State::Skipped {
+                self.notices.push(format!(
+                    "the image {path} is only named; --file or @ sends it"
                 ));
             }
         }

@@ -27,7 +27,11 @@ pub fn tool() -> Tool {
 }
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
-    let asked = tools.workspace.resolve(arguments.text("path"))?;
+    tools.reading_skills_too(arguments.text("path"), &list)
+}
+
+fn list(tools: &mut ToolContext, path: &str) -> Result<String> {
+    let asked = tools.workspace.resolve(path)?;
     // What is no folder is taken as the start of a name, which lets the model page through a huge flat folder.
     let start = if tools.workspace.is_folder(&asked) {
         &asked

@@ -1,4 +1,4 @@
-//! A skill as the tools know it: a folder that `read_file` may read even if it lies outside the workspace.
+//! A skill as the tools know it: a folder that they may read even if it lies outside the workspace.
 //! Such a folder is read as a workspace of its own, so no `..` or link leads from it to the rest of the home folder.
 
 use super::ToolContext;
@@ -56,7 +56,7 @@ impl Skill {
 }
 
 impl ToolContext {
-    /// Calls `read` for `path`, which may be a file of a skill.
+    /// Calls `read` for `path`, which may lie in the folder of a skill.
     pub(super) fn reading_skills_too(
         &mut self,
         path: &str,
@@ -65,7 +65,8 @@ impl ToolContext {
         let Some((skill, file)) = self.skill_with(path) else {
             return read(self, path);
         };
-        let text = if Path::new(&skill.folder).is_relative() {
+        let is_inside = Path::new(&skill.folder).is_relative();
+        let text = if is_inside {
             read(self, path)?
         } else {
             let (outside, path) = skill.locate(&self.workspace.root, &file)?;
@@ -77,10 +78,11 @@ impl ToolContext {
                 error
             })?
         };
-        if file != SKILL_FILE {
+        self.keeps_result = file == SKILL_FILE;
+        if is_inside && !self.keeps_result {
             return Ok(text);
         }
-        self.keeps_result = true;
+        // It says where the paths in the text start from.
         Ok(skill.heading() + &text)
     }
 

@@ -348,24 +348,65 @@ fn in_a_chat_each_skill_is_a_command() {
         ".agents/skills/release/SKILL.md",
         skill("Cut a release", &long),
     );
+    project.write(".agents/skills/bare/SKILL.md", "No front matter.\n");
     let mut chat = project.command(&server, &["chat", "--dry-run"]);
     let mut child = chat.stdin(std::process::Stdio::piped()).spawn().unwrap();
-    let typed =
-        "/help\n/usage\n/sql list the users\n/release\n/compact\n/sql and orders\n/relese\n";
+    let typed = "/help\n/usage\n/sql list the users\n/release\n/compact\n/sql and orders\n/relese\n/re-lease\n/bare do it\n";
     child
         .stdin
         .take()
         .unwrap()
         .write_all(typed.as_bytes())
         .unwrap();
-    let output = finish(child)
-        .prints(&["/release", "Cut a release"])
-        .says(&["did you mean /release?"]);
+    let output = finish(child).prints(&["/release", "Cut a release"]).says(&[
+        "did you mean /release?",
+        "no command /re-lease",
+        "the skill bare cannot be used",
+    ]);
     assert_lacks(&output.stdout, &["Takes a command's name"]);
     let chats = server.chats();
     assert_eq!(chats.len(), 3);
     assert_has(chats[0].last(), &["Never select star.", "list the users"]);
     assert_has(chats[1].last(), &["Tag it first."]);
-    assert_eq!(chats[2].last(), "and orders");
+    assert_has(chats[2].last(), &["Follow the skill sql.", "and orders"]);
+    assert_lacks(chats[2].last(), &["Never select star."]);
     assert_has(&chats[2].raw, &["Never select star.", "Tag it first."]);
+}
+
+#[test]
+fn a_home_skills_folder_can_be_listed_and_searched() {
+    let project = project_with_skills();
+    let server = Server::script([
+        call("list_files", json!({"path": "~/.claude/skills/sql"})),
+        call(
+            "search",
+            json!({"pattern": "keys", "path": "~/.claude/skills/sql/more"}),
+        ),
+        call(
+            "search",
+            json!({"pattern": "Dear", "path": "~/.claude/skills/sql/../../.."}),
+        ),
+        call(
+            "list_files",
+            json!({"path": "~/.claude/skills/sql/../../.."}),
+        ),
+        say("Done."),
+    ]);
+    project.run(&server, &["do it"]).ok();
+    let chat = server.last_chat();
+    let results = chat.results();
+    assert_has(results[0], &["/.claude/skills/sql/]", "more/joins.md"]);
+    assert_has(results[1], &["Join on keys."]);
+    assert_lacks(&results.concat(), &["diary"]);
+}
+
+#[test]
+fn a_skills_files_take_no_room_in_the_first_request_unless_they_are_named() {
+    let (project, server) = (project_with_skills(), Server::new(|_| say("Done.")));
+    project.run(&server, &["do it"]).ok();
+    assert_lacks(&server.last_chat().raw, &["steps.md"]);
+    project
+        .run(&server, &["shorten .agents/skills/release/steps.md"])
+        .ok();
+    assert_has(server.last_chat().last(), &["Then push."]);
 }

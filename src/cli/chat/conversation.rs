@@ -133,22 +133,24 @@ impl Conversation {
         }
         match COMMANDS.iter().find(|command| command.name == word) {
             Some(command) if command.takes(rest) => (command.run)(self, rest),
-            None if self.names_skill(word) => self.send_with_skill(&word[1..], rest),
+            None if self.names_skill(word)? => self.send_with_skill(&word[1..], rest),
             None if rest.is_empty() && looks_like_command(word) => self.refuse_unknown(word),
             // "/tmp is full" and "/new endpoint fails" are messages.
             _ => self.send(text),
         }
     }
 
-    fn names_skill(&self, word: &str) -> bool {
-        let name = word.strip_prefix('/').filter(|name| !name.is_empty());
-        name.is_some_and(|name| skills::named(&self.settings.cwd, name).is_ok())
+    fn names_skill(&self, word: &str) -> Result<bool> {
+        match word.strip_prefix('/') {
+            None | Some("") => Ok(false),
+            Some(name) => Ok(skills::look_up(&self.settings.cwd, name)?.is_some()),
+        }
     }
 
     fn send_with_skill(&mut self, name: &str, text: &str) -> Result<()> {
         self.settings.input.skills.push(name.to_owned());
         let sent = match text {
-            "" => self.send(&prompt!("skills/follow").replace("{name}", name)),
+            "" => self.send(&skills::order_to_follow(name)),
             text => self.send(text),
         };
         self.settings.input.skills.pop();
@@ -286,6 +288,8 @@ impl Conversation {
 
 /// "/hepl" does, and "/etc/hosts" does not.
 fn looks_like_command(word: &str) -> bool {
-    word.strip_prefix('/')
-        .is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    word.strip_prefix('/').is_some_and(|name| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
+    })
 }

@@ -85,19 +85,28 @@ pub fn all(workspace: &Workspace) -> Vec<Skill> {
 }
 
 /// The skill that the user asks for, by its name or its folder's. It is found past the limit on their number too.
-pub fn named(root: &Path, name: &str) -> Result<Skill> {
+/// Fails for one that is there and cannot be used.
+pub fn look_up(root: &Path, name: &str) -> Result<Option<Skill>> {
     let workspace = Workspace::new(root);
-    let skills = all(&workspace);
-    if let Some(skill) = skills.iter().find(|skill| skill.name == name) {
-        return Ok(skill.clone());
+    if let Some(skill) = all(&workspace).into_iter().find(|skill| skill.name == name) {
+        return Ok(Some(skill));
     }
     for shelf in shelves(&workspace).iter().filter(|_| !name.contains('/')) {
         match shelf.read(name, &workspace) {
-            Ok(Some(skill)) => return Ok(skill),
             Ok(None) => {}
             Err(error) => misuse!("the skill {name} cannot be used: {error}"),
+            found => return found,
         }
     }
+    Ok(None)
+}
+
+/// The same, and it must exist.
+pub fn named(root: &Path, name: &str) -> Result<Skill> {
+    if let Some(skill) = look_up(root, name)? {
+        return Ok(skill);
+    }
+    let skills = all(&Workspace::new(root));
     match nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
         Some(meant) => misuse!("there is no skill {name}; did you mean {meant}?"),
         None if skills.is_empty() => {

@@ -4,7 +4,7 @@
 mod find;
 mod front_matter;
 
-pub use find::{all, named};
+pub use find::{all, look_up, named};
 
 use super::scan::{Entry, State};
 use super::{Context, Request};
@@ -23,7 +23,7 @@ const MAX_LIST_BYTES: usize = 16 << 10;
 const MAX_BODY_TOKENS: usize = 25_000;
 
 impl Context {
-    /// Adds the list to the system prompt. `entries` are the workspace's files, of which the skills' are not packed.
+    /// Adds the list to the system prompt. `entries` are the workspace's files, of which the skills' are left out.
     pub(super) fn list_skills(
         &mut self,
         workspace: &Workspace,
@@ -33,10 +33,10 @@ impl Context {
     ) {
         self.skills = all(workspace);
         for entry in entries {
-            if entry.is_candidate && find::is_skills_file(&entry.path) {
+            if entry.state == State::Listed && find::is_skills_file(&entry.path) {
                 *entry = Entry::new(
                     &entry.path,
-                    State::Listed,
+                    State::Skipped,
                     "part of a skill, sent when it is asked for",
                 );
             }
@@ -99,10 +99,14 @@ impl Context {
         let mut texts = Vec::new();
         for skill in &wanted {
             match text_of(skill, workspace, Budget::of_tokens(tokens / wanted.len())) {
+                // It is paid for once, but the model must know that it is meant for this task too.
                 Ok(text)
                     if earlier
                         .iter()
-                        .any(|message| message.content.contains(&text)) => {}
+                        .any(|message| message.content.contains(&text)) =>
+                {
+                    self.reminders += &(order_to_follow(&skill.name) + "\n")
+                }
                 Ok(text) => {
                     let mut entry =
                         Entry::new(&skill.path(), State::Packed, "a skill, sent with the task");
@@ -119,6 +123,11 @@ impl Context {
         self.skills.append(&mut wanted);
         texts
     }
+}
+
+/// For a task that is no more than a skill, or whose skill has been sent before.
+pub fn order_to_follow(name: &str) -> String {
+    prompt!("skills/follow").replace("{name}", name)
 }
 
 /// A line for each skill, and how many there was room for.
@@ -159,5 +168,8 @@ fn text_of(skill: &Skill, workspace: &Workspace, budget: Budget) -> Result<Strin
         thousands(kept.len() as u64),
         thousands(whole.len() as u64)
     ));
-    Ok(format!("{kept}\n[truncated]\n\n"))
+    Ok(format!(
+        "{kept}\n[truncated]\n[The rest is in {}.]\n\n",
+        redact::text(skill.path())
+    ))
 }

@@ -59,11 +59,17 @@ pub fn tool() -> Tool {
 }
 
 fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
+    tools.reading_skills_too(arguments.text("path"), &|tools, path| {
+        search(tools, path, arguments)
+    })
+}
+
+fn search(tools: &mut ToolContext, path: &str, arguments: &Arguments) -> Result<String> {
     let pattern = arguments.text("pattern");
     if pattern.is_empty() || pattern.contains('\n') || pattern.len() > MAX_PATTERN_BYTES {
         fail!("pattern must be some text on one line, of at most {MAX_PATTERN_BYTES} bytes");
     }
-    let start = tools.workspace.resolve(arguments.text("path"))?;
+    let start = tools.workspace.resolve(path)?;
     if !tools.workspace.is_folder(&start) {
         if start.contains('*') && !tools.workspace.is_file(&start) {
             fail!("path takes no wildcard; give {start} as glob");
