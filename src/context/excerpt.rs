@@ -216,10 +216,6 @@ impl<'a> Excerpt<'a> {
         (self.room, *budget) = (room, left);
     }
 
-    pub fn whole_text(&self) -> &'a str {
-        self.matches.blocks.text
-    }
-
     /// The chosen stretches, in the file's order.
     pub fn text(&self) -> String {
         let mut text = String::new();

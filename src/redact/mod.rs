@@ -109,9 +109,17 @@ pub fn learn_private_keys(contents: &[u8]) {
 
 /// The text with a stand-in for each secret.
 pub fn text<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
-    let text = text.into();
-    let blanked =
-        REDACTOR.with_borrow_mut(|redactor| redactor.blank(text.as_bytes(), 0..text.len()));
+    blanked(text.into(), true)
+}
+
+/// The same for a text that may never be sent, so the user is not told of its secrets.
+pub fn text_untold(text: Cow<str>) -> Cow<str> {
+    blanked(text, false)
+}
+
+fn blanked(text: Cow<str>, is_told: bool) -> Cow<str> {
+    let blanked = REDACTOR
+        .with_borrow_mut(|redactor| redactor.blank(text.as_bytes(), 0..text.len(), is_told));
     blanked.map_or(text, Cow::Owned)
 }
 
@@ -120,7 +128,7 @@ pub fn part(bytes: &[u8], range: Range<usize>) -> Cow<'_, str> {
     let from = range.start.saturating_sub(MARGIN);
     let window = &bytes[from..bytes.len().min(range.end + MARGIN)];
     let in_window = range.start - from..range.end - from;
-    match REDACTOR.with_borrow_mut(|redactor| redactor.blank(window, in_window)) {
+    match REDACTOR.with_borrow_mut(|redactor| redactor.blank(window, in_window, true)) {
         Some(blanked) => Cow::Owned(blanked),
         None => String::from_utf8_lossy(&bytes[range]),
     }
@@ -212,7 +220,7 @@ impl Redactor {
     }
 
     /// `None` if there is no secret in `range`, which is the usual case and copies nothing.
-    fn blank(&mut self, text: &[u8], range: Range<usize>) -> Option<String> {
+    fn blank(&mut self, text: &[u8], range: Range<usize>, is_told: bool) -> Option<String> {
         let mut secrets = self.find(text);
         secrets.retain(|found| found.range.start < range.end && found.range.end > range.start);
         if secrets.is_empty() {
@@ -223,7 +231,9 @@ impl Redactor {
         for found in secrets {
             blanked += &String::from_utf8_lossy(&text[done..found.range.start.max(done)]);
             done = found.range.end.min(range.end);
-            blanked += &self.stand_ins.issue(&text[found.range], Some(&found.label));
+            blanked += &self
+                .stand_ins
+                .issue(&text[found.range], is_told.then_some(&found.label));
         }
         blanked += &String::from_utf8_lossy(&text[done..range.end]);
         Some(blanked)

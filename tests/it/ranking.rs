@@ -212,6 +212,30 @@ fn a_secret_is_blanked_before_a_long_line_is_cut() {
 }
 
 #[test]
+fn only_the_secrets_of_files_that_are_sent_are_told_of() {
+    let project = large_project();
+    project.write(
+        "shop/voucher.py",
+        "def redeem_voucher(code):\n    return code\n",
+    );
+    project.write(
+        "docs/old.md",
+        "The code is at postgres://shop:Xk29fLq0Zp@db/shop\n",
+    );
+    let notices = |task| {
+        project
+            .run(&Server::script([]), &[task, "--show-context"])
+            .ok()
+            .stderr
+    };
+    assert_lacks(
+        &notices("redeem_voucher takes an empty code"),
+        &["withheld"],
+    );
+    assert_has(&notices("move off postgres"), &["withheld 1 secret"]);
+}
+
+#[test]
 fn the_listing_folds_docs_and_fixtures_before_source() {
     let project = large_project();
     for n in 0..150 {

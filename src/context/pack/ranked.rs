@@ -7,8 +7,9 @@ use crate::context::rank::{Ranked, Ranking};
 use crate::context::read::read_or_skip;
 use crate::context::scan::OVER_BUDGET;
 use crate::settings::DEFAULT_CONTEXT_BYTES;
-use crate::sort;
+use crate::text::decode;
 use crate::text::encoding::from_utf16;
+use crate::{redact, sort};
 use std::borrow::Cow;
 
 /// The least chance of being the place to change that a byte must have: about 1% for 2 KB. So a clear task
@@ -85,7 +86,10 @@ impl Packer<'_> {
     pub(super) fn pack_ranked(&mut self, shortlist: Vec<Ranked>) {
         let finalists = self.read_finalists(shortlist);
         // Secrets are blanked before any cut, which could split one and leave a half that nothing would recognise.
-        let texts: Vec<Cow<str>> = finalists.iter().map(|file| file.loaded().text()).collect();
+        let texts: Vec<Cow<str>> = finalists
+            .iter()
+            .map(|file| redact::text_untold(decode(&file.bytes)))
+            .collect();
 
         let mut judged = Vec::new();
         let mut all_odds = 0.0;
@@ -164,10 +168,12 @@ impl Packer<'_> {
     fn add_chosen(&mut self, file: Loaded, excerpt: &Excerpt, reason: &str) {
         self.add_instructions_for(file.index);
         let is_whole = excerpt.is_whole() && file.size == file.bytes.len() as u64;
+        // Blanked once more, so that the user is told of this file's secrets.
+        let whole = file.text();
         let text = if is_whole {
-            excerpt.whole_text().to_owned()
+            whole
         } else {
-            excerpt.text()
+            excerpt.text().into()
         };
         if self.budget.holds(&self.wrap(&file, &text, is_whole)) {
             self.put(&file, &text, is_whole, reason);
