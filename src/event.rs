@@ -170,6 +170,10 @@ pub enum Question<'a> {
     Command {
         command: &'a str,
     },
+    /// A tool's name and arguments. A lasting yes to it must not cover a command of the same words.
+    Call {
+        call: &'a str,
+    },
 }
 
 pub enum Answer {

@@ -89,7 +89,13 @@ impl ToolSet {
 }
 
 fn read_arguments(tool: &Tool, sent: &str) -> Result<(Arguments, Option<String>)> {
-    Arguments::read(tool, sent).map_err(|error| Error::new(Kind::BadCall, error.message))
+    Arguments::read(tool, sent).map_err(|Error { mut message, .. }| {
+        // Behind the finder, the model may have seen only the tool's name.
+        if tool.access == Access::External {
+            message += &format!(". Its arguments: {}", tool.parameters_schema());
+        }
+        Error::new(Kind::BadCall, message)
+    })
 }
 
 impl CheckedCall {
@@ -231,8 +237,8 @@ impl ToolContext {
     fn ask_and_run(&mut self, tool: &Tool, arguments: &Arguments) -> Result<String> {
         // Even a request that only reads can carry the user's code out.
         if tool.access == Access::Network {
-            let command = format!("{} {}", tool.name, arguments.subject(tool));
-            self.confirm(&Question::Command { command: &command })?;
+            let call = format!("{} {}", tool.name, arguments.subject(tool));
+            self.confirm(&Question::Call { call: &call })?;
         }
         (tool.run)(self, arguments)
     }

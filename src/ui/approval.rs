@@ -12,8 +12,8 @@ use std::collections::BTreeSet;
 /// What the user does not want to be asked about again.
 #[derive(Default)]
 pub struct Allowed {
-    /// Word for word.
-    commands: BTreeSet<String>,
+    /// Commands and calls, word for word as they were shown.
+    lines: BTreeSet<String>,
     all_edits: bool,
 }
 
@@ -26,7 +26,10 @@ impl Ui {
     pub(super) fn ask_approval(&self, question: &Question) -> Result<Answer> {
         match question {
             Question::Change { diff, .. } => self.approve_change(diff),
-            Question::Command { command } => self.approve_command(command),
+            Question::Command { command } => {
+                self.approve_line(format!("$ {command}"), "this exact command")
+            }
+            Question::Call { call } => self.approve_line(format!("> {call}"), "this exact call"),
         }
     }
 
@@ -42,16 +45,17 @@ impl Ui {
         Ok(Answer::Yes)
     }
 
-    fn approve_command(&self, command: &str) -> Result<Answer> {
-        if self.state().allowed.commands.contains(command) {
+    /// `what` says what a lasting yes covers.
+    fn approve_line(&self, line: String, what: &str) -> Result<Answer> {
+        if self.state().allowed.lines.contains(&line) {
             return Ok(Answer::Yes);
         }
         // A carriage return would otherwise vanish from a command that the user is about to trust.
-        let shown = format!("$ {}", harmless(&command.replace('\r', "␍")));
+        let shown = harmless(&line.replace('\r', "␍")).into_owned();
         self.state().screen.line(Stream::Err, Plain, &shown);
-        match self.choose("Run this?", "always", "this exact command")? {
+        match self.choose("Run this?", "always", what)? {
             Choice::Once(answer) => return Ok(answer),
-            Choice::Always => self.state().allowed.commands.insert(command.to_owned()),
+            Choice::Always => self.state().allowed.lines.insert(line),
         };
         Ok(Answer::Yes)
     }

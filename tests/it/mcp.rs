@@ -390,3 +390,20 @@ fn a_small_model_has_the_servers_tools_beside_plain_code() {
         .says(&["MCP servers are not used"]);
     assert!(tool_names(&server.last_chat()).is_empty() && wiki.starts() == 1);
 }
+
+#[test]
+fn always_for_a_call_does_not_cover_a_command_of_the_same_words() {
+    let project = Project::new(&[]);
+    let wiki = Fixture::wiki(&project, json!(["look"]), &[]);
+    let arguments = json!({"for": "$(touch made)"});
+    let look = call("wiki__look", arguments.clone());
+    let server = Server::script([
+        look.clone(),
+        command(&format!("wiki__look {arguments}")),
+        look,
+        say("Done."),
+    ]);
+    chat(&project, &server, &["--ask"], "look it up\na\nn\n").ok();
+    assert_has(server.last_chat().results()[1], &["declined"]);
+    assert!(!project.has("made") && wiki.received("tools/call").len() == 2);
+}

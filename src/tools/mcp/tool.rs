@@ -104,8 +104,8 @@ impl RemoteTool {
                     self.server
                 );
             }
-            let command = format!("{} {arguments}", self.name);
-            context.confirm(&Question::Command { command: &command })?;
+            let call = format!("{} {arguments}", self.name);
+            context.confirm(&Question::Call { call: &call })?;
         }
         let result =
             context.capturing(|| self.client.borrow_mut().call(&self.own_name, &arguments))?;

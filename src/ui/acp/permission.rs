@@ -28,7 +28,8 @@ impl Panel {
                 }
                 is_allowed
             }
-            Question::Command { command } => self.allows_command(command)?,
+            Question::Command { command } => self.allows_command("command", command)?,
+            Question::Call { call } => self.allows_command("call", call)?,
         };
         Ok(if is_allowed {
             Answer::Yes
@@ -46,9 +47,11 @@ impl Panel {
         Ok(choice != NO)
     }
 
-    fn allows_command(&self, command: &str) -> Result<bool> {
+    /// `kind` is "command" or "call".
+    fn allows_command(&self, kind: &str, command: &str) -> Result<bool> {
+        let key = format!("{kind} {command}");
         let is_own_call = self.ensure_call(command, "execute");
-        if self.state().allowed_commands.contains(command) {
+        if self.state().allowed_commands.contains(&key) {
             return Ok(true);
         }
         // Some editors show only the title, so it has all of the command. A carriage return must not vanish from it.
@@ -56,9 +59,9 @@ impl Panel {
         if let Some(call) = &mut self.state().call {
             call.title = shown.replace('\n', " ⏎ ");
         }
-        let choice = self.choose("Always allow this exact command", &shown)?;
+        let choice = self.choose(&format!("Always allow this exact {kind}"), &shown)?;
         if choice == ALWAYS {
-            self.state().allowed_commands.insert(command.to_owned());
+            self.state().allowed_commands.insert(key);
         }
         if choice == NO && is_own_call {
             self.end_call(false, "");
