@@ -63,12 +63,14 @@ impl Client {
         self.connection = None;
     }
 
-    pub fn needs_list(&self) -> bool {
-        !self.has_listed
-            || self
-                .connection
-                .as_ref()
-                .is_some_and(|open| open.have_tools_changed)
+    pub fn needs_list(&mut self) -> bool {
+        match &mut self.connection {
+            Some(connection) if self.has_listed => {
+                connection.catch_up();
+                connection.have_tools_changed
+            }
+            _ => !self.has_listed,
+        }
     }
 
     pub fn list_tools(&mut self) -> Result<Vec<Value>> {

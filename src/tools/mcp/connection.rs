@@ -97,33 +97,50 @@ impl Connection {
         outcome
     }
 
+    /// Reads what has come since the last answer, which may be that the tools have changed.
+    pub fn catch_up(&mut self) {
+        let mut wait = Wait::lasting(SECONDS_FOR_FAREWELL);
+        while wait.check().is_ok()
+            && let Some(line) = self.transport.receive_now()
+        {
+            // No request is open, so nothing can fail by it.
+            let _ = self.take_in(&line, &mut wait);
+        }
+    }
+
+    /// Gives the result, if `line` is the answer to the last request.
+    fn take_in(&mut self, line: &[u8], wait: &mut Wait) -> Outcome<Option<Value>> {
+        match read(line)? {
+            // An error has no id if the server could not read the request.
+            Some(Message::Response { id, outcome })
+                if id == self.last_id || (id.is_null() && outcome.is_err()) =>
+            {
+                return outcome.map(Some).map_err(Fault::Refused);
+            }
+            // The late answer to a request that was given up.
+            Some(Message::Response { .. }) => {}
+            Some(Message::Request { id, method, .. }) => {
+                let unknown = Failure::new(jsonrpc::METHOD_NOT_FOUND, "kodr does not offer that");
+                let answer = match method.as_str() {
+                    "ping" => jsonrpc::success(&id, "{}"),
+                    _ => jsonrpc::failure(&id, &unknown),
+                };
+                self.transport.send(&answer, false, wait)?;
+            }
+            Some(Message::Notification { method, .. }) => {
+                self.have_tools_changed |= method == "notifications/tools/list_changed";
+            }
+            None => self.transport.note(line),
+        }
+        Ok(None)
+    }
+
     fn await_answer(&mut self, wait: &mut Wait) -> Outcome<Value> {
         for _ in 0..MAX_MESSAGES {
             wait.check()?;
             let line = self.transport.receive(wait)?;
-            match read(&line)? {
-                // An error has no id if the server could not read the request.
-                Some(Message::Response { id, outcome })
-                    if id == self.last_id || (id.is_null() && outcome.is_err()) =>
-                {
-                    return outcome.map_err(Fault::Refused);
-                }
-                // The late answer to a request that was given up.
-                Some(Message::Response { .. }) => {}
-                Some(Message::Request { id, method, .. }) => {
-                    let answer = match method.as_str() {
-                        "ping" => jsonrpc::success(&id, "{}"),
-                        _ => jsonrpc::failure(
-                            &id,
-                            &Failure::new(jsonrpc::METHOD_NOT_FOUND, "kodr does not offer that"),
-                        ),
-                    };
-                    self.transport.send(&answer, false, wait)?;
-                }
-                Some(Message::Notification { method, .. }) => {
-                    self.have_tools_changed |= method == "notifications/tools/list_changed";
-                }
-                None => self.transport.note(&line),
+            if let Some(result) = self.take_in(&line, wait)? {
+                return Ok(result);
             }
         }
         Err(Fault::Broken(format!(

@@ -26,8 +26,8 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-/// The schemas may take a twentieth of the window.
-const PARTS_OF_WINDOW: usize = 20;
+/// The schemas may take about 5% of the window. That is a sixteenth by kodr's estimate, which runs high on JSON.
+const PARTS_OF_WINDOW: usize = 16;
 /// OpenAI refuses a request with more than 128 tools, whatever the window.
 const MAX_LISTED_TOOLS: usize = 100;
 /// Where other agents look for a project's servers.
@@ -135,7 +135,7 @@ impl Servers {
     /// Only Ctrl-C is an error: the run goes on without a server.
     pub fn start(&mut self) -> Result<()> {
         let needs_list =
-            |server: &Server| server.failure.is_none() && server.client.borrow().needs_list();
+            |server: &Server| server.failure.is_none() && server.client.borrow_mut().needs_list();
         // They all start up while the first is waited for. One that cannot is tried again below, for its error.
         for server in self.servers.iter().filter(|server| needs_list(server)) {
             let _ = server.client.borrow_mut().launch();

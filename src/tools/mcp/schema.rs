@@ -2,6 +2,7 @@
 //! schemas into one grammar, and refuses every request if a single `pattern` or `$ref` is beyond it. Ollama drops
 //! `$ref` and `oneOf`. What is left out here, the MCP server still checks.
 
+use crate::text::brief;
 use crate::tools::arguments::{Kind, Parameter};
 use crate::tools::json::Json;
 use crate::{redact, sort};
@@ -156,6 +157,12 @@ impl<'a> Cleaner<'a> {
                 entries.retain(|(key, _)| key != keyword);
                 entries.extend(self.copy(value).map(|value| (keyword.to_owned(), value)));
             }
+        }
+        // The format may be all that says how to write a date.
+        if let (None, Some(Value::String(format))) = (parts.get("description"), parts.get("format"))
+        {
+            entries.retain(|(key, _)| key != "description");
+            entries.push(("description".to_owned(), Json::Text(brief(format, 40))));
         }
         Json::Map(entries)
     }

@@ -212,6 +212,14 @@ impl Transport for Stdio {
         self.hung_up_at.get_or_insert_with(Instant::now);
     }
 
+    fn receive_now(&mut self) -> Option<Vec<u8>> {
+        // An overlong line is dropped, since it answers no request.
+        self.lines.next_line().ok()?.or_else(|| {
+            self.exchange(Duration::ZERO);
+            self.lines.next_line().ok()?
+        })
+    }
+
     fn has_ended(&mut self) -> bool {
         !matches!(self.child.status(), Ok(None))
     }

@@ -27,6 +27,11 @@ pub trait Transport {
         String::new()
     }
 
+    /// Like `receive`, but only what has come already.
+    fn receive_now(&mut self) -> Option<Vec<u8>> {
+        None
+    }
+
     fn has_ended(&mut self) -> bool {
         false
     }

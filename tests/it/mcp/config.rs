@@ -34,10 +34,13 @@ fn a_workspaces_file_starts_nothing_unless_it_is_named() {
 fn layers_add_up_and_the_stronger_one_wins_a_name() {
     let project = Project::new(&[]);
     let entry = |name: &str| Fixture::new(&project, name, json!([name])).entry;
+    let own = json!({"mcpServers": {"b": entry("of_project")}});
+    let other = json!({"mcpServers": {"e": entry("elsewhere")}});
     configure(
         &project,
         json!({
             "mcpServers": {"a": entry("global"), "b": entry("outranked"), "c": entry("switched_off")},
+            "projects": {project.root.to_str().unwrap(): own, project.home.to_str().unwrap(): other},
         }),
     );
     let mut named = entry("named");
@@ -57,7 +60,7 @@ fn layers_add_up_and_the_stronger_one_wins_a_name() {
         .into_iter()
         .filter(|name| name.contains("__"))
         .collect();
-    assert_eq!(external, ["a__global", "b__outranked", "d__named"]);
+    assert_eq!(external, ["a__global", "b__of_project", "d__named"]);
 }
 
 #[test]

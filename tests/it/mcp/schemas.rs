@@ -40,11 +40,14 @@ fn schemas_keep_only_what_every_model_server_understands() {
     };
     let of = |kind: &str| json!({"type": kind});
     let expected = json!({"type": "object", "required": ["to", "body"], "properties": {
-        "to": of("string"), "body": {"type": "string", "description": "The text."},
+        "to": {"type": "string", "description": "email"}, "body": {"type": "string", "description": "The text."},
         "pattern": {"type": "integer", "default": 3},
     }});
     assert_eq!(schema("formats"), &expected);
-    assert_has(&request.raw, &[r#"{"to":{"type":"string"},"body":"#]);
+    assert_has(
+        &request.raw,
+        &[r#"{"to":{"type":"string","description":"email"},"body":"#],
+    );
     let fields = &schema("references")["properties"];
     assert_eq!(
         fields["tree"]["properties"]["children"],
@@ -211,4 +214,24 @@ fn the_finder_describes_and_calls_but_gets_round_no_rule() {
         .ok()
         .says(&["wiki__get_item_1 {\"city\":\"Oslo\"}"]);
     assert_eq!(wiki.received("tools/call").len(), 2);
+}
+
+#[test]
+fn a_hook_sees_the_real_tool_behind_the_finder() {
+    let project = Project::new(&[]);
+    let wiki = Fixture::wiki(&project, many_tools(), &[]);
+    let through = json!({"tool": "get_item_5", "arguments": {"city": "Oslo"}});
+    let server = Server::script([call("find_tool", through), say("No.")]);
+    project
+        .run(
+            &server,
+            &["the ledger", "--yes", "--before-tool", "cat; false"],
+        )
+        .ok();
+    assert_has(
+        server.last_chat().last(),
+        &["\"wiki__get_item_5\"", "{\"city\":\"Oslo\"}"],
+    );
+    assert_lacks(server.last_chat().last(), &["find_tool"]);
+    assert!(wiki.received("tools/call").is_empty());
 }

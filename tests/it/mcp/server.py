@@ -47,7 +47,9 @@ def call(id, name, arguments):
         return text(json.dumps([receive(), receive()]))
     if name == "grow":
         tools.append({"name": "grown"})
-        send(method="notifications/tools/list_changed")
+        # One write, so that the news is there before the next turn.
+        news = {"method": "notifications/tools/list_changed"}
+        return print(json.dumps({"id": id, "result": text("done")}) + "\n" + json.dumps(news), flush=True)
     if name == "die":
         sys.exit("a long log\n" * 5000 + "out of memory " + os.environ.get("WIKI_PASS", ""))
     if name == "ignore":
