@@ -4,6 +4,7 @@
 mod acp;
 mod arm;
 mod cache;
+mod mcp;
 mod packaging;
 mod servers;
 #[allow(dead_code, unused_imports)] // Shared with the other tests, which use the rest.

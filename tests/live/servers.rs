@@ -3,6 +3,15 @@
 use crate::support::*;
 use std::process::{Child, Command, Stdio};
 
+pub fn free_port() -> String {
+    std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
+        .to_string()
+}
+
 pub struct Live {
     child: Child,
     pub root: String,
@@ -10,12 +19,7 @@ pub struct Live {
 
 impl Live {
     pub fn start(kind: &str, window: &str) -> Live {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port()
-            .to_string();
+        let port = free_port();
         let mut serve = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/live/serve"));
         let child = serve
             .args([kind, &port])
@@ -41,7 +45,7 @@ impl Live {
         live
     }
 
-    fn kodr(&self, project: &Project, provider: &str, arguments: &[&str]) -> Output {
+    pub fn kodr(&self, project: &Project, provider: &str, arguments: &[&str]) -> Output {
         let url = format!("{}/v1", self.root);
         let common = [
             "--provider",
