@@ -108,7 +108,7 @@ impl Server {
             Err(failure) => return connection::respond(request, Err(failure)),
         };
         connection::begin_work(session.id(), meanwhile);
-        unsaved::connect(self.buffers.for_turn());
+        unsaved::connect(self.buffers.for_turn(session.panel));
         let answer = match request.method.as_str() {
             "session/prompt" => session.prompt(&request.params["prompt"]),
             _ => session.set_model(&request.params),
@@ -201,7 +201,12 @@ impl Server {
     }
 
     fn new_session(&self, params: &Value) -> Result<Object> {
-        let session = EditorSession::open(clock::stamp(), self.settings_for(params)?, self.log)?;
+        let session = EditorSession::open(
+            clock::stamp(),
+            field(params, "cwd")?,
+            self.settings_for(params)?,
+            self.log,
+        )?;
         let answer = object().text("sessionId", session.id());
         Ok(answer.and(&self.keep(session)))
     }

@@ -85,7 +85,8 @@ impl Server {
             );
             return Err(Failure::new(NOT_FOUND, message));
         }
-        let session = EditorSession::open(id.to_owned(), settings, self.log)?;
+        let session =
+            EditorSession::open(id.to_owned(), field(params, "cwd")?, settings, self.log)?;
         if replays {
             session.replay()?;
         }

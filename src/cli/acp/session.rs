@@ -45,8 +45,9 @@ pub struct EditorSession {
 }
 
 impl EditorSession {
-    pub fn open(id: String, settings: Settings, log: Front) -> Result<EditorSession> {
-        let panel = Panel::new(id, settings.cwd.clone());
+    /// `folder` is the workspace as the editor names it.
+    pub fn open(id: String, folder: &str, settings: Settings, log: Front) -> Result<EditorSession> {
+        let panel = Panel::new(id, settings.cwd.clone(), folder.into());
         let models = list_models(&settings.model, log);
         let mut secrets = Secrets::of(&settings.cwd, &settings.commands.env);
         secrets.swap();

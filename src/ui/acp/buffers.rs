@@ -2,6 +2,7 @@
 
 use super::connection;
 use super::object::{Object, object};
+use super::panel::Panel;
 use crate::error::Result;
 use crate::fail;
 use crate::text::brief;
@@ -26,6 +27,8 @@ pub struct Buffers {
     hides_unsaved_text: Cell<bool>,
     /// A read has gone unanswered in this turn, and each further one would cost the same wait.
     is_silent: Cell<bool>,
+    /// Whose turn it is.
+    panel: Cell<Option<&'static Panel>>,
 }
 
 impl Buffers {
@@ -39,14 +42,16 @@ impl Buffers {
     }
 
     /// An editor that only writes is of no use: kodr would replace text that it has never seen.
-    pub fn for_turn(&'static self) -> Option<&'static dyn Editor> {
+    pub fn for_turn(&'static self, panel: &'static Panel) -> Option<&'static dyn Editor> {
         self.is_silent.set(false);
+        self.panel.set(Some(panel));
         self.can_read.get().then_some(self)
     }
-}
 
-fn about(path: &Path) -> Object {
-    object().text("path", &path.to_string_lossy())
+    fn about(&self, path: &Path) -> Object {
+        let panel = self.panel.get().expect("the buffers are lent for a turn");
+        object().text("path", &panel.in_editor(path).to_string_lossy())
+    }
 }
 
 impl Editor for Buffers {
@@ -54,7 +59,7 @@ impl Editor for Buffers {
         if self.is_silent.get() {
             fail!("the editor does not answer");
         }
-        let answer = connection::ask("fs/read_text_file", &about(path), PATIENCE_FOR_READING);
+        let answer = connection::ask("fs/read_text_file", &self.about(path), PATIENCE_FOR_READING);
         self.is_silent
             .set(answer.is_err() && !crate::os::interrupted());
         match answer? {
@@ -74,7 +79,7 @@ impl Editor for Buffers {
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<bool> {
-        let fields = about(path).text("content", text);
+        let fields = self.about(path).text("content", text);
         match connection::ask("fs/write_text_file", &fields, PATIENCE_FOR_WRITING) {
             Ok(Err(failure)) => fail!("the editor says: {}", brief(&failure.message, 200)),
             answer => Ok(answer.is_ok()),

@@ -68,9 +68,11 @@ impl Call {
     }
 
     /// `path` is the model's, and an editor that follows the agent would open whatever it names.
-    pub fn locate(&mut self, root: &Path, path: &str) {
-        let path = root.join(path);
-        if path.starts_with(root) && !path.components().any(|part| part == Component::ParentDir) {
+    pub fn locate(&mut self, root: &Path, path: &Path) {
+        if path
+            .strip_prefix(root)
+            .is_ok_and(|inside| inside.components().all(|part| part != Component::ParentDir))
+        {
             let path: std::path::PathBuf = path.components().collect();
             self.locations = vec![object().text("path", &path.to_string_lossy())];
         }

@@ -10,13 +10,15 @@ use crate::message::Usage;
 use crate::record::sessions;
 use crate::text::thousands;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub struct Panel {
     pub session: String,
     pub root: PathBuf,
+    /// The editor's name for the root, which may be a link. It finds its buffers only under that name.
+    pub known_as: PathBuf,
     /// There is one thread. The mutex is only for the `Sync` that a front end must have.
     state: Mutex<State>,
 }
@@ -37,10 +39,11 @@ pub(super) struct State {
 }
 
 impl Panel {
-    pub fn new(session: String, root: PathBuf) -> &'static Panel {
+    pub fn new(session: String, root: PathBuf, known_as: PathBuf) -> &'static Panel {
         Box::leak(Box::new(Panel {
             session,
             root,
+            known_as,
             state: Mutex::default(),
         }))
     }
@@ -48,6 +51,12 @@ impl Panel {
     /// It must not be held while kodr serves other requests, which may show something here.
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `path` is from the root, or absolute.
+    pub(super) fn in_editor(&self, path: &Path) -> PathBuf {
+        self.known_as
+            .join(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     pub fn update(&self, kind: &str, fields: &Object) {
@@ -132,7 +141,7 @@ impl Panel {
             Live::Change(change) => {
                 let is_own_call = self.ensure_call(&format!("Write {}", change.path), "edit");
                 if let Some(call) = &mut self.state().call {
-                    call.add_change(&self.root, change);
+                    call.add_change(&self.known_as, change);
                 }
                 if is_own_call {
                     self.end_call(true, "");
@@ -187,7 +196,7 @@ impl Frontend for Panel {
             } => {
                 let mut call = Call::to_tool(name, subject, *access);
                 if let Some(path) = path {
-                    call.locate(&self.root, path);
+                    call.locate(&self.known_as, &self.in_editor(Path::new(path)));
                 }
                 self.begin_call(call);
             }

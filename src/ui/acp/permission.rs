@@ -20,7 +20,7 @@ impl Panel {
             Question::Change { files, .. } => {
                 let is_own_call = self.ensure_call("Write these changes", "edit");
                 if let Some(call) = &mut self.state().call {
-                    call.propose(&self.root, files);
+                    call.propose(&self.known_as, files);
                 }
                 let is_allowed = self.allows_change()?;
                 if is_own_call {

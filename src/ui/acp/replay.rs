@@ -60,7 +60,7 @@ impl Panel {
             "tool_call" => {
                 let mut call = Call::to_tool(text(&line["name"]), text(&line["subject"]), None);
                 if let Some(path) = line["path"].as_str() {
-                    call.locate(&self.root, path);
+                    call.locate(&self.known_as, &self.in_editor(path.as_ref()));
                 }
                 self.begin_call(call);
             }
@@ -92,7 +92,7 @@ impl Panel {
         let mut call = Call::new(title, "edit");
         for (path, change) in draft.effective() {
             call.add_change(
-                &self.root,
+                &self.known_as,
                 &file_change(path, &change.before, &change.after),
             );
         }

@@ -57,6 +57,29 @@ fn an_edit_starts_from_unsaved_text_and_undo_keeps_that_text() {
 }
 
 #[test]
+fn a_folder_that_is_opened_through_a_link_keeps_that_name() {
+    let project = Project::new(&[("a.txt", SAVED)]);
+    let alias = project.outside.join("alias");
+    std::os::unix::fs::symlink(&project.root, &alias).unwrap();
+    let server = Server::script([shout(), say("Done.")]);
+    let mut editor = Editor::with_buffers(&project, &server, &["--yes"]);
+    editor.buffers.insert(alias.join("a.txt"), TYPED.into());
+    let session = editor.session_in(&alias);
+    editor.prompt(&session, "shout");
+    assert_eq!(
+        [
+            &editor.buffers[&alias.join("a.txt")],
+            &project.read("a.txt")
+        ],
+        [BOTH; 2]
+    );
+    assert_eq!(
+        editor.calls()[0]["content"][0]["path"],
+        json!(alias.join("a.txt"))
+    );
+}
+
+#[test]
 fn what_is_typed_while_a_question_waits_is_not_overwritten() {
     let project = Project::new(&[("a.txt", SAVED)]);
     let server = Server::script([shout(), shout(), say("Done.")]);
