@@ -9,7 +9,7 @@ impl Agent<'_> {
     pub(super) fn message_for(&mut self, id: &str, result: ToolResult) -> Message {
         let mut message = Message::result(id, result.text);
         message.images = std::mem::take(&mut self.env.context.images);
-        if std::mem::take(&mut self.env.context.keeps_result) {
+        if std::mem::take(&mut self.env.context.keeps_result) && result.error.is_none() {
             message.attachments.push(message.content.clone());
         }
         if result.error.is_some() {

@@ -64,8 +64,11 @@ fn read(tools: &mut ToolContext, path: &str, arguments: &Arguments) -> Result<St
     let first = arguments.number("offset").unwrap_or(1).max(1);
     let limit = arguments.number("limit").filter(|limit| *limit > 0);
 
-    // To know later that the file has not changed since, all of it is needed. A larger one is only streamed.
     let size = tools.workspace.open(&path)?.1;
+    // Of a skill that is too long to keep whole, the later pages must not push out the first, which matters most.
+    tools.keeps_result &= first == 1 || size <= 4 * tools.budget.tokens as u64;
+
+    // To know later that the file has not changed since, all of it is needed. A larger one is only streamed.
     let is_tracked = size <= MAX_TRACKED_BYTES as u64;
     let wanted = if is_tracked {
         MAX_TRACKED_BYTES

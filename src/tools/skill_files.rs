@@ -65,6 +65,7 @@ impl ToolContext {
         let Some((skill, file)) = self.skill_with(path) else {
             return read(self, path);
         };
+        self.keeps_result = file == SKILL_FILE;
         let is_inside = Path::new(&skill.folder).is_relative();
         let text = if is_inside {
             read(self, path)?
@@ -78,8 +79,7 @@ impl ToolContext {
                 error
             })?
         };
-        self.keeps_result = file == SKILL_FILE;
-        if is_inside && !self.keeps_result {
+        if is_inside && file != SKILL_FILE {
             return Ok(text);
         }
         // It says where the paths in the text start from.

@@ -410,3 +410,33 @@ fn a_skills_files_take_no_room_in_the_first_request_unless_they_are_named() {
         .ok();
     assert_has(server.last_chat().last(), &["Then push."]);
 }
+
+#[test]
+fn the_later_pages_of_a_long_skill_do_not_push_out_its_first() {
+    let path = ".agents/skills/long/SKILL.md";
+    let steps: String = (0..900)
+        .map(|step| format!("Then do step {step} with care.\n"))
+        .collect();
+    let project = Project::new(&[(
+        path,
+        &skill("Long", &format!("Above all, be brief.\n{steps}")),
+    )]);
+    let mut offsets = [1, 200, 400, 600].into_iter();
+    let server = Server::new(move |request| {
+        if !request.body["tools"].is_array() {
+            return say("A summary.");
+        }
+        match offsets.next() {
+            Some(offset) => call("read_file", json!({"path": path, "offset": offset})),
+            None => say("Done."),
+        }
+    });
+    project
+        .run(&server, &["--tools", "--context-window", "8192", "do it"])
+        .ok()
+        .says(&["compacted"]);
+    assert_has(
+        &server.last_chat().raw,
+        &["Above all, be brief.", "step 600 "],
+    );
+}

@@ -79,6 +79,8 @@ pub fn all(workspace: &Workspace) -> Vec<Skill> {
         }
     }
     if !left_out.is_empty() {
+        sort::ascending(&mut left_out);
+        left_out.dedup();
         workspace.notify(format!("these skills are left out: {}", some_of(&left_out)));
     }
     skills
