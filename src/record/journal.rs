@@ -18,7 +18,7 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// A line of the journal. It borrows when it is written, since a message may hold a whole file.
 #[derive(Deserialize, Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[serde(tag = "type", rename_all = "snake_case", try_from = "Line")]
 pub enum Entry<'a> {
     /// The summary as it stood at the start, from which that of a crashed run is rebuilt.
     Run {
@@ -27,7 +27,6 @@ pub enum Entry<'a> {
     /// What the user has asked for, oldest first, and whether the model has tools.
     /// The first `earlier` tasks of the shared log come before those that are here.
     Setup {
-        #[serde(default)]
         earlier: usize,
         tasks: Cow<'a, [String]>,
         tools: bool,
@@ -43,7 +42,6 @@ pub enum Entry<'a> {
     /// The whole conversation, in the place of all before it.
     /// The first `earlier` messages of the shared log come before those that are here.
     History {
-        #[serde(default)]
         earlier: usize,
         messages: Cow<'a, [Message]>,
     },
@@ -67,8 +65,73 @@ pub enum Entry<'a> {
     Notice {
         text: String,
     },
-    #[serde(other)]
     OtherEvent,
+}
+
+/// Every field that an entry can have. To read a tagged enum itself, serde would copy each line first, and the binary
+/// would hold a second reader for messages and summaries.
+#[derive(Deserialize)]
+struct Line {
+    r#type: String,
+    summary: Option<Box<Summary>>,
+    #[serde(default)]
+    earlier: usize,
+    tasks: Option<Vec<String>>,
+    tools: Option<bool>,
+    message: Option<Message>,
+    messages: Option<Vec<Message>>,
+    seen: Option<(String, SeenFile)>,
+    model: Option<String>,
+    phase: Option<Phase>,
+    usage: Option<Usage>,
+    text: Option<String>,
+}
+
+impl TryFrom<Line> for Entry<'_> {
+    type Error = &'static str;
+
+    fn try_from(line: Line) -> std::result::Result<Self, &'static str> {
+        const LACKING: &str = "it lacks a field that its type needs";
+        let earlier = line.earlier;
+        Ok(match line.r#type.as_str() {
+            "run" => Entry::Run {
+                summary: line.summary.ok_or(LACKING)?,
+            },
+            "setup" => Entry::Setup {
+                earlier,
+                tasks: line.tasks.ok_or(LACKING)?.into(),
+                tools: line.tools.ok_or(LACKING)?,
+            },
+            "message" => Entry::Message {
+                message: Cow::Owned(line.message.ok_or(LACKING)?),
+            },
+            "aside" => Entry::Aside {
+                message: Cow::Owned(line.message.ok_or(LACKING)?),
+            },
+            "history" => Entry::History {
+                earlier,
+                messages: line.messages.ok_or(LACKING)?.into(),
+            },
+            "seen" => Entry::Seen {
+                seen: line.seen.map(|(path, seen)| (path.into(), seen)),
+            },
+            "start" => Entry::Start {
+                model: line.model.ok_or(LACKING)?,
+            },
+            "phase" => Entry::Phase {
+                phase: line.phase.ok_or(LACKING)?,
+            },
+            "usage" => Entry::Usage {
+                phase: line.phase.ok_or(LACKING)?,
+                model: line.model.ok_or(LACKING)?,
+                usage: line.usage,
+            },
+            "notice" => Entry::Notice {
+                text: line.text.ok_or(LACKING)?,
+            },
+            _ => Entry::OtherEvent,
+        })
+    }
 }
 
 /// Hands over each entry of the run in `folder`.
