@@ -43,7 +43,9 @@ pub fn resolve(server: &McpServer, folder: &Path) -> Result<McpTransport> {
         }
     };
     for (name, value) in named_values {
-        resolver.expand(name, value);
+        // Whatever a header is called, a variable in it is there to keep a credential out of the file.
+        let is_header = matches!(server.transport, McpTransport::Http { .. });
+        resolver.expand(if is_header { "secret" } else { name }, value);
         // In "Basic VALUE" and the like, the last word is the secret.
         for part in [value.as_str(), value.rsplit(' ').next().unwrap_or(value)] {
             resolver.learn(name, part, Scope::AllValues);

@@ -30,7 +30,8 @@ fn wiki(project: &Project, mut other: impl FnMut(&Request) -> Reply + Send + 'st
         _ if request.headers.starts_with("get ") => other(request),
         _ => http(202, ""),
     });
-    let entry = json!({"type": "http", "url": server.url, "headers": {"Authorization": "Token ${WIKI:-none}"}});
+    let entry =
+        json!({"type": "http", "url": server.url, "headers": {"X-Wiki": "Token ${WIKI:-none}"}});
     configure(project, json!({"mcpServers": {"wiki": entry}}));
     server
 }
