@@ -44,6 +44,8 @@ fn text_comes_before_alternatives_and_regular_expressions() {
             ("close(|rows.0|x = [0-9]", &[5, 4, 9]),
             ("yes|no", &[8, 6, 7]),
             (r"age\|close", &[1, 5]),
+            (r"^\(age\|name\): str", &[1, 2]),
+            (r"open\(\|close\(", &[4, 5]),
             (r"\d+", &[10, 3, 4, 9]),
             ("(open|close)\\(", &[4, 5]),
             ("||", &[11]),
@@ -388,5 +390,19 @@ fn the_vector_loops_agree_with_plain_ones() {
         };
         let first = (0..length).find(|at| probes.iter().all(|probe| holds(*at, probe)));
         assert_eq!(find_pair(&bytes, &probes), first);
+    }
+}
+
+#[test]
+fn a_failure_does_not_tell_what_a_secret_holds() {
+    let project = Project::new(&[(".env", "API_TOKEN=Zq7xLm29vRt5Wk8p\n")]);
+    project.write("a", format!("Zq7xLm29vRt5Wk8p {}", coin_tosses(1, 400_000)));
+    let too_varied: String = ('一'..)
+        .take(200)
+        .map(|letter| format!("{letter}?"))
+        .collect();
+    for rest in [too_varied.as_str(), "[ab]*a[ab]{40}[^ab]"] {
+        let results = search(&project, &[&format!("{rest}Zq7"), &format!("{rest}Zq8")]);
+        assert_eq!(results[0], results[1]);
     }
 }

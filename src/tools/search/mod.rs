@@ -168,7 +168,9 @@ impl Search<'_> {
             let mut is_worth_it = false;
             search.has_found_a_file = true;
             let skipped = search.in_file(path, BLOCK_BYTES, &mut |block| {
+                // The note about a line that is too long must not tell whether a secret holds the text.
                 is_worth_it = is_worth_it
+                    || block.is_cut()
                     || prefilter
                         .iter()
                         .any(|other| other.find(block.bytes, 0).is_some());
@@ -243,7 +245,8 @@ impl Search<'_> {
                 _ => {}
             }
         }
-        if chosen.is_empty() || files.is_empty() {
+        // With no file it is still compiled, or its failure would tell that a secret has passed the prefilter.
+        if chosen.is_empty() {
             return Ok(());
         }
         let (pattern, was_empty) = (chosen.join("|"), self.report.is_empty());

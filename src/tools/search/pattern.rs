@@ -111,9 +111,15 @@ pub fn has_only_operators(pattern: &str) -> bool {
     pattern.contains('|') && (is_closure || !without_operators.contains('|'))
 }
 
-/// grep spells "or" as `\|`. This is the pattern as it would then be meant.
+/// grep spells "or" as `\|`, and a group around it as `\( \)`. This is the pattern as it would then be meant.
 pub fn as_grep_means_it(pattern: &str) -> Option<String> {
-    let plain = pattern.replace("\\|", "|");
+    let mut plain = pattern.replace("\\|", "|");
+    let (first, _) = plain.split_once('|')?;
+    let open_groups =
+        |text: &str| text.matches("\\(").count() as isize - text.matches("\\)").count() as isize;
+    if open_groups(first) > 0 && open_groups(&plain) == 0 {
+        plain = plain.replace("\\(", "(").replace("\\)", ")");
+    }
     let has_no_other_bar = pattern.matches("\\|").count() == pattern.matches('|').count();
     (plain != pattern && has_no_other_bar && !has_only_operators(&plain)).then_some(plain)
 }

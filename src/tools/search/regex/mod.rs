@@ -85,11 +85,8 @@ impl Regex {
         let bytes = block.bytes;
         let mut starts = Vec::new();
         for needle in &self.needles {
-            let mut from = 0;
-            while let Some(at) = needle.find(bytes, from) {
-                starts.push(line_start(bytes, at));
-                from = line_end(bytes, at);
-            }
+            let found = block.find_text(needle);
+            starts.extend(found.into_iter().map(|at| line_start(bytes, at)));
         }
         sort::ascending(&mut starts);
         starts.dedup();
