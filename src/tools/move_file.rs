@@ -10,6 +10,7 @@ use crate::text::encoding::from_utf16;
 use crate::text::{counted, folders_above, some_of, thousands};
 use crate::workspace::Workspace;
 use crate::workspace::disk::MAX_FILE_BYTES;
+use crate::workspace::draft::diff_of;
 use crate::workspace::names::file_name;
 use crate::workspace::renames::{Relocation, Rename};
 use crate::workspace::secret_files::refuse_private_key;
@@ -198,21 +199,28 @@ impl ToolContext {
         let mut diff = Diff::default();
         let mut changes = Vec::new();
         for (from, to, file) in &relocation.files {
-            diff.append(
-                Rename {
-                    from,
-                    to,
-                    before: file,
-                    after: file,
-                }
-                .diff(),
-            );
             let bytes = Some(&file.bytes[..]);
-            changes.push(FileChange {
-                path: from,
-                before: bytes,
-                after: None,
-            });
+            if relocation.keeps(from) {
+                diff.append(diff_of(
+                    [(to.as_str(), &None, &Some(file.clone()))].into_iter(),
+                ));
+            } else {
+                let (before, after) = (file, file);
+                diff.append(
+                    Rename {
+                        from,
+                        to,
+                        before,
+                        after,
+                    }
+                    .diff(),
+                );
+                changes.push(FileChange {
+                    path: from,
+                    before: bytes,
+                    after: None,
+                });
+            }
             changes.push(FileChange {
                 path: to,
                 before: None,

@@ -6,6 +6,7 @@ use super::disk::{self, File, same_contents};
 use super::draft::{Change, Draft, State};
 use super::draft_log::Entry;
 use super::merge::merge_change;
+use super::renames::Rename;
 use super::{MEMORY_PATH, Workspace, folders};
 use crate::error::{Cannot, Error, Kind, Result};
 use crate::fail;
@@ -180,6 +181,16 @@ fn plan(
     paths: &BTreeSet<String>,
 ) -> Result<Vec<Move>> {
     let (mut moves, mut conflicts) = (Vec::new(), Vec::new());
+    for Rename { from, to, .. } in workspace.draft.renames() {
+        // Taken singly, the two halves would bring back a file that the user has deleted.
+        if direction == Direction::Apply
+            && paths.contains(from)
+            && workspace.users_file(from)?.is_none()
+            && workspace.users_file(to)?.is_none()
+        {
+            conflicts.push(format!("{from} (it is gone)"));
+        }
+    }
     for path in paths {
         let change = &workspace.draft.changes[path];
         let (mut from, to) = sides(change, direction);

@@ -42,6 +42,8 @@ struct Step<'a> {
     irreplaceable: Option<Metadata>,
     /// The new file has the owner, group and attributes that it should.
     has_identity: bool,
+    /// It is a copy of a moved file, whose other hard links stay with the old one.
+    has_lost_links: bool,
 }
 
 /// What the user must be told is added to `notices`.
@@ -64,6 +66,12 @@ pub fn commit(
 
     let mut rewritten = BTreeMap::new();
     for step in &steps {
+        if step.has_lost_links {
+            notices.push(format!(
+                "{} is a new file now, without its other hard links",
+                step.wanted.path
+            ));
+        }
         match &step.irreplaceable {
             Some(original) => step.restore_inode(original, &mut rewritten, notices),
             None if !step.has_identity => {
@@ -104,6 +112,11 @@ fn stage<'a>(
         .iter()
         .map(|step| (step.path.as_str(), &step.to))
         .collect();
+    // The two halves of a move have the same first place.
+    let mut deleted = BTreeMap::new();
+    for Move { path, .. } in moves.iter().filter(|step| step.to.is_none()) {
+        deleted.insert(draft.first_place(path).clone(), path.clone());
+    }
     for wanted in moves {
         let path = &wanted.path;
         let folder = place::staging_folder(root, path, &targets);
@@ -113,6 +126,7 @@ fn stage<'a>(
             spare: root.join(folder).join(spare_name(path)),
             irreplaceable: None,
             has_identity: true,
+            has_lost_links: false,
         });
         let Some(target) = &wanted.to else {
             continue;
@@ -124,7 +138,11 @@ fn stage<'a>(
             draft.note_created_folder(missing)?;
         }
         let step = steps.last_mut().expect("one has just been added");
-        step.write_spare(target).cannot("write", path)?;
+        let written = match deleted.get(draft.first_place(path)) {
+            Some(source) if wanted.from.is_none() => step.take_moved(&root.join(source), target),
+            _ => step.write_spare(target, wanted.from.as_ref()),
+        };
+        written.cannot("write", path)?;
     }
     let mut durable = draft.saved_files(&mut targets.keys().copied());
     durable.extend(steps.iter().map(|step| step.spare.clone()));
@@ -189,21 +207,33 @@ fn swap_all(
 }
 
 impl Step<'_> {
-    /// A replaced file keeps its identity and its set-id bits. A draft, which may be a stranger's, can add no such bit.
-    fn write_spare(&mut self, target: &File) -> io::Result<()> {
+    /// A file that is only moved stays the same file, as with `mv`. One that is edited too is written anew, and so is
+    /// one that the file system cannot link.
+    fn take_moved(&mut self, source: &Path, target: &File) -> io::Result<()> {
+        // If it has just gone, the last look before the swap finds that out.
+        let Ok(metadata) = fs::symlink_metadata(source) else {
+            return self.write_spare(target, None);
+        };
+        let moved = disk::read_found(source, &metadata)?;
+        if moved == *target && fs::hard_link(source, &self.spare).is_ok() {
+            return Ok(());
+        }
+        self.has_lost_links = metadata.nlink() > 1;
+        self.write_spare(target, Some(&moved))
+    }
+
+    /// The `original`, which is replaced or moved, passes on its identity and its set-id bits. A draft, which may be a
+    /// stranger's, can add no such bit.
+    fn write_spare(&mut self, target: &File, original: Option<&File>) -> io::Result<()> {
         const SET_ID_BITS: u32 = 0o7000;
         let mut file = target.clone();
-        let original = self
-            .wanted
-            .from
-            .as_ref()
-            .filter(|from| !from.is_link() && !target.is_link());
+        let original = original.filter(|original| !original.is_link() && !target.is_link());
         file.mode &= !SET_ID_BITS | original.map_or(0, |original| original.mode);
         if let Some(original) = original {
             file.identity = original.identity.clone();
         }
         self.has_identity = disk::create_new(&self.spare, &file)?;
-        if original.is_some() {
+        if original.is_some() && self.wanted.from.is_some() {
             let metadata = fs::symlink_metadata(&self.destination).ok();
             self.irreplaceable =
                 metadata.filter(|metadata| metadata.nlink() > 1 || !self.has_identity);

@@ -4,7 +4,7 @@ use super::Workspace;
 use super::draft::Draft;
 use super::draft_log::Entry;
 use crate::error::{Cannot, Result};
-use crate::text::folders_above;
+use crate::text::{folders_above, some_of};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -23,7 +23,34 @@ pub fn apply(workspace: &mut Workspace) -> Result<()> {
             remove_if_empty(root, folder);
         }
     }
+    tell_of_remains(workspace);
     Ok(())
+}
+
+/// What the user has put into a folder since the run does not move with it.
+fn tell_of_remains(workspace: &mut Workspace) {
+    let draft = &workspace.draft;
+    let mut remains = Vec::new();
+    for from in draft.moved_from.values() {
+        if let Some(folder) = from.strip_suffix('/')
+            && draft.removed_folders.contains(folder)
+            && !draft.added_folders.contains(folder)
+            && workspace.root.join(folder).is_dir()
+            && !draft
+                .changes
+                .iter()
+                .any(|(path, change)| change.after.is_some() && path.starts_with(from))
+        {
+            remains.push(from.clone());
+        }
+    }
+    if !remains.is_empty() {
+        let notice = format!(
+            "newer files were not moved, and stay in {}",
+            some_of(&remains)
+        );
+        workspace.notices.push(notice);
+    }
 }
 
 /// For each moved folder whose new place has been made. With `--only`, that may be some of them.

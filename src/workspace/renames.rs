@@ -7,6 +7,7 @@ use super::disk::{File, same_contents};
 use super::draft::{Change, Draft, diff_of};
 use super::draft_log::Entry;
 use super::merge::merge_change;
+use super::walk::is_within;
 use super::{Workspace, folders};
 use crate::diff::{self, Diff};
 use crate::error::Result;
@@ -67,13 +68,32 @@ impl Draft {
         diff
     }
 
-    /// Adds to `paths` the other half of each move that they have one half of.
+    /// Adds to `paths` the other half of each move that they have one half of. That holds where a path is used again
+    /// too, as in a swap, or the moved file would be overwritten and be nowhere.
     pub fn complete_renames(&self, paths: &mut BTreeSet<String>) {
-        for Rename { from, to, .. } in self.renames() {
-            if paths.contains(from) || paths.contains(to) {
-                paths.extend([from.to_owned(), to.to_owned()]);
+        let is_changed = |path: &String| {
+            let change = self.changes.get(path);
+            change.is_some_and(|change| change.before != change.after)
+        };
+        loop {
+            let count = paths.len();
+            for (to, from) in &self.moved_from {
+                if (paths.contains(from) || paths.contains(to))
+                    && is_changed(from)
+                    && is_changed(to)
+                {
+                    paths.extend([from.clone(), to.clone()]);
+                }
+            }
+            if paths.len() == count {
+                return;
             }
         }
+    }
+
+    /// Where the file at `path` was before any move.
+    pub(super) fn first_place<'a>(&'a self, path: &'a String) -> &'a String {
+        self.moved_from.get(path).unwrap_or(path)
     }
 
     /// After several moves, the first place counts.
@@ -120,23 +140,36 @@ pub struct Relocation {
     pub left_behind: Vec<String>,
 }
 
+impl Relocation {
+    /// Whether the file at `path` is copied instead. Without its .gitignore, what stays would be sent and committed.
+    pub fn keeps(&self, path: &str) -> bool {
+        let folder = path.strip_suffix("/.gitignore");
+        folder.is_some_and(|folder| self.leaves_something_in(folder))
+    }
+
+    fn leaves_something_in(&self, folder: &str) -> bool {
+        self.left_behind.iter().any(|path| is_within(path, folder))
+    }
+}
+
 impl Workspace {
     /// Where edits are written as they come, all of the files move or none.
     pub fn relocate(&mut self, relocation: &Relocation) -> Result<()> {
         let mut moves = Vec::new();
         for (from, to, file) in &relocation.files {
-            self.draft.note_move(from, to)?;
-            // The creation is first, so that a crash between the two loses nothing.
             moves.push(Move {
                 path: to.clone(),
                 from: None,
                 to: Some(file.clone()),
             });
-            moves.push(Move {
-                path: from.clone(),
-                from: Some(file.clone()),
-                to: None,
-            });
+            if !relocation.keeps(from) {
+                self.draft.note_move(from, to)?;
+                moves.push(Move {
+                    path: from.clone(),
+                    from: Some(file.clone()),
+                    to: None,
+                });
+            }
         }
         self.change_all(moves)?;
         for (from, to, _) in &relocation.files {
@@ -147,11 +180,7 @@ impl Workspace {
             self.draft
                 .note_move(&format!("{from}/"), &format!("{to}/"))?;
             self.draft.note_added_folder(to)?;
-            let inside = format!("{from}/");
-            let stays = relocation
-                .left_behind
-                .iter()
-                .any(|path| path.starts_with(&inside));
+            let stays = relocation.leaves_something_in(from);
             if !stays && (self.root.join(from).is_dir() || self.draft.added_folders.contains(from))
             {
                 self.draft.note_removed_folder(from)?;

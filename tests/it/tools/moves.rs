@@ -350,3 +350,94 @@ fn line_endings_change_only_when_that_is_the_whole_edit() {
         &["nothing changed", "To convert them"],
     );
 }
+
+#[test]
+fn only_loses_no_moved_file_whose_path_is_used_again() {
+    let project = Project::new(&[("a", "1\n"), ("b", "2\n"), ("other", "3\n")]);
+    let shim = ("write_file", json!({"path": "a", "content": "shim\n"}));
+    let turn = [
+        moving("b", "c"),
+        moving("a", "b"),
+        shim,
+        moving("other", "d"),
+    ];
+    results(&project, &turn, &[]);
+    project.kodr(&["apply", "--only", "a"]).ok();
+    assert_eq!(
+        ["a", "b", "c"].map(|name| project.read(name)),
+        ["shim\n", "1\n", "2\n"]
+    );
+    assert!(!project.has("d"));
+}
+
+#[test]
+fn what_stays_behind_stays_ignored() {
+    for mode in [&[][..], &["--yes"]] {
+        let project = Project::new(&[
+            ("web/.gitignore", "local.txt\n"),
+            ("web/local.txt", "private words\n"),
+            ("web/in/.gitignore", "*.log\n"),
+        ]);
+        let before = project.snapshot();
+        let turn = [
+            moving("web", "site"),
+            ("search", json!({"pattern": "words"})),
+        ];
+        assert_has(&results(&project, &turn, mode)[1], &["No matches"]);
+        project.kodr(&["apply"]).ok();
+        assert_eq!(
+            project.read("web/.gitignore"),
+            project.read("site/.gitignore")
+        );
+        assert!(project.has("site/in/.gitignore") && !project.has("web/in"));
+        project.kodr(&["undo"]).ok();
+        assert_eq!(project.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_moved_file_keeps_its_hard_links_and_set_id_bits() {
+    for mode in [&[][..], &["--yes"]] {
+        let project = Project::new(&[("a", "1\n"), ("tool", "2\n")]);
+        project.shell("ln a twin && chmod 4775 tool").ok();
+        let turn = [
+            moving("a", "b"),
+            moving("b", "in/c"),
+            moving("tool", "new"),
+            editing("new", "2", "3"),
+        ];
+        results(&project, &turn, mode);
+        project.kodr(&["apply"]).ok();
+        project.shell("test in/c -ef twin && test -u new").ok();
+        assert_eq!(project.mode("new") & 0o777, 0o775);
+        assert_lacks(&project.kodr(&["undo"]).ok().stderr, &["later edits"]);
+        project.shell("test a -ef twin && test -u tool").ok();
+    }
+
+    let project = Project::new(&[("a", "1\n")]);
+    project.shell("ln a twin").ok();
+    results(&project, &[moving("a", "b"), editing("b", "1", "2")], &[]);
+    project
+        .kodr(&["apply"])
+        .ok()
+        .says(&["b is a new file now, without its other hard links"]);
+    assert_eq!(project.read("twin"), "1\n");
+}
+
+#[test]
+fn apply_tells_of_files_that_the_user_has_deleted_or_added_in_a_moved_folder() {
+    let project = Project::new(&[("old/a", "1\n"), ("old/b", "2\n")]);
+    results(&project, &[moving("old", "new")], &[]);
+    project.shell("mv old/a old/mine").ok();
+    project
+        .kodr(&["apply"])
+        .exits(1)
+        .says(&["old/a (it is gone)"]);
+    assert!(!project.has("new"));
+
+    project.write("old/a", "1\n");
+    project
+        .kodr(&["apply"])
+        .ok()
+        .says(&["were not moved, and stay in old/"]);
+}
