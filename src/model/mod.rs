@@ -70,7 +70,7 @@ pub struct Model {
     /// Left alone, the server would let a reply push the prompt out of the window.
     caps_replies: bool,
     /// The server is known to take `return_progress`. Others refuse a request with a field that they do not know.
-    reports_progress: bool,
+    reports_progress: Cell<bool>,
     /// In a cell, because all the agents of a session share the model, and each gains from what another has learnt.
     adaptations: RefCell<Adaptations>,
     /// Those of the model that `with_other` last lent, with its name. That model is connected anew for each turn.
@@ -194,7 +194,16 @@ impl Model {
             .ok()
             .map(|response| response.status().as_u16());
         record.raw.begin_reply(status);
-        let outcome = receive::receive(response?, &self.server, record, reply, watch);
+        let response = response?;
+        // Where the flags left nothing to ask the server, this is the first sign of what it is.
+        if response
+            .headers()
+            .get("server")
+            .is_some_and(|name| name == "llama.cpp")
+        {
+            self.reports_progress.set(true);
+        }
+        let outcome = receive::receive(response, &self.server, record, reply, watch);
         self.server.timeouts.set_deadline(None);
         outcome
     }

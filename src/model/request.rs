@@ -85,7 +85,7 @@ impl Model {
         let stream = self.settings.stream && takes("stream");
         let asks_for_usage = stream && takes("stream_options");
         let return_progress = stream
-            && self.reports_progress
+            && self.reports_progress.get()
             && takes("return_progress")
             && !fields.contains_key("return_progress");
         Request {

@@ -282,6 +282,22 @@ fn only_llama_server_is_asked_for_progress_and_only_while_it_takes_that() {
 }
 
 #[test]
+fn llama_server_is_known_by_its_first_reply_where_nothing_was_probed() {
+    for (name, expected) in [("llama.cpp", [false, true]), ("uvicorn", [false, false])] {
+        let project = Project::new(&[("a", "a")]);
+        let first = read("a").encoded(true).header(&format!("Server: {name}"));
+        let server = Server::script([first, say("Hi.")]);
+        finish(project.command(&server, &["do it"]).spawn().unwrap()).ok();
+        let requests = server.requests();
+        let asked: Vec<bool> = requests
+            .iter()
+            .map(|request| request.raw.contains("return_progress"))
+            .collect();
+        assert_eq!(asked, expected);
+    }
+}
+
+#[test]
 fn a_terminal_gets_styles_and_marked_words_unless_it_is_to_be_plain() {
     if !is_installed("tmux") {
         return;

@@ -209,7 +209,7 @@ fn prepare(model: &mut Model, settings: &ModelSettings, _: Front) -> Result<Opti
         {
             // llama-server has no cap of its own, so any that a reply meets is one that its owner has set.
             model.adaptations.get_mut().output_cap = OutputCap::LeftToServer;
-            model.reports_progress = true;
+            model.reports_progress.set(true);
             return Ok(Some(window));
         }
     }

@@ -194,7 +194,7 @@ pub fn connect(name: Option<&str>, settings: &ModelSettings, front: Front) -> Re
         settings: settings.clone(),
         fields: Fields::new(),
         caps_replies: false,
-        reports_progress: false,
+        reports_progress: Cell::new(false),
         adaptations: RefCell::default(),
         others_adaptations: RefCell::default(),
     };
