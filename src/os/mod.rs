@@ -33,8 +33,8 @@ pub use signals::{
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
 pub use terminal::{
-    ModeGuard, TerminalMode, TerminalSize, discard_typed_input, interrupt, is_in_background,
-    regain_terminal, suspend, terminal_size, without_line_editing,
+    ModeGuard, TerminalMode, TerminalSize, catch_parting_signals, discard_typed_input, interrupt,
+    is_in_background, regain_terminal, suspend, terminal_size, without_line_editing,
 };
 pub use vector::{Probe, count_byte, find_pair};
 pub use worker::Worker;

@@ -59,6 +59,7 @@ const SIG_DFL: usize = 0;
 /// With this on, the terminal marks where a paste starts and ends.
 const BRACKETED_PASTE_ON: &str = "\x1b[?2004h";
 const BRACKETED_PASTE_OFF: &str = "\x1b[?2004l";
+const ERASE_BELOW: &str = "\x1b[J";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TerminalMode {
@@ -118,7 +119,6 @@ fn apply_mode() {
     if WANTED.get() == TerminalMode::Quiet {
         settings.local |= ISIG | NOFLSH;
     }
-    catch_parting_signals();
     IS_CHANGED.store(true, SeqCst);
     tcsetattr(STDIN, TCSANOW, &settings);
     send(BRACKETED_PASTE_ON);
@@ -152,7 +152,7 @@ pub fn is_in_background() -> bool {
 }
 
 /// These end or stop kodr without running a destructor. SIGABRT is how a panic ends.
-fn catch_parting_signals() {
+pub fn catch_parting_signals() {
     for number in [
         SIGTSTP, SIGQUIT, SIGABRT, SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2,
     ] {
@@ -162,11 +162,13 @@ fn catch_parting_signals() {
             unsafe { signal(number, SIG_IGN) };
         }
     }
-    // SAFETY: the handler only stores to an atomic.
+    // SAFETY: as above.
     unsafe { signal(SIGCONT, on_continuing as *const () as usize) };
 }
 
 extern "C" fn on_parting(number: c_int) {
+    // The status rows lie below the cursor, where the shell is about to write.
+    send(ERASE_BELOW);
     restore_terminal();
     IS_LOST.store(true, SeqCst);
     // SAFETY: no handler is involved. The signal has its usual effect as soon as this one returns.
@@ -176,6 +178,7 @@ extern "C" fn on_parting(number: c_int) {
 
 extern "C" fn on_continuing(_: c_int) {
     IS_LOST.store(true, SeqCst);
+    catch_parting_signals(); // For the next Ctrl-Z.
 }
 
 /// What Ctrl-Z does outside raw mode. Returns when kodr goes on.

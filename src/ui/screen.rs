@@ -42,6 +42,9 @@ impl Screen {
                 .ok()
         };
         let can_move_cursor = variable("TERM").as_deref() != Some("dumb");
+        if can_move_cursor && io::stderr().is_terminal() {
+            os::catch_parting_signals();
+        }
         Screen {
             is_terminal: [io::stdout().is_terminal(), io::stderr().is_terminal()],
             is_shared: identity(io::stdout().as_fd()) == identity(io::stderr().as_fd()),
