@@ -33,7 +33,11 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
     ));
 
     os::catch_signals();
-    let _keys = ui.collect_keys();
+    let keys = ui.collect_keys();
+    // The line editor's prompt names the model. If none is found now, the first message looks again.
+    if keys.is_some() && first_message.is_none() && conversation.session.model_name().is_none() {
+        report(ui, conversation.session.find_model());
+    }
     let mut history = History::of(&root);
     loop {
         // Ctrl-C stops only a turn. SIGTERM and SIGHUP are not forgotten, and end the chat.
@@ -47,15 +51,14 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         };
         let mode = conversation.session.mode();
         let result = match message {
-            Ok(Some(text)) => respond(&mut conversation, &text),
+            Ok(Some(text)) if text.trim() == "/edit" => {
+                send_from_editor(ui, &mut conversation, &mut history)
+            }
+            Ok(Some(text)) => conversation.respond(&text),
             Ok(None) => return Ok(0),
             Err(error) => Err(error),
         };
-        if let Err(error) = result
-            && error.kind != Kind::Interrupted
-        {
-            ui.error(&error);
-        }
+        report(ui, result);
         if conversation.session.mode() != mode {
             ui.forget_allowed();
         }
@@ -63,6 +66,15 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         if os::interrupted() {
             ui.hold_back_typed();
         }
+    }
+}
+
+/// No error ends a chat.
+fn report(ui: &Ui, result: Result<()>) {
+    if let Err(error) = result
+        && error.kind != Kind::Interrupted
+    {
+        ui.error(&error);
     }
 }
 
@@ -88,14 +100,12 @@ fn read_message(
     ui.read_message(&ui.chat_prompt(&conversation.session), history, &completer)
 }
 
-fn respond(conversation: &mut Conversation, text: &str) -> Result<()> {
-    if text.trim() != "/edit" {
-        return conversation.respond(text);
-    }
+fn send_from_editor(ui: &Ui, conversation: &mut Conversation, history: &mut History) -> Result<()> {
     let text = editor::write_message()?;
     if text.trim().is_empty() {
         fail!("the message is empty, so nothing was sent");
     }
+    ui.adopt_message(text.trim_end(), history);
     conversation.send(text.trim_end())
 }
 

@@ -30,7 +30,10 @@ pub fn write_message() -> Result<String> {
 
     // On an error the file stays, so that nothing typed is lost.
     if !status.success() {
-        fail!("{editor} failed ({status}); set EDITOR to your editor");
+        fail!(
+            "{editor} failed ({status}); set EDITOR to your editor. Anything that it saved is in {}",
+            path.display()
+        );
     }
     let text = text_file(&path.to_string_lossy())?;
     let _ = fs::remove_file(&path);

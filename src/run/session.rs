@@ -42,7 +42,7 @@ pub struct Session {
     context_settings: ContextSettings,
     work: WorkSettings,
     sink: &'static Sink,
-    /// Found at the first turn, and then kept, with its connection.
+    /// Found when it is first needed, and then kept, with its connection.
     model: Option<Model>,
     context: ToolContext,
     mcp: mcp::Servers,
@@ -120,10 +120,16 @@ impl Session {
         Ok(outcome::conclude(record, &self.context, store, result))
     }
 
-    fn run_pipeline(&mut self, job: Job, news: Vec<String>, record: &mut Record) -> Result<()> {
+    /// Asks the server for the model, unless that has been done.
+    pub fn find_model(&mut self) -> Result<()> {
         if self.model.is_none() {
             self.model = Some(connect(&self.model_settings, self.sink)?);
         }
+        Ok(())
+    }
+
+    fn run_pipeline(&mut self, job: Job, news: Vec<String>, record: &mut Record) -> Result<()> {
+        self.find_model()?;
         let model = self.model.as_ref().expect("it has just been found");
         let format = self.format_for(model)?;
         record.summary.model = Some(model.name.clone());

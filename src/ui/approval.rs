@@ -1,4 +1,4 @@
-//! Asking the user before a change or a command. On a terminal one key answers; elsewhere a line does.
+//! Asking the user before a change or a command. A line answers, and on a terminal so does one key.
 
 use super::render::Colour::Plain;
 use super::render::harmless;
@@ -67,24 +67,10 @@ impl Ui {
 
     /// `always` is the word for the lasting yes, and `what` says what that covers.
     fn choose(&self, question: &str, always: &'static str, what: &str) -> Result<Choice> {
-        let start = format!("{question} [y]es, [a]{} {what}, [n]o, or", &always[1..]);
-        if let Some(mut console) = self.state().console() {
-            let question = format!("{start} no with a [r]eason: ");
-            // Escape in the reason leads back to the question.
-            loop {
-                let answer = match console.choose(&question, &["yes", always, "no", "reason"])? {
-                    "yes" => Some(Answer::Yes),
-                    "no" => Some(Answer::No(String::new())),
-                    "reason" => console.read_answer("No, because: ")?.map(Answer::No),
-                    _ => return Ok(Choice::Always),
-                };
-                if let Some(answer) = answer {
-                    return Ok(Choice::Once(answer));
-                }
-            }
-        }
+        let rest = &always[1..];
+        let question = format!("{question} [y]es, [a]{rest} {what}, [n]o, or say why not: ");
         // Anything but yes is a no, and anything but "no" is also the reason.
-        let typed = self.ask_plainly(&format!("{start} say why not: "))?;
+        let typed = self.ask(&question, &["yes", always, "no"])?;
         Ok(match typed.to_lowercase().as_str() {
             word if word == "a" || word == always => Choice::Always,
             "y" | "yes" => Choice::Once(Answer::Yes),
@@ -94,18 +80,15 @@ impl Ui {
     }
 
     pub fn confirm(&self, question: &str) -> Result<bool> {
-        let question = format!("{question} [y/N] ");
-        if let Some(mut console) = self.state().console() {
-            return Ok(console.choose(&question, &["yes", "no"])? == "yes");
-        }
-        Ok(matches!(
-            self.ask_plainly(&question)?.to_lowercase().as_str(),
-            "y" | "yes"
-        ))
+        let typed = self.ask(&format!("{question} [y/N] "), &["yes", "no"])?;
+        Ok(matches!(typed.to_lowercase().as_str(), "y" | "yes"))
     }
 
-    /// What was typed before the question appeared is no answer to it.
-    fn ask_plainly(&self, question: &str) -> Result<String> {
+    /// On a terminal, each of `words` needs only its first letter. What was typed before the question is no answer.
+    fn ask(&self, question: &str, words: &[&'static str]) -> Result<String> {
+        if let Some(mut console) = self.state().console() {
+            return Ok(console.ask(question, words)?.trim().to_owned());
+        }
         os::discard_typed_input();
         let line = self.read_plainly(question, plain_input::line)?;
         Ok(line.as_deref().unwrap_or("no").trim().to_owned())

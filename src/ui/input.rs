@@ -4,7 +4,6 @@ pub use super::line_editor::{Completer, History};
 
 use super::line_editor::Console;
 use super::render::Colour::Yellow;
-
 use super::screen::Stream;
 use super::{State, Ui, plain_input};
 use crate::error::Result;
@@ -58,13 +57,7 @@ impl Ui {
                 .read_plainly(prompt, plain_input::message)?
                 .filter(stays));
         }
-        // A chat is still of use without its history.
-        let report = |result: Result<()>| {
-            if let Err(error) = result {
-                self.notice(&format!("messages are not kept for later chats: {error}"));
-            }
-        };
-        report(history.load_once());
+        self.report_on_history(history.load_once());
         let message = {
             let state = &mut *self.state();
             Console::open(&mut state.screen, &mut state.keyboard)
@@ -72,17 +65,24 @@ impl Ui {
                 .filter(stays)
         };
         if let Some(message) = &message {
-            report(history.add(message));
+            self.report_on_history(history.add(message));
         }
         Ok(message)
     }
 
-    /// A short answer that ends with Enter, such as a number from a list. `None` if the user gives none.
-    pub fn read_line(&self, prompt: &str) -> Result<Option<String>> {
-        if let Some(mut console) = self.state().console() {
-            return console.read_answer(prompt);
+    /// A chat is still of use without its history.
+    fn report_on_history(&self, result: Result<()>) {
+        if let Err(error) = result {
+            self.notice(&format!("messages are not kept for later chats: {error}"));
         }
-        self.read_plainly(prompt, plain_input::message)
+    }
+
+    /// Shows and keeps a message from elsewhere as if it had been typed, so that Up brings it back if its turn fails.
+    pub fn adopt_message(&self, message: &str, history: &mut History) {
+        if self.state().can_edit() {
+            self.say(message);
+            self.report_on_history(history.add(message));
+        }
     }
 
     pub(super) fn read_plainly(

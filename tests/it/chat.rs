@@ -119,7 +119,7 @@ fn ask_confirms_each_step_and_always_covers_one_exact_command() {
         terminal.sees("Run this?", 1).types(&["n"]);
         terminal
             .sees("Write this?", 1)
-            .types(&["r", "call it b", "Enter"])
+            .types(&["call it b", "Enter"])
             .sees("Write this?", 2)
             .types(&["y"]);
         terminal

@@ -157,7 +157,7 @@ fn the_usual_keys_edit_a_message() {
         (&["long thought", "C-c", "a ", "C-y"], "a long thought"),
         (
             &[
-                "one", "M-Enter", "two", "C-j", "four", "Up", "C-j", "three", "C-n", "!",
+                "one", "M-Enter", "two", "M-Enter", "four", "Up", "M-Enter", "three", "C-n", "!",
             ],
             "one\ntwo\nthree\nfour!",
         ),
@@ -171,7 +171,8 @@ fn the_usual_keys_edit_a_message() {
             .has_cursor_in_column(0);
         chat.keys(&["on", "C-l"])
             .until("a cleared screen", |screen| screen.lines().count() == 3);
-        chat.sends("so\non");
+        chat.keys(&["C-j"]).has_cursor_in_column(0);
+        chat.keys(&["and on"]).sends("so\non\nand on");
     });
 }
 
@@ -361,6 +362,27 @@ fn tab_completes_commands_and_paths() {
             .sends("read @\"my notes/été (1).txt\" now");
         chat.shows("attached my notes/été (1).txt");
     });
+}
+
+#[test]
+fn the_first_prompt_names_the_model_that_the_server_has_or_says_why_not() {
+    let models = http(
+        200,
+        r#"{"data": [{"id": "coder-14b", "context_length": 32000}]}"#,
+    );
+    let cases = [
+        (models, "coder-14b | ask | 0% full"),
+        (http(401, r#"{"error": "who are you"}"#), "who are you"),
+    ];
+    for (reply, shown) in cases.into_iter().filter(|_| is_installed("tmux")) {
+        let project = Project::new(&[]);
+        let server = Server::with_routes(vec![("/v1/models", reply)], []);
+        let mut kodr = project.program(&project.program);
+        kodr.args(["chat", "--provider", "generic", "--base-url", &server.url]);
+        Terminal::sized(&project, &kodr, 200, 20)
+            .sees(shown, 1)
+            .sees("kodr>", 1);
+    }
 }
 
 #[test]

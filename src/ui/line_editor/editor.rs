@@ -38,7 +38,7 @@ impl Console<'_> {
     }
 
     /// `None` after Escape or Ctrl-D.
-    pub fn read_answer(&mut self, prompt: &str) -> Result<Option<String>> {
+    pub(super) fn read_answer(&mut self, prompt: &str) -> Result<Option<String>> {
         self.edit(prompt, &[], None)
     }
 
@@ -68,8 +68,13 @@ impl Console<'_> {
             }
             match (&key, completer) {
                 (Key::Enter, _) if editor.last_key == Key::Char('\\') => editor.continue_line(),
-                (Key::Enter, _) => break true,
-                (Key::HangUp, _) | (Key::Escape, None) => break false,
+                (Key::Enter, _) | (Key::Newline, None) => break true,
+                (Key::HangUp, _) => break false,
+                // It may have been meant as the next message, so Ctrl-Y can bring it back there.
+                (Key::Escape, None) => {
+                    self.keyboard.cut_text = editor.buffer.replace(0..editor.buffer.text.len(), "");
+                    break false;
+                }
                 (Key::CtrlD, _) if editor.buffer.text.is_empty() => break false,
                 (Key::CtrlC, None) => return Err(self.interrupt(&editor.frame())),
                 (Key::Tab, Some(completer)) => editor.complete(completer),

@@ -27,8 +27,8 @@ pub struct Keyboard {
     set_aside: VecDeque<Key>,
     /// When the last key that was set aside arrived, unless that was Enter.
     last_typing: Option<Instant>,
-    /// After a `y`, "es": some people go on to type the whole word. Keys are held until that is clear.
-    rest_of_answer: Option<&'static str>,
+    /// When a single key last answered a question.
+    pub(super) last_answer: Option<Instant>,
     /// What Ctrl-Y brings back. It lasts from one message to the next.
     pub(super) cut_text: String,
 }
@@ -61,9 +61,6 @@ impl Keyboard {
         let silence = self
             .last_arrival
             .map_or(Duration::ZERO, |time| time.elapsed());
-        if silence > 2 * TYPING_GAP {
-            self.rest_of_answer = None;
-        }
         if self
             .decoder
             .patience()
@@ -80,7 +77,6 @@ impl Keyboard {
         }
         self.last_arrival = Some(Instant::now());
         self.decoder.feed(burst, &mut self.waiting);
-        self.drop_rest_of_answer();
     }
 
     /// While the model works. The terminal holds only 4 KB, and a Ctrl-C behind more than that would not get through.
@@ -139,10 +135,11 @@ impl Keyboard {
     }
 
     pub(super) fn next(&mut self) -> Option<Key> {
-        if self.rest_of_answer.is_some() {
-            return None;
-        }
         self.waiting.pop_front()
+    }
+
+    pub(super) fn put_back(&mut self, key: Key) {
+        self.waiting.push_front(key);
     }
 
     /// Keeps all that has been typed for the next message, where it will wait for a fresh Enter.
@@ -183,43 +180,9 @@ impl Keyboard {
         self.last_typing.is_some()
     }
 
-    /// Whether the keys that wait are nothing but the start of `rest`, and perhaps Enter.
-    pub(super) fn has_only(&self, rest: &str) -> bool {
-        let mut others = self.waiting.iter().skip(self.spelled_letters(rest));
-        others.all(|key| matches!(key, Key::Enter | Key::Newline))
-    }
-
-    /// If Enter comes next, or these letters and Enter, they belong to the answer that has just been taken.
-    pub(super) fn expect_rest_of_answer(&mut self, rest: &'static str) {
-        self.rest_of_answer = Some(rest);
-        self.drop_rest_of_answer();
-    }
-
-    fn drop_rest_of_answer(&mut self) {
-        let Some(rest) = self.rest_of_answer else {
-            return;
-        };
-        let letters = self.spelled_letters(rest);
-        match self.waiting.get(letters) {
-            None => return,
-            Some(Key::Enter | Key::Newline) if letters == 0 || letters == rest.len() => {
-                (0..=letters).for_each(|_| drop(self.waiting.pop_front()));
-            }
-            Some(_) => {}
-        }
-        self.rest_of_answer = None;
-    }
-
-    /// How many of the keys that wait spell the start of `word`.
-    fn spelled_letters(&self, word: &str) -> usize {
-        let mut count = 0;
-        for (key, letter) in self.waiting.iter().zip(word.chars()) {
-            if *key != Key::Char(letter) && *key != Key::Char(letter.to_ascii_uppercase()) {
-                break;
-            }
-            count += 1;
-        }
-        count
+    /// Whether no key waits, and none comes within `limit`.
+    pub(super) fn stays_silent(&mut self, limit: Duration) -> bool {
+        self.waiting.is_empty() && self.decoder.patience().is_none() && !self.listen(limit)
     }
 }
 
@@ -237,7 +200,8 @@ fn read_burst(limit: Duration) -> Option<Vec<u8>> {
     let mut piece = [0; 16 * 1024];
     while let Ok(length @ 1..) = io::stdin().read(&mut piece) {
         burst.extend_from_slice(&piece[..length]);
-        let may_be_paste = burst.len() > LONGEST_KEY_BYTES || burst.ends_with(b"\r");
+        let may_be_paste =
+            burst.len() > LONGEST_KEY_BYTES || matches!(burst.last(), Some(b'\r' | b'\n'));
         if !may_be_paste
             || burst.len() > 2 * MAX_MESSAGE_BYTES
             || !os::wait(0, Ready::ToRead, PASTE_GAP)

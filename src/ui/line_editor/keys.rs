@@ -89,7 +89,10 @@ impl Decoder {
         }
         let mut rest = &bytes[..];
         if !self.is_in_paste && is_unmarked_paste(rest) {
-            let text = rest.strip_suffix(b"\r").unwrap_or(rest);
+            let text = match rest {
+                [text @ .., b'\r' | b'\n'] => text,
+                _ => rest,
+            };
             keys.push_back(paste(text));
             rest = &rest[text.len()..];
         }
@@ -97,6 +100,14 @@ impl Decoder {
             rest = &rest[length..];
         }
         self.pending = rest.to_vec();
+        // A line feed by itself is Ctrl-J. One that comes with text is a program's Enter, as from pexpect's sendline.
+        let ends_line = matches!(burst, [.., before, b'\n'] if *before != ESC);
+        if ends_line
+            && !self.is_in_paste
+            && let Some(key @ Key::Newline) = keys.back_mut()
+        {
+            *key = Key::Enter;
+        }
     }
 
     /// Returns how many bytes it used, or `None` if more are needed.

@@ -27,7 +27,7 @@ impl Chat<'_> {
             let after = screen
                 .rsplit_once(&squeezed(subject))
                 .map_or("", |(_, after)| after);
-            after.ends_with("[r]eason:") && after.matches('?').count() == 1
+            after.ends_with("saywhynot:") && after.matches('?').count() == 1
         })
     }
 
@@ -63,11 +63,13 @@ fn one_key_says_yes_no_why_not_or_always() {
             .keys(&["y"]);
         chat.asks_about("+text of b").keys(&["n"]);
         chat.asks_about("+text of c")
-            .keys(&["r", "oops"])
-            .ends_with("No, because: oops")
+            .keys(&["oops"])
+            .ends_with("oops")
             .keys(&["Escape"]);
-        chat.asks_about("because: oops")
-            .keys(&["r", "call it", "Home", "please ", "End", " d", "Enter"]);
+        chat.until("the question again", |screen| {
+            squeezed(screen).contains("whynot:Writethis?")
+        })
+        .keys(&["call it", "Home", "please ", "End", " d", "Enter"]);
         chat.asks_about("+text of d").keys(&["a"]);
         // All edits are no licence for commands, and one command is none for another.
         chat.asks_about("$ echo x >> log").keys(&["a"]);
@@ -109,25 +111,105 @@ fn keys_that_were_not_meant_as_an_answer_approve_nothing_and_are_not_lost() {
             .shows("typed: y↵")
             .pastes("a\ny\n")
             .shows("[paste]");
-        // This paste is still arriving when the question comes.
-        chat.bytes("\x1b[200~y");
+        chat.keys(&["add "]).shows("add");
         drop(go);
+        // In the middle of a sentence, no pause makes "a" an answer.
         chat.asks_about("+new")
-            .bytes("y\x1b[201~")
-            .shows("That was no answer.");
-        chat.pauses()
-            .pastes("y")
             .pauses()
-            .keys(&["also this"])
+            .keys(&["a"])
             .pauses()
-            .keys(&["you"])
             .pauses();
         assert_eq!((project.has("a"), server.chats().len()), (false, 1));
 
-        chat.keys(&["Escape"]);
-        chat.ends_with("\nyyyalso thisyou")
-            .sends("y\na\ny\nyyyalso thisyou");
+        chat.keys(&["Escape"])
+            .until("the question again", |screen| {
+                squeezed(screen).contains("whynot:Writethis?")
+            })
+            .keys(&["Escape"]);
+        chat.ends_with("\nadd")
+            .keys(&["C-y"])
+            .sends("y\na\ny\nadd a");
         assert!(!project.has("a"));
+    }
+}
+
+#[test]
+fn a_reason_is_typed_at_the_question_whatever_letter_it_starts_with() {
+    let reasons = [
+        "actually, no",
+        "you forgot the test",
+        "yes but in b",
+        "no, use b",
+        "edit the other file",
+        "Á b",
+    ];
+    for columns in WIDTHS.into_iter().filter(|_| is_installed("tmux")) {
+        let project = Project::new(&[]);
+        let files =
+            (0..reasons.len()).map(|index| write(&format!("f{index}"), &format!("text {index}\n")));
+        let server = Server::script(files.chain([write("last", "pasted\n"), say("Done.")]));
+        let chat = Chat::open(&project, &server, columns);
+        chat.keys(&["go", "Enter"]);
+        for (index, reason) in reasons.iter().enumerate() {
+            let (first, rest) = reason.split_at(reason.ceil_char_boundary(1));
+            chat.asks_about(&format!("+text {index}"));
+            // tmux itself makes the pause between two letters, so that a busy machine hardly stretches it.
+            chat.keys(&[
+                first,
+                ";",
+                "run-shell",
+                "-d",
+                "0.05",
+                ";",
+                "send-keys",
+                rest,
+            ]);
+            chat.shows(reason).pauses().keys(&["Enter"]);
+            server.await_chats(index + 2);
+            assert_has(server.chats()[index + 1].last(), &["declined", reason]);
+            assert!(!project.has(&format!("f{index}")));
+        }
+        chat.asks_about("+pasted").pastes("y").pauses();
+        assert!(!project.has("last"));
+    }
+}
+
+#[test]
+fn a_program_may_end_its_lines_with_line_feeds() {
+    if is_installed("tmux") {
+        let project = Project::new(&[]);
+        let server = Server::script([
+            write("a", "one\n"),
+            write("b", "two\n"),
+            say("Done."),
+            say("Done."),
+        ]);
+        let chat = Chat::open(&project, &server, 120);
+        let send_line = |text: &str| {
+            chat.terminal.tmux(&[
+                "set-buffer",
+                &format!("{text}\n"),
+                ";",
+                "paste-buffer",
+                "-r",
+            ])
+        };
+        send_line("go");
+        chat.asks_about("+one");
+        send_line("y");
+        chat.asks_about("+two");
+        send_line("actually, no");
+        chat.ends_with("full\nkodr>");
+        assert_eq!([project.has("a"), project.has("b")], [true, false]);
+        assert_has(server.chats()[2].last(), &["actually, no"]);
+
+        let long = "word ".repeat(400) + "\nend";
+        send_line(&long);
+        server.await_chats(4);
+        assert!(server.last_chat().last().ends_with(&long));
+        chat.ends_with("full\nkodr>");
+        send_line("/exit");
+        chat.shows("exit=0");
     }
 }
 
@@ -159,7 +241,7 @@ fn a_whole_word_and_enter_answer_only_one_question() {
         );
         assert_eq!(server.chats().len(), 4);
 
-        // A word that only starts like the rest of "yes" is the next message.
+        // What follows an answer after a pause is the next message.
         chat.keys(&["again", "Enter"])
             .asks_about("+two")
             .keys(&["y"])

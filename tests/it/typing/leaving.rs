@@ -95,11 +95,13 @@ fn ctrl_z_gives_the_terminal_back_and_fg_takes_it_again() {
 
         chat.keys(&["/edit"]).sends("edited");
         assert_eq!(project.read("../editor"), project.read("../before"));
+        chat.keys(&["Up"]).ends_with("kodr> edited").keys(&["C-u"]);
 
         chat.keys(&["slow", "Enter"])
             .shows("waiting")
             .keys(&["C-z"]);
         assert_restored(&chat, &project);
+        assert_lacks(&chat.screen(), &["waiting"]);
         chat.keys(&["fg", "Enter"])
             .until("the status line", |screen| {
                 screen.lines().last().unwrap().contains("waiting")
