@@ -1,6 +1,7 @@
 //! A conversation apart from any agent, and changes to an agent's. Each change reaches the journal first, so that a
 //! run can be continued from any point.
 
+use super::files::Wanted;
 use super::progress::Progress;
 use super::{Agent, Environment};
 use crate::context::instructions;
@@ -94,6 +95,7 @@ impl<'a> Agent<'a> {
             progress: Progress::default(),
             may_change_over: false,
             guards_tests: false,
+            wanted: Wanted::Answer,
         }
     }
 

@@ -41,6 +41,8 @@ pub struct Agent<'a> {
     pub may_change_over: bool,
     /// Plain code from this agent may not change a test along with the code that it tests.
     pub guards_tests: bool,
+    /// What the blocks of code in a reply without tools are taken for.
+    pub wanted: files::Wanted,
 }
 
 impl Agent<'_> {

@@ -69,9 +69,10 @@ impl Task {
         added.map_err(|error| Error::usage(error.message))
     }
 
-    /// By its last sign, which holds in any language.
-    pub fn is_question(prompt: &str) -> bool {
-        prompt.trim_end().ends_with(['?', '？', '؟'])
+    /// Whether it brings the diff of `--changes`.
+    pub fn has_diff(&self) -> bool {
+        let mut kinds = self.pasted.iter().map(|pasted| pasted.kind);
+        kinds.any(|kind| kind == pasted::Kind::Diff)
     }
 }
 

@@ -1,8 +1,7 @@
 //! The messages of a run's first request. A run and `--show-context` both get them here, so they cannot differ.
 
-use crate::agent::files::{Wanted, wanted_by};
+use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat};
-use crate::context::pasted::Kind;
 use crate::context::scan::{Entry, State};
 use crate::context::{self, Request, Task, instructions};
 use crate::message::{Image, Message, Role};
@@ -84,17 +83,10 @@ impl FirstRequest {
         }
         let task = redact::text(prompt).into_owned();
         new_context += &text;
-        // Beside git's diff, the task is more often a review or a commit message.
-        let has_diff = request
-            .task
-            .pasted
-            .iter()
-            .any(|pasted| pasted.kind == Kind::Diff);
         // A small model has forgotten the system prompt by the end of the files.
         let wants_code = !request.has_tools
             && system_prompt.is_none()
-            && !has_diff
-            && wanted_by(prompt) == Wanted::Change;
+            && Wanted::by(request.task) == Wanted::Change;
         let after_task = if wants_code {
             format!("\n\n{}", prompt!("reply_with_code"))
         } else {

@@ -2,6 +2,7 @@
 
 use super::first_request::FirstRequest;
 use super::{Job, memory, review, verify};
+use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat, save_history};
 use crate::agent::{Agent, Environment, stuck};
 use crate::context::{Request, Task};
@@ -31,6 +32,8 @@ pub struct Pipeline<'a> {
     /// What to tell the model of the test, if this session has run it already.
     pub about_test: Option<String>,
     pub last_write_failed: bool,
+    /// What the task asks for, should the model have no tools.
+    pub wanted: Wanted,
     /// The conversation as this turn leaves it, once it has one.
     pub history: Option<History>,
 }
@@ -104,6 +107,11 @@ impl Pipeline<'_> {
 
     fn build_in_format(&mut self, task: &Task, about_test: &str) -> Result<()> {
         let first = self.first_request(task, about_test)?;
+        self.wanted = match Wanted::by(task) {
+            // With a test to pass, even a question is a call for a repair. A review of the user's changes is not.
+            Wanted::Answer if self.guards_tests() && !task.has_diff() => Wanted::Either,
+            wanted => wanted,
+        };
         if let Some(command) = &self.work.test {
             return self.attempts(&first, command);
         }
@@ -235,9 +243,10 @@ impl Pipeline<'_> {
         self.env.record.summary.tools = Some(history.format == ReplyFormat::ToolCalls);
 
         let tools = self.tools();
-        let guards_tests = self.is_small_model() && self.work.test.is_some();
+        let guards_tests = self.guards_tests();
         let mut agent = Agent::new(self.env.lend(), tools, history);
         agent.guards_tests = guards_tests;
+        agent.wanted = self.wanted;
         agent.may_change_over = self.work.tools.is_none();
         let result = work(&mut agent);
         self.last_write_failed = agent.progress.last_write_failed;
@@ -258,6 +267,10 @@ impl Pipeline<'_> {
     /// kodr has found that the model cannot work with tools. With `--no-tools` it may be of any size.
     pub(super) fn is_small_model(&self) -> bool {
         self.format == ReplyFormat::Files && self.work.tools.is_none()
+    }
+
+    fn guards_tests(&self) -> bool {
+        self.is_small_model() && self.work.test.is_some()
     }
 
     fn tools(&self) -> ToolSet {

@@ -10,6 +10,7 @@ use super::outcome::{self, Outcome};
 use super::pipeline::Pipeline;
 use super::resume::ResumedRun;
 use crate::agent::Environment;
+use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat};
 use crate::context::{Request, Task};
 use crate::diff::Diff;
@@ -160,6 +161,7 @@ impl Session {
             mcp: takes_mcp.then_some(&self.mcp),
             about_test: self.about_test.clone(),
             last_write_failed: false,
+            wanted: Wanted::Answer,
             history: None,
         };
         let result = pipeline.run(job);

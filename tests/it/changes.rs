@@ -273,3 +273,37 @@ fn a_large_diff_leaves_no_scraps_of_many_files() {
     assert_has(&shown.stdout, &["truncated\t(git's diff)"]);
     assert_lacks(&shown.stdout, &["named in the prompt"]);
 }
+
+#[test]
+fn a_plain_code_answer_about_the_diff_is_neither_nudged_nor_written() {
+    let project = repository(&[("calc.py", "def add(a, b):\n    return a + b\n")]);
+    let changed = "def add(a, b):\n    return a - b\n";
+    project.write("calc.py", changed);
+    let ask = |task: &str, reply: &str| {
+        let server = Server::script([say(reply)]);
+        let arguments = [task, "--changes", "HEAD", "--no-tools", "--yes"];
+        let output = project.run(&server, &arguments).ok();
+        assert_eq!(server.chats().len(), 1, "{task}");
+        output.stdout
+    };
+    let unnamed = "Better:\n```python\ndef add(a, b):\n    return b + a\n```";
+    let named = unnamed.replace("Better:", "calc.py");
+    let quoted = "calc.py\n```python\n    return a * b\n```";
+    for (task, reply) in [
+        ("review my branch", named.as_str()),
+        ("Review my branch, briefly", quoted),
+        ("prüfe meine Änderungen", unnamed),
+        (
+            "write a commit message for this",
+            "message.txt\n```\nSubtract\n```",
+        ),
+    ] {
+        assert_has(&ask(task, reply), &[reply]);
+        assert_eq!(project.summary()["files"], json!([]), "{task}");
+    }
+    let message = "```\nSubtract in add\n```\n";
+    assert_eq!(ask("write the commit message", message), message);
+
+    ask("fix the commit message parser", &named);
+    assert_has(&project.read("calc.py"), &["b + a"]);
+}

@@ -345,6 +345,10 @@ fn a_question_gets_an_answer_and_no_file() {
             &block("It is this:", "def circle(r):\n    return math.pi * r\n"),
         ),
         ("Explain circle", "It gives half a circumference."),
+        (
+            "Please explain circle",
+            &block("Call it so:", "print(circle(2))\n"),
+        ),
     ] {
         let (project, server) = (project(), Server::script([say(reply)]));
         project
@@ -355,13 +359,14 @@ fn a_question_gets_an_answer_and_no_file() {
         let request = server.requests()[0].body.to_string();
         assert!(!request.contains("Do not explain"), "{task}");
     }
-    // An example might be a change, so the model is asked, once.
+    // Where the task asks for more than words, an example might be a change, so the model is asked, once.
     let example = block("Call it so:", "print(circle(2))\n");
     let server = Server::script([say(&example), say(&example)]);
     project()
-        .run(&server, &["Explain circle", "--no-tools"])
+        .run(&server, &["Explain and mend circle", "--no-tools"])
         .ok()
         .prints(&["print(circle(2))", "Not written: 1 block"]);
+    assert_eq!(server.chats().len(), 2);
 }
 
 #[test]

@@ -16,14 +16,13 @@ use super::Agent;
 use super::guard::Fault;
 use super::recover::{self, Found};
 use super::turn::Turn;
-use crate::context::Task;
 use crate::error::Result;
 use crate::event::Event;
 use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
-pub use question::{Wanted, wanted_by};
+pub use question::Wanted;
 use std::collections::BTreeSet;
 use target::Targets;
 
@@ -110,22 +109,21 @@ impl Agent<'_> {
             return Turn::Unfinished(Fault::Files(prompt!("nudge_files").to_owned()));
         }
         let task = self.tasks.last().map_or("", String::as_str);
-        let wanted = wanted_by(task);
-        let is_question = Task::is_question(task);
         let targets = Targets {
             workspace: &self.env.context.workspace,
             task,
         };
         let mut planner = Planner::new(targets, self.conversation.messages());
-        planner.add_all(fenced.blocks, wanted == Wanted::Change);
+        planner.add_all(fenced.blocks, self.wanted == Wanted::Change);
         let mut plan = planner.finish(self.guards_tests);
-        // With a test to pass, even a question is a call for a repair.
-        if wanted == Wanted::Answer && !self.guards_tests {
-            plan.is_only_shown = !plan.calls.is_empty();
-            plan.calls.clear();
-        }
-        if is_question && plan.calls.is_empty() {
-            plan.refusals.clear();
+        // An answer quotes parts of files. To refuse those would press the model for a change that nobody asked for.
+        if self.wanted == Wanted::Answer || (self.wanted == Wanted::Either && plan.calls.is_empty())
+        {
+            plan = Plan {
+                is_only_shown: !plan.calls.is_empty() || !plan.refusals.is_empty(),
+                unplaced: plan.unplaced,
+                ..Plan::default()
+            };
         }
 
         // A call is of no use to a model without tools, and it is no answer either.
@@ -140,7 +138,8 @@ impl Agent<'_> {
         // Such blocks may be a change that went wrong, or a part of an answer. Where structure leaves a doubt, the
         // model is asked, once.
         let does_nothing = plan.calls.is_empty() && plan.refusals.is_empty();
-        let is_in_doubt = does_nothing && !is_question && (plan.unplaced > 0 || plan.is_echo);
+        let is_in_doubt =
+            does_nothing && self.wanted.needs_change() && (plan.unplaced > 0 || plan.is_echo);
         if is_in_doubt && !std::mem::replace(&mut self.progress.was_asked_again, true) {
             let nudge = if plan.is_echo {
                 prompt!("nudge_unchanged")
@@ -203,7 +202,11 @@ impl Agent<'_> {
             ))));
         }
 
-        // The outcome is always stated, since a model may claim a change that it did not make.
+        // A commit message may go straight to git, so nothing is added to a plain answer.
+        if self.wanted == Wanted::Answer && count == 0 && !is_only_shown && !files.is_json {
+            return Ok(Ok(files.text));
+        }
+        // Otherwise the outcome is stated, since a model may claim a change that it did not make.
         let changed = self.env.context.workspace.changed_since(&start).len();
         let mut outcome = match changed {
             0 if self.progress.has_written => {
@@ -214,7 +217,7 @@ impl Agent<'_> {
         };
         if is_only_shown {
             outcome =
-                "No change: the task is a question. To have this code written, ask for the change."
+                "No change: the task was read as a question. To have this code written, ask for the change."
                     .to_owned();
         }
         if unplaced > 0 {
