@@ -14,8 +14,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-const TEST_FAILURE: &str = "test-failure.txt";
-const MAX_TEST_FAILURE_BYTES: usize = 16 * 1024;
+const MAX_NOTE_BYTES: usize = 16 * 1024;
 const CONFLICT_TOLD: &str = "conflict-told";
 
 pub struct Store {
@@ -218,13 +217,6 @@ impl Store {
         }
     }
 
-    /// What the run's last test printed, if it failed. A continued run tells the model.
-    pub fn test_failure(&self, id: &str) -> Option<String> {
-        let file = disk::open_plain(&self.run_folder(id).join(TEST_FAILURE)).ok()?;
-        let bytes = read_bounded(file, MAX_TEST_FAILURE_BYTES).ok()??;
-        Some(decode(&bytes).into_owned())
-    }
-
     pub fn save_summary(&self, id: &str, summary: &Summary) -> Result<()> {
         disk::replace(&self.run_folder(id).join("summary.json"), &|file| {
             super::write_json_line(file, summary)
@@ -232,14 +224,39 @@ impl Store {
     }
 }
 
-/// `None` for a test that passed.
-pub fn save_test_failure(run_folder: &Path, failure: Option<&str>) -> Result<()> {
-    let path = run_folder.join(TEST_FAILURE);
-    match failure {
-        Some(text) => disk::replace(&path, &|mut file| file.write_all(text.as_bytes())),
-        None => {
-            let _ = fs::remove_file(&path); // There is one only after a failure.
-            Ok(())
+/// A small file in a run's folder, which the run that continues it tells the model.
+#[derive(Clone, Copy)]
+pub enum Note {
+    /// What the run's last test printed, if it failed.
+    TestFailure,
+    UntoldChanges,
+    UntoldReview,
+}
+
+impl Note {
+    fn path(self, run_folder: &Path) -> PathBuf {
+        run_folder.join(match self {
+            Note::TestFailure => "test-failure.txt",
+            Note::UntoldChanges => "untold-changes.txt",
+            Note::UntoldReview => "untold-review.txt",
+        })
+    }
+
+    pub fn read(self, run_folder: &Path) -> Option<String> {
+        let file = disk::open_plain(&self.path(run_folder)).ok()?;
+        let bytes = read_bounded(file, MAX_NOTE_BYTES).ok()??;
+        Some(decode(&bytes).into_owned())
+    }
+
+    /// `None` removes it.
+    pub fn save(self, run_folder: &Path, text: Option<&str>) -> Result<()> {
+        let path = self.path(run_folder);
+        match text {
+            Some(text) => disk::replace(&path, &|mut file| file.write_all(text.as_bytes())),
+            None => {
+                let _ = fs::remove_file(&path); // Most often there is none.
+                Ok(())
+            }
         }
     }
 }

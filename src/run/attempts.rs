@@ -8,7 +8,7 @@ use super::verify::{Failure, Healing};
 use crate::agent::history::History;
 use crate::error::{Kind, Result};
 use crate::event::Phase;
-use crate::record::store::save_test_failure;
+use crate::record::store::Note;
 use crate::record::summary::TestOutcome;
 use crate::workspace::fork::Fork;
 
@@ -143,7 +143,7 @@ impl Pipeline<'_> {
         self.env.record.summary.response = attempt.response;
         self.env.record.summary.test = attempt.test;
         self.env.record.summary.caveats = attempt.caveats;
-        save_test_failure(&self.env.record.folder, Some(&attempt.failure.text))?;
+        Note::TestFailure.save(&self.env.record.folder, Some(&attempt.failure.text))?;
         // Compaction may have rewritten the part that was inherited.
         let is_intact = attempt
             .history

@@ -3,7 +3,7 @@
 
 use crate::error::Result;
 use crate::event::Front;
-use crate::record::store::Store;
+use crate::record::store::{Note, Store};
 use crate::text::{fingerprint, some_of};
 use crate::tokens::Budget;
 use crate::workspace::disk::same_contents;
@@ -13,8 +13,38 @@ use crate::workspace::seen::MAX_TRACKED_BYTES;
 use crate::workspace::{Workspace, apply};
 use crate::{fail, prompt, redact};
 use std::collections::BTreeMap;
+use std::path::Path;
 
-const MAX_FINDINGS_BYTES: usize = 8192;
+/// Of a review's findings, and of what has become of the files.
+const MAX_NEWS_BYTES: usize = 8192;
+
+/// What the next message must tell the model.
+#[derive(Default)]
+pub struct News {
+    of_files: Option<String>,
+    test_failure: Option<String>,
+    findings: Option<String>,
+}
+
+impl News {
+    pub fn sentences(self) -> Vec<String> {
+        let mut sentences: Vec<String> = self.of_files.into_iter().collect();
+        for (heading, text) in [
+            (prompt!("last_failure"), self.test_failure),
+            (prompt!("review_findings"), self.findings),
+        ] {
+            sentences.extend(text.map(|text| format!("{heading}\n{text}")));
+        }
+        sentences
+    }
+
+    /// A run without a message, such as `/compact`, tells the model nothing. So it keeps the news for the next run.
+    pub fn pass_on(&self, run_folder: &Path) -> Result<()> {
+        Note::UntoldChanges.save(run_folder, self.of_files.as_deref())?;
+        Note::TestFailure.save(run_folder, self.test_failure.as_deref())?;
+        Note::UntoldReview.save(run_folder, self.findings.as_deref())
+    }
+}
 
 /// What became of the files that the last turn's draft changed.
 #[derive(Default)]
@@ -29,14 +59,14 @@ pub struct Fates {
     overlaps: Vec<String>,
 }
 
-/// `id` is the last turn's run. Returns the news for the model, a sentence each. For a preview, nothing is written.
+/// `id` is the last turn's run. For a preview, nothing is written.
 pub fn catch_up(
     workspace: &mut Workspace,
     store: &Store,
     id: &str,
     is_preview: bool,
     front: Front,
-) -> Result<Vec<String>> {
+) -> Result<News> {
     let fates = update_draft(workspace, store, id)?;
     if !is_preview {
         refuse_overlaps(&fates, store, id)?;
@@ -68,7 +98,8 @@ pub fn catch_up(
     });
     changed.extend(fates.merged);
 
-    let mut news = Vec::new();
+    let folder = store.run_folder(id);
+    let mut of_files: Vec<String> = Note::UntoldChanges.read(&folder).into_iter().collect();
     for (paths, what) in [
         (fates.applied, "Your changes were applied to"),
         (fates.undone, "The user has undone your changes to"),
@@ -79,21 +110,18 @@ pub fn catch_up(
         (changed, "These files changed, so read them again:"),
     ] {
         if !paths.is_empty() {
-            news.push(format!("{what} {}.", some_of(&paths)));
+            of_files.push(format!("{what} {}.", some_of(&paths)));
         }
     }
-    if let Some(output) = store.test_failure(id) {
-        news.push(format!("{}\n{output}", prompt!("last_failure")));
-    }
-    if let Some(findings) = store.summary(id).ok().and_then(|summary| summary.review) {
-        let findings = Budget::of_bytes(MAX_FINDINGS_BYTES).ends(&redact::text(findings));
-        news.push(format!(
-            "{}\n{}",
-            prompt!("review_findings"),
-            findings.trim()
-        ));
-    }
-    Ok(news)
+    let bounded = |text: &str| Budget::of_bytes(MAX_NEWS_BYTES).ends(&redact::text(text.trim()));
+    // A new review takes the place of one that still waits.
+    let review = store.summary(id).ok().and_then(|summary| summary.review);
+    let findings = review.or_else(|| Note::UntoldReview.read(&folder));
+    Ok(News {
+        of_files: (!of_files.is_empty()).then(|| bounded(&of_files.join(" "))),
+        test_failure: Note::TestFailure.read(&folder),
+        findings: findings.as_deref().map(bounded),
+    })
 }
 
 /// Leaves in the draft only what still waits to be applied, merged with the files as they are now.

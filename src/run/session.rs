@@ -3,7 +3,7 @@
 
 mod between_turns;
 
-use super::catch_up::catch_up;
+use super::catch_up::{News, catch_up};
 use super::first_request::FirstRequest;
 use super::format;
 use super::outcome::{self, Outcome};
@@ -50,8 +50,6 @@ pub struct Session {
     last_run: Option<ResumedRun>,
     /// What the next message says of the test: nothing, once the model knows it. `None` until it has been run.
     about_test: Option<String>,
-    /// News that came up in a turn without a message, such as a review, and waits for the next one.
-    untold: Vec<String>,
     /// The mode of the last turn that this session took in this conversation.
     last_mode: Option<Mode>,
 }
@@ -75,7 +73,6 @@ impl Session {
             mcp: mcp::Servers::new(settings, sink),
             last_run: None,
             about_test: None,
-            untold: Vec::new(),
             last_mode: None,
         };
         if let Some(name) = &settings.input.continue_run {
@@ -104,12 +101,13 @@ impl Session {
     }
 
     fn record_turn(&mut self, job: Job, store: &Store, started: Instant) -> Result<Outcome> {
-        let mut news = self.untold.clone();
-        news.extend(self.catch_up(store, false)?);
-        if matches!(job, Job::Task(_)) {
-            news.extend(self.news_of_mode().map(String::from));
-        }
+        let news = self.catch_up(store, false)?;
         let mut record = Record::start(store, self.blank_summary(job), self.sink)?;
+        if !matches!(job, Job::Task(_)) {
+            news.pass_on(&record.folder)?;
+        }
+        let mut news = news.sentences();
+        news.extend(self.news_of_mode().map(String::from));
         let workspace = &mut self.context.workspace;
         workspace.draft = workspace.draft.carried_to(&record.folder)?;
 
@@ -166,9 +164,7 @@ impl Session {
         };
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
-            self.untold = pipeline.news;
             if matches!(job, Job::Task(_)) {
-                self.untold.clear();
                 self.last_mode = Some(self.work.mode);
                 if record.summary.test.is_some() || self.about_test.is_some() {
                     self.about_test = Some(String::new());
@@ -211,7 +207,7 @@ impl Session {
         if self.work.test.is_some() {
             self.sink.notice("the test is not run for this, so its output and the files that it names are left out");
         }
-        let news = self.catch_up(&self.store()?, true)?;
+        let news = self.catch_up(&self.store()?, true)?.sentences();
         let earlier = history_for(self.last_run.as_ref(), name.as_deref());
         let request = Request {
             task,
@@ -244,7 +240,7 @@ impl Session {
         )
     }
 
-    fn catch_up(&mut self, store: &Store, is_preview: bool) -> Result<Vec<String>> {
+    fn catch_up(&mut self, store: &Store, is_preview: bool) -> Result<News> {
         match &self.last_run {
             Some(run) => catch_up(
                 &mut self.context.workspace,
@@ -253,7 +249,7 @@ impl Session {
                 is_preview,
                 self.sink,
             ),
-            None => Ok(Vec::new()),
+            None => Ok(News::default()),
         }
     }
 
@@ -373,7 +369,6 @@ impl Session {
         self.last_run = None;
         self.last_mode = None;
         self.about_test = None;
-        self.untold.clear();
         self.context.workspace = Workspace::new(root);
         self.context.shell.reset();
     }

@@ -10,7 +10,7 @@ use crate::event::{Event, Front, Phase};
 use crate::message::{Message, Role};
 use crate::process::CommandOutput;
 use crate::prompt;
-use crate::record::store::save_test_failure;
+use crate::record::store::Note;
 use crate::record::summary::TestOutcome;
 use crate::settings::Mode;
 use crate::tokens::Budget;
@@ -240,7 +240,7 @@ impl Report<'_> {
             text: format!("$ {command}\n{shown}"),
             severity: severity(&output.output),
         });
-        save_test_failure(
+        Note::TestFailure.save(
             self.run_folder,
             failure.as_ref().map(|failure| failure.text.as_str()),
         )?;

@@ -70,6 +70,30 @@ fn news_outlasts_a_turn_that_has_no_message() {
 }
 
 #[test]
+fn news_that_waits_outlasts_the_chat_and_gives_way_to_newer() {
+    let project = Project::new(&[("a", "one\n")]);
+    let server = Server::script([
+        edit("a", "one", "two"),
+        say("Done."),
+        say("Old finding."),
+        say("New finding."),
+        say("Ok."),
+        say("Ok."),
+    ]);
+    let arguments = ["change it", "--test", "false", "--heal-turns", "0", "--yes"];
+    project.run(&server, &arguments).exits(1);
+    let input = "/review\n/review\n/undo\n/compact\n/test off\n";
+    piped(&project, &server, &["chat", "-c"], input);
+
+    project.run(&server, &["-c", "mend it"]).ok();
+    let sent = server.last_chat().last().to_owned();
+    assert_has(&sent, &["New finding.", "undone your changes to a"]);
+    assert_lacks(&sent, &["Old finding.", "exit code"]);
+    project.run(&server, &["-c", "go on"]).ok();
+    assert_eq!(server.last_chat().last(), "go on");
+}
+
+#[test]
 fn the_test_can_be_set_run_and_switched_off() {
     let project = Project::new(&[("a", "one\n")]);
     let server = Server::script([edit("a", "one", "two"), say("Done."), say("Ok.")]);

@@ -5,7 +5,7 @@ use super::Session;
 use crate::error::Result;
 use crate::event::Frontend;
 use crate::process::{self, CommandOutput, Limits};
-use crate::record::store::{Store, save_test_failure};
+use crate::record::store::{Note, Store};
 use crate::run::catch_up;
 use crate::run::resume::{ResumedRun, about_earlier_test};
 use crate::run::verify;
@@ -45,7 +45,7 @@ impl Session {
     /// Keeps the model from being told of a failure that the user has since tested again, or set aside.
     pub fn forget_test_failure(&self) -> Result<()> {
         match self.last_run_id() {
-            Some(id) => save_test_failure(&self.store()?.run_folder(id), None),
+            Some(id) => Note::TestFailure.save(&self.store()?.run_folder(id), None),
             None => Ok(()),
         }
     }
