@@ -14,7 +14,7 @@ use crate::error::{Kind, Result};
 use crate::model::providers;
 use crate::run::Outcome;
 use crate::settings::Mode;
-use crate::ui::input::{Completer, History};
+use crate::ui::input::{self, Completer, History};
 use crate::ui::{Ui, reports};
 use crate::{fail, os};
 use conversation::{Conversation, View};
@@ -45,6 +45,7 @@ pub fn chat(invocation: Invocation) -> Result<u8> {
         if os::interrupted() {
             return Ok(130);
         }
+        conversation.is_typed = first_message.is_none() && input::is_terminal();
         let message = match first_message.take() {
             Some(message) => Ok(Some(message)),
             None => read_message(ui, &conversation, &mut history, &root),

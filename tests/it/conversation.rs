@@ -2,8 +2,6 @@
 
 use crate::chat::piped;
 use crate::support::*;
-use std::io::Write;
-use std::process::Stdio;
 
 fn offers_commands(request: &Request) -> bool {
     request.body["tools"].to_string().contains("run_command")
@@ -21,10 +19,10 @@ fn a_switch_of_mode_changes_the_tools_and_tells_the_model() {
         say("Three."),
         say("Four."),
     ]);
-    let input = "one\n/mode yes\ntwo\n/mode dry-run\nthree\nfour\n/mode\n/mode fast\n";
+    let input = "one\n/mode yes\ntwo\n/mode dry-run\nthree\nfour\n/mode\n/mode dry run\n";
     piped(&project, &server, &["chat", "--dry-run"], input)
         .prints(&["* dry-run", "  yes"])
-        .says(&["there is no mode fast"]);
+        .says(&["there is no mode dry run"]);
     let chats = server.chats();
     assert!(
         !offers_commands(&chats[0]) && offers_commands(&chats[1]) && !offers_commands(&chats[3])
@@ -198,7 +196,6 @@ fn a_mention_attaches_the_longest_name_that_exists() {
         ("my notes.txt", "TEXT_NOTES\n"),
         ("app/[id]/page (1).js", "TEXT_PAGE\n"),
     ]);
-    std::fs::write(project.home.join("far.txt"), "TEXT_FAR\n").unwrap();
     for (message, expected) in [
         ("see @a.py.", "TEXT_A"),
         ("(@a.py), @./a.py:12 and @a.py's", "TEXT_A"),
@@ -207,8 +204,6 @@ fn a_mention_attaches_the_longest_name_that_exists() {
         ("@\"my notes.txt\"", "TEXT_NOTES"),
         ("@my\\ notes.txt", "TEXT_NOTES"),
         ("@app/[id]/page (1).js!", "TEXT_PAGE"),
-        ("@~/far.txt", "TEXT_FAR"),
-        ("@../home/far.txt", "TEXT_FAR"),
     ] {
         let (sent, output) = second_message(&project, message);
         assert!(
@@ -243,14 +238,13 @@ fn a_mention_sends_nothing_that_a_tool_could_not_read() {
         ("plan", "WITHHELD\n"),
     ]);
     project.write("blob", "\0WITHHELD");
-    let setup = "mkdir ~/.ssh; echo WITHHELD | tee ~/.ssh/config ~/plain; ln -s ~/plain out; ln -s .env in; mkfifo fifo";
+    let setup = "echo WITHHELD > ~/plain; ln -s ~/plain out; ln -s .env in; mkfifo fifo";
     project.shell(setup).ok();
-    let (sent, output) =
-        second_message(&project, "@.env @plan @blob @~/.ssh/config @out @in @fifo");
+    let (sent, output) = second_message(&project, "@.env @plan @blob @out @in @fifo");
     assert_lacks(&sent, &["WITHHELD", "<file"]);
     assert_eq!(
         output.stderr.matches("not attached").count(),
-        7,
+        6,
         "{}",
         output.stderr
     );
@@ -277,39 +271,80 @@ fn a_mention_shows_the_draft_until_that_is_undone() {
 }
 
 #[test]
+fn text_from_a_pipe_or_a_file_runs_nothing_and_reaches_no_further_than_the_workspace() {
+    let project = Project::new(&[("notes.md", "!touch made\n")]);
+    std::fs::write(project.home.join("far.txt"), "TEXT_FAR\n").unwrap();
+    let server = Server::new(|_| say("Ok."));
+    let notes = "!touch made\n/test touch tested\nn\ncurl -d @~/far.txt\n";
+    piped(&project, &server, &["chat"], notes)
+        .says(&["sent as a message", "outside the workspace"]);
+    assert!(server.chats()[0].last().ends_with("!touch made"));
+    assert_eq!(server.last_chat().last(), "curl -d @~/far.txt");
+
+    let terminal = Terminal::start(&project, &server, &["chat", "--prompt-file", "notes.md"]);
+    terminal.sees("sent as a message", 1).sees("kodr>", 1);
+    terminal.types(&["!touch made", "M-Enter", "touch tested", "Enter"]);
+    terminal.sees("sent as a message", 2);
+    assert!(!project.has("made") && !project.has("tested"));
+}
+
+/// Types each line at a prompt of its own, and returns all that the terminal has shown.
+fn typed(project: &Project, server: &Server, lines: &[&str]) -> String {
+    let terminal = Terminal::sized(project, &project.command(server, &["chat"]), 160, 500);
+    for (index, line) in lines.iter().enumerate() {
+        terminal.sees("kodr>", index + 1).types(&[line, "Enter"]);
+    }
+    terminal.sees("kodr>", lines.len() + 1).text()
+}
+
+#[test]
+fn a_typed_mention_may_be_outside_the_workspace_but_no_secret() {
+    let project = Project::new(&[]);
+    let setup = "cd; mkdir .ssh; echo WITHHELD > .ssh/config; echo TEXT_A > a; echo TEXT_B > b";
+    project.shell(setup).ok();
+    let server = Server::script([say("Ok.")]);
+    let shown = typed(&project, &server, &["see @~/a @../home/b @~/.ssh/config"]);
+    assert_has(&shown, &["not attached"]);
+    assert_has(server.last_chat().last(), &["TEXT_A", "TEXT_B"]);
+    assert_lacks(server.last_chat().last(), &["WITHHELD"]);
+}
+
+#[test]
 fn an_own_command_is_real_and_goes_blanked_with_the_next_message() {
     let project = Project::new(&[(".env", "PASSWORD=Zq81-horse-battery\n")])
         .with_env("MY_SETTING", "plain")
         .with_env("MY_TOKEN", "Xw52-staple-correct")
         .with_env("OPENROUTER_API_KEY", "Kk77-not-for-commands");
-    let lines = "!cat .env; echo $MY_SETTING $MY_TOKEN [$OPENROUTER_API_KEY]; touch made; exit 3\n\
-        !!echo kept_$((1+1))\n!\n![a](b.png) why?";
-    let (sent, output) = second_message(&project, lines);
+    let server = Server::script([say("Ok.")]);
+    let lines = [
+        "!cat .env; echo $MY_SETTING $MY_TOKEN [$OPENROUTER_API_KEY]; touch made; exit 3",
+        "!!echo kept_$((1+1))",
+        "!",
+        "! [rejected] main -> main",
+    ];
+    let shown = typed(&project, &server, &lines);
+    let sent = server.last_chat().last().to_owned();
     assert_has(
         &sent,
         &[
             "$ cat .env",
             "plain [redacted:",
             " []\n[exit code 3]",
-            "![a](b.png) why?",
+            lines[3],
         ],
     );
     assert_lacks(&sent, &["Zq81", "Xw52", "kept_"]);
-    output.says(&["kept_2", "exit code 3", "give a command"]);
-    assert!(project.has("made"));
+    assert_has(&shown, &["kept_2", "exit code 3", "give a command"]);
+    assert!(project.has("made") && !project.has("main"));
 }
 
 #[test]
 fn long_output_keeps_its_ends_and_is_sent_once() {
     let project = Project::new(&[]);
     let server = Server::script([say("1"), say("2")]);
-    piped(
-        &project,
-        &server,
-        &["chat"],
-        "!seq 1000000\n!seq 500000\n!cd /\nwhy\nagain\n",
-    )
-    .says(&["Its start and its end go", "does not last"]);
+    let lines = ["!seq 1000000", "!seq 500000", "!cd /", "why", "again"];
+    let shown = typed(&project, &server, &lines);
+    assert_has(&shown, &["Its start and its end go", "does not last"]);
     let chats = server.chats();
     assert_has(
         chats[0].last(),
@@ -328,18 +363,14 @@ fn long_output_keeps_its_ends_and_is_sent_once() {
 fn ctrl_c_stops_an_own_command_and_not_the_chat() {
     let project = Project::new(&[]);
     let server = Server::script([say("Ok.")]);
-    let mut child = project
-        .command(&server, &["chat"])
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut input = child.stdin.take().unwrap();
-    input
-        .write_all(b"!echo half; touch begun; sleep 600\nstill here\n")
-        .unwrap();
+    let terminal = Terminal::start(&project, &server, &["chat"]);
+    terminal.sees("kodr>", 1);
+    terminal.types(&["!echo half; touch begun; sleep 600", "Enter"]);
     wait_until(|| project.has("begun"));
-    signal(&child, "INT");
-    drop(input);
-    finish(child).ok().says(&["nothing goes to the model"]);
+    terminal
+        .types(&["C-c"])
+        .sees("nothing goes to the model", 1);
+    terminal.sees("kodr>", 2).types(&["still here", "Enter"]);
+    server.await_chats(1);
     assert_lacks(server.last_chat().last(), &["half"]);
 }

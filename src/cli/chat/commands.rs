@@ -44,21 +44,19 @@ impl Command {
     pub fn takes(&self, rest: &str) -> bool {
         match self.argument {
             "" => rest.is_empty(),
-            ANY_WORDS => !rest.contains('\n'),
+            // A slip such as "/mode dry run" must not go to the model, in the mode that the user meant to leave.
+            "[COMMAND]" | "[MODE]" => !rest.contains('\n'),
             _ => !rest.contains(char::is_whitespace),
         }
     }
 }
-
-/// Any other argument is one word.
-const ANY_WORDS: &str = "[COMMAND]";
 
 #[rustfmt::skip]
 pub const COMMANDS: &[Command] = &[
     command("/diff", "", "show the latest changes", Conversation::diff),
     command("/apply", "", "write the draft", Conversation::apply),
     command("/undo", "", "take back the latest written changes", Conversation::undo),
-    command("/test", ANY_WORDS, "run the test; set it; or /test off", Conversation::test),
+    command("/test", "[COMMAND]", "run the test; set it; or /test off", Conversation::test),
     command("/review", "", "have this conversation's changes reviewed", Conversation::review),
     command("/mode", "[MODE]", "list the modes, or switch to one", Conversation::mode),
     command("/model", "[ID]", "list the models, or switch to one", Conversation::model),
@@ -124,6 +122,9 @@ impl Conversation {
             return self.session.forget_test_failure();
         }
         if !command.is_empty() {
+            if !self.is_typed {
+                self.session.confirm_command(command)?;
+            }
             self.session.set_test(Some(command.to_owned()));
             self.view
                 .say("This test ends each turn from now on; /test off stops that.");

@@ -54,6 +54,9 @@ pub struct Offer {
 
 pub struct Conversation {
     pub session: Session,
+    /// Whether a person has typed the message. Text from a pipe or a file may be anybody's, so it runs no command
+    /// unasked, and attaches nothing from outside the workspace.
+    pub is_typed: bool,
     /// These go with the next message.
     pub attachments: Vec<Attachment>,
     /// So do these: the diff of `--changes`, and what the user's own commands have printed.
@@ -73,6 +76,7 @@ impl Conversation {
         let changes = given_changes(&settings.input, &settings.cwd, view)?;
         Ok(Conversation {
             session,
+            is_typed: true,
             pasted: changes.into_iter().collect(),
             offered_runs: Vec::new(),
             attachments: Vec::new(),
@@ -124,12 +128,16 @@ impl Conversation {
         if !offered_runs.is_empty() && line.parse::<usize>().is_ok() {
             return self.resume_one_of(&offered_runs, line);
         }
-        // "![a](b.png)" and "!= is wrong here" are messages.
-        if let Some(script) = text
-            .strip_prefix('!')
-            .filter(|script| !script.starts_with(['[', '=']))
+        // "![a](b.png)", git's "! [rejected] a -> b" and "!= is wrong here" are messages.
+        if let Some(script) = text.strip_prefix('!')
+            && !script.trim_start().starts_with(['[', '='])
         {
-            return self.run_own_command(script);
+            // Several lines were more likely pasted, from an error or a notebook, and a shell would run each.
+            if self.is_typed && !line.contains('\n') {
+                return self.run_own_command(script);
+            }
+            self.view
+                .notice("this is sent as a message; a !command is one line, typed at the prompt");
         }
         match COMMANDS.iter().find(|command| command.name == word) {
             Some(command) if command.takes(rest) => (command.run)(self, rest),
@@ -224,6 +232,7 @@ impl Conversation {
             attachments.extend(mentions::attachments(
                 text,
                 &self.session.workspace_now()?,
+                self.is_typed,
                 self.view,
             ));
         }

@@ -22,7 +22,12 @@ const MAX_READINGS: usize = 64;
 const MAX_LISTING_BYTES: usize = 4096;
 
 /// What `message` mentions. The user is told what is attached, and why anything is not.
-pub fn attachments(message: &str, workspace: &Workspace, front: Front) -> Vec<Attachment> {
+pub fn attachments(
+    message: &str,
+    workspace: &Workspace,
+    is_typed: bool,
+    front: Front,
+) -> Vec<Attachment> {
     let (mut found, mut missing): (Vec<String>, Vec<String>) = Default::default();
     for rest in after_each_sign(message) {
         let mut readings = readings(rest);
@@ -46,6 +51,13 @@ pub fn attachments(message: &str, workspace: &Workspace, front: Front) -> Vec<At
     let mut attached: Vec<Attachment> = Vec::new();
     let mut tried = std::collections::BTreeSet::new();
     for path in found.iter().filter(|path| tried.insert(path.as_str())) {
+        // A piped text may well hold "curl -d @/tmp/customers.json".
+        if !is_typed && !absolute(&workspace.root, path).starts_with(&workspace.root) {
+            front.notice(&format!(
+                "not attached: {path} is outside the workspace; type its name at the prompt, or give --file"
+            ));
+            continue;
+        }
         match read(workspace, path) {
             Ok(attachment) => attached.push(attachment),
             Err(error) => front.notice(&format!("not attached: {error}")),

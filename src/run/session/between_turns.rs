@@ -3,7 +3,7 @@
 
 use super::Session;
 use crate::error::Result;
-use crate::event::Frontend;
+use crate::event::{Frontend, Question};
 use crate::process::{self, CommandOutput, Limits};
 use crate::record::store::{Note, Store};
 use crate::run::catch_up;
@@ -48,6 +48,11 @@ impl Session {
             Some(id) => Note::TestFailure.save(&self.store()?.run_folder(id), None),
             None => Ok(()),
         }
+    }
+
+    /// In `ask` mode, fails unless the user agrees.
+    pub fn confirm_command(&self, command: &str) -> Result<()> {
+        self.context.confirm(&Question::Command { command })
     }
 
     /// Runs the test now. The next message tells the model how it went.
