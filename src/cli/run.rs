@@ -26,8 +26,7 @@ pub fn run(invocation: Invocation) -> Result<u8> {
     };
     let was_input_mentioned = mention_unread_input(&settings.input, ui);
     let mut task = task(prompt, &settings.input, &settings.cwd)?;
-    task.pasted
-        .extend(given_changes(&settings.input, &settings.cwd, ui)?);
+    task.pasted.extend(given_changes(&settings, ui)?);
     let mut session = Session::open(&settings, ui)?;
     if only_shows {
         let with_mcp = settings.output.show_context && !settings.mcp.servers.is_empty();

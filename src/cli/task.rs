@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::message::Image;
 use crate::run::git_diff::changes_since;
-use crate::settings::InputSettings;
+use crate::settings::{InputSettings, Settings};
 use crate::text::looks_binary;
 use crate::{misuse, os};
 use std::io::Read;
@@ -61,11 +61,11 @@ pub fn mention_unread_input(input: &InputSettings, front: Front) -> bool {
 }
 
 /// The diff that `--changes` asks for.
-pub fn given_changes(input: &InputSettings, root: &Path, front: Front) -> Result<Option<Pasted>> {
-    let revision = input.changes.as_deref();
-    revision
-        .map(|revision| changes_since(revision, root, front))
-        .transpose()
+pub fn given_changes(settings: &Settings, front: Front) -> Result<Option<Pasted>> {
+    let Some(revision) = &settings.input.changes else {
+        return Ok(None);
+    };
+    changes_since(revision, &settings.cwd, settings.commands.timeout, front).map(Some)
 }
 
 pub fn task(prompt: String, input: &InputSettings, root: &Path) -> Result<Task> {

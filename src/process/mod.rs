@@ -4,6 +4,7 @@
 pub mod child;
 #[cfg(target_os = "linux")]
 pub mod confinement;
+pub mod exact;
 mod live;
 mod output;
 mod redraws;

@@ -1,42 +1,31 @@
 //! `--changes REV`: git's diff from a revision to the work tree, without what the model may not see.
-//!
-//! A repository may have arrived as an archive, with a config of its own, and git runs what that names. So only git's
-//! plumbing is used, which takes no pager, external diff or textconv from it, and the rest is switched off by name.
+
+mod program;
 
 use crate::context::pasted::{Kind, Part, Pasted};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::Front;
-use crate::text::{counted, decode, folders_above, looks_binary, some_of};
-
+use crate::text::{counted, folders_above, looks_binary, some_of};
 use crate::workspace::draft::diff_of;
-use crate::workspace::{Workspace, disk, git, names};
-use crate::{misuse, process, prompt, redact};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use crate::workspace::{Workspace, disk, names};
+use crate::{misuse, prompt, redact};
+use program::Git;
 use std::path::Path;
-use std::process::{Command, Output};
 
 /// An untracked file over this size is only named.
 const MAX_NEW_FILE_BYTES: usize = 1 << 20;
 /// So is each one after this much of them. No window holds it.
 const MAX_NEW_BYTES: usize = 16 << 20;
 
-#[rustfmt::skip]
-const DIFF_OPTIONS: &[&str] = &[
-    "--patch", "--find-renames", "--no-ext-diff", "--no-textconv",
-    // The paths are then those that the tools take.
-    "--no-prefix", "--relative",
-    // To see whether a submodule is dirty, git would run in it, under its config.
-    "--ignore-submodules=dirty", "--submodule=short",
-];
-
-pub fn changes_since(revision: &str, root: &Path, front: Front) -> Result<Pasted> {
-    let git = Git::open(root)?;
+/// Each call of git may take `seconds`.
+pub fn changes_since(revision: &str, root: &Path, seconds: f64, front: Front) -> Result<Pasted> {
+    let git = Git::open(root, seconds)?;
     let (from, to) = git.ends_of(revision)?;
     let mut found = Found {
         workspace: Workspace::new(root),
         parts: Vec::new(),
         withheld: Vec::new(),
+        patched: Vec::new(),
     };
     match &to {
         Some(to) => found.add_patches(&git.diff(&["diff-tree", "-r", &from, to])?),
@@ -49,6 +38,11 @@ pub fn changes_since(revision: &str, root: &Path, front: Front) -> Result<Pasted
                 "--exclude-standard",
             ])?);
         }
+    }
+
+    let patched: Vec<&str> = found.patched.iter().map(String::as_str).collect();
+    for end in [Some(&from), to.as_ref()].into_iter().flatten() {
+        git.learn_private_keys(end, &patched)?;
     }
 
     let Found {
@@ -85,153 +79,13 @@ pub fn changes_since(revision: &str, root: &Path, front: Front) -> Result<Pasted
     })
 }
 
-struct Git<'a> {
-    root: &'a Path,
-    top: &'a Path,
-    /// Arguments for `-c`, which switch the filters off. Their names need not be UTF-8.
-    no_filters: Vec<Vec<u8>>,
-}
-
-impl<'a> Git<'a> {
-    fn open(root: &'a Path) -> Result<Git<'a>> {
-        let Some(top) = git::top_of(root) else {
-            misuse!(
-                "--changes needs a git repository, and {} is in none; give a saved diff with --file",
-                root.display()
-            );
-        };
-        let mut git = Git {
-            root,
-            top,
-            no_filters: Vec::new(),
-        };
-        // Git passes a changed file through its filter before it compares, and has no switch for all filters.
-        for key in git
-            .read(&["config", "-z", "--list", "--name-only"])?
-            .split(|byte| *byte == 0)
-        {
-            if !key.starts_with(b"filter.") {
-                continue;
-            }
-            if key.contains(&b'=') {
-                misuse!(
-                    "--changes cannot switch off {} in git's config; rename that filter",
-                    decode(key)
-                );
-            }
-            git.no_filters.push([key, b"="].concat());
-        }
-        Ok(git)
-    }
-
-    fn command(&self) -> Command {
-        let mut command = process::trusted("git");
-        command.current_dir(self.root);
-        // The config could otherwise name any folder as the work tree.
-        command.arg("--work-tree").arg(self.top);
-        // A partial clone fetches what it lacks, through commands that its config names.
-        command
-            .env("GIT_ALLOW_PROTOCOL", "none")
-            .env("GIT_NO_LAZY_FETCH", "1");
-        for setting in [
-            "core.fsmonitor=",
-            "core.hooksPath=/dev/null",
-            "core.quotePath=false",
-        ] {
-            command.args(["-c", setting]);
-        }
-        for setting in &self.no_filters {
-            command.arg("-c").arg(OsStr::from_bytes(setting));
-        }
-        command
-    }
-
-    fn run(&self, arguments: &[&str]) -> Result<Output> {
-        let output = self.command().args(arguments).output();
-        output.map_err(|cause| {
-            Error::usage(format!("--changes cannot start git: {cause}; install git"))
-        })
-    }
-
-    fn read(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        let output = self.run(arguments)?;
-        if !output.status.success() {
-            return Err(failure(arguments, &output));
-        }
-        Ok(output.stdout)
-    }
-
-    /// The name of the object that git prints, or `None` if it says that there is none.
-    fn find(&self, arguments: &[&str]) -> Result<Option<String>> {
-        let output = self.run(arguments)?;
-        match output.status.code() {
-            Some(0) => Ok(Some(decode(&output.stdout).trim().to_owned())),
-            Some(1) => Ok(None),
-            _ => Err(failure(arguments, &output)),
-        }
-    }
-
-    fn diff(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        self.read(&[arguments, DIFF_OPTIONS, &["--"]].concat())
-    }
-
-    /// The two sides of `A`, `A..B` or `A...B`. Without a second one, the diff ends at the work tree.
-    fn ends_of(&self, revision: &str) -> Result<(String, Option<String>)> {
-        let since_fork = revision.split_once("...");
-        let (first, second) = since_fork
-            .or(revision.split_once(".."))
-            .unwrap_or((revision, ""));
-        let mut from = self.object(first)?;
-        let to = match second {
-            "" => None,
-            name => Some(self.object(name)?),
-        };
-        if since_fork.is_some() {
-            let Some(fork) = self.find(&["merge-base", &from, to.as_deref().unwrap_or("HEAD")])?
-            else {
-                misuse!(
-                    "--changes {revision}: the two have no commit in common; a shallow clone may lack it"
-                );
-            };
-            from = fork;
-        }
-        Ok((from, to))
-    }
-
-    fn object(&self, name: &str) -> Result<String> {
-        let name = if name.is_empty() { "HEAD" } else { name };
-        // Git would take it for an option, and some of those write files.
-        if name.starts_with(['-', '^']) {
-            misuse!("--changes takes a revision, such as HEAD or main..., and {name} is none");
-        }
-        let mut found = self.find(&["rev-parse", "--verify", "--quiet", name])?;
-        if found.is_none() && name == "HEAD" {
-            // Before the first commit, everything is new.
-            found = self.find(&["hash-object", "-t", "tree", "/dev/null"])?;
-        }
-        match found {
-            Some(object) => Ok(object),
-            None => misuse!(
-                "--changes: git knows no revision {name}; `git branch -a` and `git log` list them"
-            ),
-        }
-    }
-}
-
-fn failure(arguments: &[&str], output: &Output) -> Error {
-    let cause = decode(&output.stderr);
-    Error::usage(format!(
-        "--changes: git {} failed: {}",
-        arguments[0],
-        cause.trim()
-    ))
-}
-
 /// The changed files so far.
 struct Found {
     workspace: Workspace,
     parts: Vec<Part>,
     withheld: Vec<String>,
+    /// The paths whose patch is sent, with both of a rename.
+    patched: Vec<String>,
 }
 
 impl Found {
@@ -245,6 +99,8 @@ impl Found {
             let text = format!("diff --git {patch}\n");
             match paths_of(patch) {
                 Some([old, new]) if self.may_be_sent(&old) && self.may_be_sent(&new) => {
+                    self.patched.extend((old != new).then_some(old));
+                    self.patched.push(new.clone());
                     self.parts.push(Part { name: new, text });
                 }
                 Some([_, new]) => self.withheld.push(new),

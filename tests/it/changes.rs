@@ -307,3 +307,50 @@ fn a_plain_code_answer_about_the_diff_is_neither_nudged_nor_written() {
     ask("fix the commit message parser", &named);
     assert_has(&project.read("calc.py"), &["b + a"]);
 }
+
+#[test]
+fn a_git_that_misbehaves_is_ended() {
+    let project = repository(&[("a", "1\n")]);
+    let path = format!("{}:/usr/bin:/bin", project.home.display());
+    let project = project.with_env("PATH", &path);
+    for (script, seconds, code, message) in [
+        ("exec sleep 600", "0.2", 1, "timed out"),
+        ("exec yes", "600", 2, "over the limit of 32 MiB"),
+        ("seq 100000 >&2; exit 9", "600", 2, "git config failed: 1\n"),
+    ] {
+        let install = format!("printf '#!/bin/sh\\n{script}\\n' > ~/git; chmod +x ~/git");
+        project.shell(&install).ok();
+        let (sent, output) = send(&project, &["HEAD", "--command-timeout", seconds]);
+        output.exits(code).says(&[message]);
+        assert_eq!(sent, "");
+    }
+}
+
+#[test]
+fn a_huge_tracked_file_is_only_named() {
+    let project = repository(&[("a", "1\n"), ("dump.sql", "")]);
+    project.write("a", "2\n");
+    project.write("dump.sql", "a row of data\n".repeat(700_000));
+    let (sent, _) = send(&project, &["HEAD"]);
+    assert_has(&sent, &["-1\n+2\n", "dump.sql differ"]);
+}
+
+#[test]
+fn the_middle_of_a_key_that_only_a_revision_has_is_blanked() {
+    let lines: String = (0..20)
+        .map(|number| format!("  MIIEowIBAAKCAQEA{number:048}\n"))
+        .collect();
+    let key = format!(
+        "key: |\n  -----BEGIN RSA PRIVATE KEY-----\n{lines}  -----END RSA PRIVATE KEY-----\n"
+    );
+    let project = repository(&[("app[1].yml", &format!("{key}port: 1\n"))]);
+    project.write("app[1].yml", format!("{key}port: 2\n"));
+    project
+        .shell(&format!(
+            "{COMMIT} && rm app* && git config grep.lineNumber true"
+        ))
+        .ok();
+    let (sent, _) = send(&project, &["HEAD~1..HEAD"]);
+    assert_has(&sent, &["+port: 2"]);
+    assert_lacks(&sent, &["MIIEow"]);
+}

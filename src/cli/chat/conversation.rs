@@ -73,7 +73,7 @@ impl Conversation {
     /// It asks no server, and writes nothing.
     pub fn open(settings: Settings, view: &'static dyn View) -> Result<Conversation> {
         let session = Session::open(&settings, view)?;
-        let changes = given_changes(&settings.input, &settings.cwd, view)?;
+        let changes = given_changes(&settings, view)?;
         Ok(Conversation {
             session,
             is_typed: true,
