@@ -85,7 +85,10 @@ fn news_that_waits_outlasts_the_chat_and_gives_way_to_newer() {
 
     project.run(&server, &["-c", "mend it"]).ok();
     let sent = server.last_chat().last().to_owned();
-    assert_has(&sent, &["New finding.", "undone your changes to a"]);
+    assert_has(
+        &sent,
+        &["New finding.", "applied to a", "read them again: a"],
+    );
     assert_lacks(&sent, &["Old finding.", "exit code"]);
     project.run(&server, &["-c", "go on"]).ok();
     assert_eq!(server.last_chat().last(), "go on");

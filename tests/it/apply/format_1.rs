@@ -108,7 +108,10 @@ fn each_continues_with_its_conversation_and_its_draft() {
         let server = Server::script([edit("list.txt", "four", "4"), say("Done.")]);
         project.run(&server, &["-c", "and four"]).ok();
         assert_has(&server.chats()[0].raw, &[case.shown[0]]);
-        assert_lacks(&server.chats()[0].raw, &["Looks right."]);
+        // A review's findings come as news with the task. The reviewer's own conversation is not continued.
+        let first = &server.chats()[0];
+        let findings = |text: &str| text.matches("Looks right.").count();
+        assert_eq!(findings(&first.raw), findings(first.last()));
         project.kodr(&["apply"]).ok();
         let earlier = if case.name == "undone" {
             LIST
