@@ -3,6 +3,7 @@
 
 use super::failure::{is_same, severity, what_matters};
 use super::test_files::changed_tests;
+use crate::agent::files::Wanted;
 use crate::agent::history::ReplyFormat;
 use crate::agent::{Agent, Environment};
 use crate::error::{Error, Kind, Result};
@@ -152,6 +153,10 @@ impl Healing<'_> {
                 heal_turns: rounds,
             });
             agent.env.record.enter_phase(Phase::Heal);
+            // If the task left it open, it is now clear that a change is needed.
+            if agent.wanted == Wanted::Either {
+                agent.wanted = Wanted::AnswerAndChange;
+            }
             agent.add(Message::new(
                 Role::User,
                 format!("{}\n{}", prompt!("heal"), failure.text),

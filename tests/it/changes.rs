@@ -309,6 +309,17 @@ fn a_plain_code_answer_about_the_diff_is_neither_nudged_nor_written() {
 }
 
 #[test]
+fn beside_the_diff_a_failed_test_calls_for_usable_code() {
+    let project = repository(&[("calc.py", "")]);
+    project.write("calc.py", "def add(a, b):\n    return a - b\n");
+    let code = "```python\ndef add(a, b):\n    return a + b\n```";
+    let server = Server::script([say(code), say(code), say(&format!("calc.py\n{code}"))]);
+    let flags = ["--no-tools", "--yes", "--test", "grep -F 'a + b' calc.py"];
+    let arguments = [&["mend this", "--changes", "HEAD"], &flags[..]].concat();
+    project.run(&server, &arguments).ok().says(&["test passed"]);
+}
+
+#[test]
 fn a_git_that_misbehaves_is_ended() {
     let project = repository(&[("a", "1\n")]);
     let path = format!("{}:/usr/bin:/bin", project.home.display());
