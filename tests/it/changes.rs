@@ -355,7 +355,9 @@ fn the_middle_of_a_key_that_only_a_revision_has_is_blanked() {
         "key: |\n  -----BEGIN RSA PRIVATE KEY-----\n{lines}  -----END RSA PRIVATE KEY-----\n"
     );
     let project = repository(&[("app[1].yml", &format!("{key}port: 1\n"))]);
-    project.write("app[1].yml", format!("{key}port: 2\n"));
+    // Far from both of its marks, so that the hunk has neither.
+    let mended = key.replace("010\n", "099\n");
+    project.write("app[1].yml", format!("{mended}port: 2\n"));
     project
         .shell(&format!(
             "{COMMIT} && rm app* && git config grep.lineNumber true"
