@@ -357,13 +357,13 @@ fn the_middle_of_a_key_that_only_a_revision_has_is_blanked() {
     let project = repository(&[("app[1].yml", &format!("{key}port: 1\n"))]);
     // Far from both of its marks, so that the hunk has neither.
     let mended = key.replace("010\n", "099\n");
-    project.write("app[1].yml", format!("{mended}port: 2\n"));
+    project.write("app[1].yml", format!("{mended}port: 1\n"));
     project
         .shell(&format!(
             "{COMMIT} && rm app* && git config grep.lineNumber true"
         ))
         .ok();
     let (sent, _) = send(&project, &["HEAD~1..HEAD"]);
-    assert_has(&sent, &["+port: 2"]);
+    assert_has(&sent, &["app[1].yml\n@@", "[redacted"]);
     assert_lacks(&sent, &["MIIEow"]);
 }
