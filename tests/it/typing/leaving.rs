@@ -97,16 +97,15 @@ fn ctrl_z_gives_the_terminal_back_and_fg_takes_it_again() {
         assert_eq!(project.read("../editor"), project.read("../before"));
         chat.keys(&["Up"]).ends_with("kodr> edited").keys(&["C-u"]);
 
-        chat.keys(&["slow", "Enter"])
-            .shows("waiting")
-            .keys(&["C-z"]);
+        // Longer than what the shell then writes on that row.
+        let typed = "-".repeat(70) + "END";
+        chat.keys(&["slow", "Enter"]).shows("waiting");
+        chat.keys(&["--", &typed]).shows("END").keys(&["C-z"]);
         assert_restored(&chat, &project);
-        assert_lacks(&chat.screen(), &["waiting"]);
+        assert_lacks(&chat.screen(), &["END"]);
         chat.keys(&["fg", "Enter"])
-            .until("the status line", |screen| {
-                screen.lines().last().unwrap().contains("waiting")
-            });
-        chat.keys(&["later"])
+            .until("the status line", |screen| screen.contains("waiting"));
+        chat.keys(&["C-u", "later"])
             .shows("typed: later")
             .keys(&["C-c"])
             .ends_with("kodr> later");
