@@ -9,8 +9,9 @@ use super::editor_text::{essence, for_editor, with_text};
 use super::unsaved::{self, Buffer, Editor, can_travel, is_text};
 use crate::error::{Cannot, Error, Result};
 use crate::fail;
-use crate::text::folders_above;
+use crate::text::{fingerprint, folders_above};
 use std::fs;
+use std::io::Write;
 
 type Committed<T> = std::result::Result<T, Failure>;
 
@@ -20,6 +21,8 @@ struct Route<'a> {
     on_disk: Option<File>,
     /// What the editor is sent. `None` is straight to the disk.
     text: Option<String>,
+    /// What the editor holds until then.
+    shown: String,
     had_unsaved_text: bool,
 }
 
@@ -41,7 +44,7 @@ impl Workspace {
         match self.follow_routes(&routes, editor, &mut has_begun) {
             Err(Failure::Refused(error)) if has_begun => Err(Failure::HalfDone(error)),
             Err(Failure::Raced(path)) if has_begun => Err(Failure::HalfDone(Error::failed(
-                format!("{path} was saved while kodr wrote it"),
+                format!("{path} changed while kodr wrote the files"),
             ))),
             other => other,
         }
@@ -69,9 +72,9 @@ impl Workspace {
         // A new file has no buffer to keep in step. Among others, as in a move, it is better written with them or not.
         let is_for_editor =
             editor.can_write(had_unsaved_text) && (is_alone || wanted.from.is_some());
-        let text = match (&wanted.to, shown) {
+        let text = match (&wanted.to, &shown) {
             (Some(to), Some(shown)) if is_for_editor && self.suits_editor(wanted, to) => {
-                Some(for_editor(to, &shown))
+                Some(for_editor(to, shown))
             }
             _ => None,
         };
@@ -84,6 +87,7 @@ impl Workspace {
             wanted,
             on_disk,
             text,
+            shown: shown.unwrap_or_default(),
             had_unsaved_text,
         })
     }
@@ -108,19 +112,27 @@ impl Workspace {
         let mut rest = Vec::new();
         for route in routes {
             let Move { path, to, .. } = route.wanted;
+            // Saving the files before it has taken time, in which the user may have typed in this one.
+            if *has_begun
+                && route.text.is_some()
+                && self.route(route.wanted, editor, false)?.shown != route.shown
+            {
+                return Err(Failure::Raced(path.clone()));
+            }
             let mut step = Move {
                 path: path.clone(),
                 from: route.on_disk.clone(),
                 to: to.clone(),
             };
             if let Some(text) = &route.text {
-                self.send(route.wanted, text, editor)
-                    .map_err(Failure::Refused)?;
+                let copy = self.keep_disks_version(route).map_err(Failure::Refused)?;
+                self.send(route, text, editor).map_err(Failure::Refused)?;
                 *has_begun = true;
                 self.look_at_saved(&mut step).map_err(Failure::Refused)?;
-                if route.had_unsaved_text {
-                    let notice = format!("your unsaved text in {path} is saved with this change");
-                    self.notices.push(notice);
+                if let Some(copy) = copy {
+                    self.notices.push(format!(
+                        "your unsaved text in {path} is saved with this change; what the disk had is in {copy}"
+                    ));
                 }
             }
             if step.from != step.to {
@@ -134,8 +146,21 @@ impl Workspace {
         Ok(())
     }
 
-    fn send(&mut self, wanted: &Move, text: &str, editor: &dyn Editor) -> Result<()> {
-        let path = &wanted.path;
+    /// Unsaved text may be older than the file on disk, and the editor does not say so. Undo goes back only to that
+    /// text, so the disk's version would be nowhere. Returns the copy's path from the root.
+    fn keep_disks_version(&self, route: &Route) -> Result<Option<String>> {
+        let (true, Some(file)) = (route.had_unsaved_text, &route.on_disk) else {
+            return Ok(None);
+        };
+        let name = format!("overwritten-{:016x}", fingerprint(&file.bytes));
+        let copy = self.draft.run_folder().join(name);
+        disk::replace(&copy, &|mut out| out.write_all(&file.bytes))?;
+        let from_root = copy.strip_prefix(&self.root).unwrap_or(&copy);
+        Ok(Some(from_root.display().to_string()))
+    }
+
+    fn send(&mut self, route: &Route, text: &str, editor: &dyn Editor) -> Result<()> {
+        let Move { path, from, to } = route.wanted;
         // Not every editor makes folders, and undo must know of them.
         let mut made = Vec::new();
         for folder in folders_above(path) {
@@ -147,11 +172,13 @@ impl Workspace {
             }
         }
         match editor.write(&self.root.join(path), text) {
-            Ok(true) => self.note_agreement(path),
+            Ok(true) => self.note_agreement(path, text),
             // As after a cancel. The editor may yet save the text, so the change must count as made, or undo would not
             // know of it.
             Ok(false) => {
-                self.note_lag(path, &wanted.from, &wanted.to);
+                let held = from.as_ref().map(|file| with_text(file, &route.shown));
+                self.note_agreement(path, &route.shown);
+                self.note_lag(path, &held, to);
                 self.notices.push(format!(
                     "{path} is written, but the editor has not confirmed that; reload it there"
                 ));

@@ -12,7 +12,7 @@ use crate::fail;
 use crate::text::encoding::from_utf16;
 use crate::text::{fingerprint, looks_binary};
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// The text travels whole, in one message.
@@ -41,6 +41,15 @@ pub(super) enum Buffer {
     Unusable,
 }
 
+/// What kodr last knew of a file. The two texts are kept as their essence.
+#[derive(Clone, Copy)]
+struct Look {
+    in_editor: u64,
+    /// It follows the changes that kodr makes or sees, so any other shows.
+    on_disk: u64,
+    is_unsaved: bool,
+}
+
 /// The disk has changed behind the editor's back. Until it reloads, its old text would pass for the user's typing.
 struct Lag {
     /// The file when the two last agreed.
@@ -53,8 +62,7 @@ struct Lag {
 
 thread_local! {
     static EDITOR: Cell<Option<&'static dyn Editor>> = const { Cell::new(None) };
-    /// The paths that had unsaved text when the editor was last asked.
-    static UNSAVED: RefCell<BTreeSet<String>> = RefCell::default();
+    static LOOKS: RefCell<BTreeMap<String, Look>> = RefCell::default();
     static LAGS: RefCell<BTreeMap<String, Lag>> = RefCell::default();
 }
 
@@ -82,6 +90,10 @@ fn is_unicode(file: &File) -> bool {
 
 fn fingerprint_of(file: &Option<File>) -> Option<u64> {
     file.as_ref().map(|file| fingerprint(&file.bytes))
+}
+
+fn essence_of(file: &Option<File>) -> u64 {
+    file.as_ref().map_or(0, |file| essence(&file.text()))
 }
 
 impl Workspace {
@@ -113,7 +125,7 @@ impl Workspace {
     }
 
     pub(super) fn had_unsaved_text(&self, path: &str) -> bool {
-        editor().is_some() && UNSAVED.with_borrow(|paths| paths.contains(&self.absolute(path)))
+        editor().is_some() && self.last_look(path).is_some_and(|look| look.is_unsaved)
     }
 
     /// For each change to the disk that has not gone through the editor.
@@ -121,34 +133,68 @@ impl Workspace {
         if editor().is_none() || !was.iter().all(can_travel) {
             return;
         }
-        let mut lag = self.take_lag(path, was).unwrap_or(Lag {
-            agreed: was.clone(),
-            outdated: Vec::new(),
-            present: None,
-        });
+        if let Some(mut look) = self.last_look(path)
+            && [look.on_disk, look.in_editor].contains(&essence_of(was))
+        {
+            look.on_disk = essence_of(now);
+            self.keep_look(path, look);
+        }
+        let mut lag = match self.take_lag(path, was) {
+            Some(lag) => lag,
+            // Whatever the editor later shows of a new file, it has got from the disk.
+            None if was.is_none() => return,
+            None => Lag {
+                agreed: was.clone(),
+                outdated: Vec::new(),
+                present: None,
+            },
+        };
         lag.outdated
             .extend(was.iter().map(|file| essence(&file.text())));
         lag.present = fingerprint_of(now);
         self.keep_lag(path, lag);
     }
 
-    /// The editor has just been given the file's text.
-    pub(super) fn note_agreement(&self, path: &str) {
-        let path = self.absolute(path);
-        LAGS.with_borrow_mut(|lags| lags.remove(&path));
-        UNSAVED.with_borrow_mut(|paths| paths.remove(&path));
+    /// The editor holds `text`, and nothing of it is missing from the file.
+    pub(super) fn note_agreement(&self, path: &str, text: &str) {
+        LAGS.with_borrow_mut(|lags| lags.remove(&self.absolute(path)));
+        let both = essence(text);
+        let look = Look {
+            in_editor: both,
+            on_disk: both,
+            is_unsaved: false,
+        };
+        self.keep_look(path, look);
     }
 
     /// Asks the editor.
     pub(super) fn buffer(&self, path: &str, on_disk: &Option<File>) -> Result<Buffer> {
-        let buffer = match self.text_in_editor(path, on_disk)? {
-            Some(text) => self.judge(path, on_disk, text),
-            None => Ok(Buffer::OutOfReach),
+        let Some(text) = self.text_in_editor(path, on_disk)? else {
+            return Ok(Buffer::OutOfReach);
         };
-        UNSAVED.with_borrow_mut(|paths| match buffer {
-            Ok(Buffer::Unsaved { .. }) | Err(_) => paths.insert(self.absolute(path)),
-            Ok(_) => paths.remove(&self.absolute(path)),
-        });
+        let (in_editor, saved) = (essence(&text), essence_of(on_disk));
+        // Another program, such as git, has changed the file, and the editor has not noticed. Or the user has saved a
+        // change and then undone it. Either way, only the editor can ask which text is to stay.
+        if let Some(last) = self.last_look(path)
+            && last.in_editor == in_editor
+            && ![last.on_disk, in_editor].contains(&saved)
+            && !text.is_empty()
+        {
+            self.notify(format!(
+                "{path} has changed on disk, and is used as it is there; the editor still shows the older text"
+            ));
+            return Ok(match last.is_unsaved {
+                true => Buffer::Unusable,
+                false => Buffer::OutOfReach,
+            });
+        }
+        let buffer = self.judge(path, on_disk, text);
+        let look = Look {
+            in_editor,
+            on_disk: saved,
+            is_unsaved: matches!(buffer, Ok(Buffer::Unsaved { .. }) | Err(_)),
+        };
+        self.keep_look(path, look);
         buffer
     }
 
@@ -206,6 +252,14 @@ impl Workspace {
                  or reload it first"
             ),
         }
+    }
+
+    fn last_look(&self, path: &str) -> Option<Look> {
+        LOOKS.with_borrow(|looks| looks.get(&self.absolute(path)).copied())
+    }
+
+    fn keep_look(&self, path: &str, look: Look) {
+        LOOKS.with_borrow_mut(|looks| looks.insert(self.absolute(path), look));
     }
 
     fn take_lag(&self, path: &str, on_disk: &Option<File>) -> Option<Lag> {

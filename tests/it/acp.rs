@@ -3,6 +3,7 @@
 mod buffers;
 mod editor;
 mod sessions;
+mod stale;
 mod stopping;
 
 use crate::support::*;

@@ -34,6 +34,8 @@ pub struct Editor {
     pub buffers: BTreeMap<PathBuf, String>,
     pub saving: Saving,
     pub fails_to_read: bool,
+    /// A file and its new text, which the user types while the next write is saved.
+    pub typed_during_write: Option<(&'static str, &'static str)>,
 }
 
 impl Editor {
@@ -73,6 +75,7 @@ impl Editor {
             buffers: BTreeMap::new(),
             saving: Saving::AsSent,
             fails_to_read: false,
+            typed_during_write: None,
         };
         let hello = editor.ask(
             "initialize",
@@ -158,6 +161,9 @@ impl Editor {
     }
 
     fn write(&mut self, path: &Path, text: &str) -> Option<Value> {
+        if let Some((other, typed)) = self.typed_during_write.take() {
+            self.type_in(other, typed);
+        }
         let text = match self.saving {
             Saving::Refused => return None,
             Saving::Formatted(format) => format(text),
