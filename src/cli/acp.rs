@@ -116,6 +116,7 @@ impl Server {
         unsaved::connect(None);
         connection::end_work();
         connection::respond(request, answer.map_err(Failure::from));
+        os::finish_clean_up();
     }
 
     fn serve_during_turn(&self) {

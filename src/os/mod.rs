@@ -28,8 +28,8 @@ pub use regex::PosixRegex;
 #[cfg(target_os = "linux")]
 pub use signals::pass_term_to;
 pub use signals::{
-    ProcessGroup, ask_group_to_end, catch_signals, despite_interrupt, detach, forget_ctrl_c, grace,
-    group_exists, interrupted, set_cancelled,
+    ProcessGroup, ask_group_to_end, catch_signals, clean_up_soon, despite_interrupt, detach,
+    finish_clean_up, forget_ctrl_c, grace, group_exists, interrupted, set_cancelled,
 };
 pub use sockets::{start_connecting, use_built_in_name_lookup};
 pub use terminal::{

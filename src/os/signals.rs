@@ -2,6 +2,7 @@
 //! summary are saved by ordinary code.
 
 use super::{check, listener};
+use std::cell::RefCell;
 use std::ffi::c_int;
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -31,6 +32,10 @@ static IS_CANCELLED: AtomicBool = AtomicBool::new(false);
 static IS_CLEANING_UP: AtomicBool = AtomicBool::new(false);
 /// The leader of each live group, or 0. It is a fixed array because a signal handler may neither lock nor allocate.
 static GROUPS: [AtomicI32; MAX_GROUPS] = [const { AtomicI32::new(0) }; MAX_GROUPS];
+
+thread_local! {
+    static PUT_OFF: RefCell<Vec<Box<dyn FnOnce()>>> = RefCell::default();
+}
 
 extern "C" fn on_signal(number: c_int) {
     let is_repeated = CAUGHT_SIGNAL.swap(number, SeqCst) != 0;
@@ -84,6 +89,21 @@ pub fn despite_interrupt(clean_up: impl FnOnce()) {
     clean_up();
     IS_CLEANING_UP.store(was_cleaning_up, SeqCst);
     CAUGHT_SIGNAL.fetch_max(caught, SeqCst);
+}
+
+/// The same, for clean-up that waits on a server and that nothing else depends on. After an editor's cancel, it is put
+/// off until `finish_clean_up`, so that the editor has its answer first.
+pub fn clean_up_soon(clean_up: Box<dyn FnOnce()>) {
+    match IS_CANCELLED.load(SeqCst) {
+        true => PUT_OFF.with_borrow_mut(|waiting| waiting.push(clean_up)),
+        false => despite_interrupt(clean_up),
+    }
+}
+
+pub fn finish_clean_up() {
+    for clean_up in PUT_OFF.take() {
+        despite_interrupt(clean_up);
+    }
 }
 
 /// Gives the child a process group of its own and no terminal, then runs `prepare` in it just before exec.

@@ -4,7 +4,6 @@
 use super::transport::{Fault, Outcome, SECONDS_FOR_FAREWELL, Transport, Wait};
 use crate::jsonrpc::{self, Failure, Message};
 use crate::model::json::refuse_wide;
-use crate::os;
 use crate::text::brief;
 use crate::tools::json::Json;
 use serde_json::Value;
@@ -88,11 +87,7 @@ impl Connection {
         if self.may_be_stuck && self.is_initialized {
             let params = format!(r#"{{"requestId":{}}}"#, self.last_id);
             let line = jsonrpc::notification("notifications/cancelled", &params);
-            os::despite_interrupt(|| {
-                _ = self
-                    .transport
-                    .send(&line, false, &mut Wait::lasting(SECONDS_FOR_FAREWELL))
-            });
+            self.transport.send_farewell(&line);
         }
         outcome
     }

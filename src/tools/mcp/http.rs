@@ -99,6 +99,26 @@ impl Http {
         }
     }
 
+    /// It goes from a copy, since it may be sent after this connection is gone.
+    fn tell_soon(&self, method: &'static str, body: String) {
+        let mut copy = Http {
+            uri: self.uri.clone(),
+            headers: self.headers.clone(),
+            agent: self.agent.clone(),
+            timeouts: self.timeouts.clone(),
+            session: self.session.clone(),
+            version: self.version,
+            messages: Vec::new(),
+            stream: None,
+            events: sse::Parser::default(),
+        };
+        os::clean_up_soon(Box::new(move || {
+            _ = copy.exchange(method, &body, &Wait::lasting(SECONDS_FOR_FAREWELL));
+            // Otherwise dropping the copy would end the session.
+            copy.session.take();
+        }));
+    }
+
     fn limit_to(&self, wait: &Wait) {
         let left = (wait.seconds - wait.started.elapsed().as_secs_f64()).max(0.0);
         self.timeouts
@@ -235,6 +255,10 @@ impl Transport for Http {
         self.take_answer(response, wait)
     }
 
+    fn send_farewell(&mut self, line: &str) {
+        self.tell_soon("POST", line.to_owned());
+    }
+
     fn receive(&mut self, wait: &mut Wait) -> Outcome<Vec<u8>> {
         loop {
             if let Some(message) = self.messages.pop() {
@@ -257,9 +281,7 @@ impl Drop for Http {
     fn drop(&mut self) {
         self.stream = None;
         if self.session.is_some() {
-            os::despite_interrupt(|| {
-                _ = self.exchange("DELETE", "", &Wait::lasting(SECONDS_FOR_FAREWELL))
-            });
+            self.tell_soon("DELETE", String::new());
         }
     }
 }

@@ -13,6 +13,11 @@ pub trait Transport {
     /// `line` is one message. Only for a request is anything read back.
     fn send(&mut self, line: &str, is_request: bool, wait: &mut Wait) -> Outcome<()>;
 
+    /// A notification that an interrupt must not skip, and whose loss does no harm.
+    fn send_farewell(&mut self, line: &str) {
+        _ = self.send(line, false, &mut Wait::lasting(SECONDS_FOR_FAREWELL));
+    }
+
     /// The next message, or a line that should have been one.
     fn receive(&mut self, wait: &mut Wait) -> Outcome<Vec<u8>>;
 

@@ -199,3 +199,75 @@ fn requests_are_answered_even_if_the_input_has_ended_behind_them() {
         (&json!(0), &json!("kodr"))
     );
 }
+
+#[test]
+fn an_mcp_server_on_http_is_told_of_a_cancel_after_the_editor_is_answered() {
+    let project = Project::new(&[]);
+    let root = project.root.clone();
+    let wiki = Server::new(move |request| {
+        let result = match request.body["method"].as_str() {
+            Some("initialize") => {
+                json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}})
+            }
+            Some("tools/list") => json!({"tools": [{"name": "look"}]}),
+            Some("tools/call") => return Reply::Silence,
+            Some("notifications/cancelled") => {
+                // A turn writes its summary as it ends. If kodr told the server first, it would be waiting here.
+                let run = std::fs::read_dir(root.join(".kodr/runs"))
+                    .unwrap()
+                    .next()
+                    .unwrap()
+                    .unwrap();
+                let summary = std::fs::read_to_string(run.path().join("summary.json"));
+                std::fs::write(
+                    root.join("when-told"),
+                    summary.unwrap_or("not ended".into()),
+                )
+                .unwrap();
+                return Reply::Silence;
+            }
+            _ => return http(202, ""),
+        };
+        http(
+            200,
+            json!({"jsonrpc": "2.0", "id": request.body["id"], "result": result}),
+        )
+    });
+    let server = Server::script([call("wiki__look", json!({})), say("Here.")]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let headers = json!([{"name": "X-Team", "value": "blue"}]);
+    let named = json!({"type": "http", "name": "wiki", "url": wiki.url, "headers": headers});
+    let opened = editor.ask(
+        "session/new",
+        json!({"cwd": project.root, "mcpServers": [named]}),
+    );
+    let session = opened["result"]["sessionId"].as_str().unwrap();
+    let id = editor.begin(session, "look it up");
+    wait_until(|| {
+        wiki.requests()
+            .iter()
+            .any(|request| request.body["method"] == "tools/call")
+    });
+    editor.cancel(session);
+    editor.ends(id, "cancelled");
+    wait_until(|| project.has("when-told") && !project.read("when-told").is_empty());
+    assert_has(&project.read("when-told"), &["interrupted"]);
+    assert_has(&wiki.requests()[0].headers, &["x-team: blue"]);
+    editor.prompt(session, "are you there");
+}
+
+#[test]
+fn an_editor_that_floods_kodr_ends_it_and_the_run_is_saved() {
+    let project = Project::new(&[]);
+    let server = Server::script([Reply::Silence]);
+    let mut editor = Editor::start(&project, &server, &[]);
+    let session = editor.session();
+    editor.begin(&session, "first");
+    server.await_chats(1);
+    // The last of these is the first over the limit, so kodr has read them all before it closes its input.
+    for _ in 0..4097 {
+        editor.begin(&session, "more");
+    }
+    assert_eq!(editor.exit_code(), Some(1));
+    assert_eq!(project.summary()["status"], "interrupted");
+}
