@@ -2,6 +2,7 @@
 //! `cargo bench -- replay REPOSITORY…` measures the packer on real commits instead.
 //! `KODR_UNDER_TEST` names another binary, such as the static one. GNU time must be installed.
 
+mod acp;
 mod commands;
 mod conversations;
 mod files;
@@ -27,6 +28,7 @@ const SCENARIOS: &[Scenario] = &[
     ("stats", conversations::many_runs),
     ("command", commands::commands),
     ("rehearsal", commands::rehearsals),
+    ("acp", acp::acp),
     ("typing", typing::typing),
     ("limit", limits::limits),
     ("growth", growth::growth),

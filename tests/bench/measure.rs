@@ -38,6 +38,11 @@ pub fn measure<T>(
         samples[1].push((numbers[1] + numbers[2]) * 1e3);
         samples[2].push(numbers[3] / 1024.0);
     }
+    report(label, samples)
+}
+
+/// Five samples each of wall time, CPU time and peak memory. Returns the median wall time.
+pub fn report(label: &str, samples: [Vec<f64>; 3]) -> f64 {
     let [wall, cpu, memory] = samples.map(|mut values| {
         values.sort_by(f64::total_cmp);
         values[2]
