@@ -191,6 +191,11 @@ pub trait Frontend: Sync {
 
     fn approve(&self, question: &Question) -> Result<Answer>;
 
+    /// Whether the user wants to be asked, if they have changed their mind since the turn began.
+    fn wants_questions(&self) -> Option<bool> {
+        None
+    }
+
     fn notice(&self, text: &str) {
         self.event(&Event::Notice { text });
     }

@@ -13,6 +13,9 @@ const LONGEST_CYCLE: usize = 3;
 /// After this many turns without a loop, an earlier one is forgiven.
 const TURNS_REMEMBERED: usize = 20;
 
+/// An editor has its own stop reason for a run that ends with these words.
+pub const WAS_CUT: &str = "was cut at the length limit (--max-output-tokens, or the window)";
+
 /// Why a reply is neither an answer nor a usable call.
 pub enum Fault {
     Empty,
@@ -122,10 +125,7 @@ impl LoopGuard {
                 return Ok(nudge.clone());
             }
             Fault::Empty => ("had no answer and no call", prompt!("nudge_empty")),
-            Fault::Cut => (
-                "was cut at the length limit (--max-output-tokens, or the window)",
-                prompt!("nudge_cut"),
-            ),
+            Fault::Cut => (WAS_CUT, prompt!("nudge_cut")),
             Fault::BrokenCall => ("had a broken tool call", prompt!("nudge_broken_call")),
             Fault::UnclearCall => (
                 "had a tool call among other text, which was not run",

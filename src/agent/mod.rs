@@ -4,7 +4,7 @@
 mod compaction;
 mod environment;
 pub mod files;
-mod guard;
+pub mod guard;
 pub mod history;
 mod images;
 mod progress;

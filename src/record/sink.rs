@@ -93,4 +93,8 @@ impl Frontend for Sink {
     fn approve(&self, question: &Question) -> Result<Answer> {
         self.front.approve(question)
     }
+
+    fn wants_questions(&self) -> Option<bool> {
+        self.front.wants_questions()
+    }
 }

@@ -86,7 +86,7 @@ impl ToolContext {
             ));
         }
         let change = file_change(path, &current, &next);
-        if self.mode == Mode::Ask {
+        if self.asks() {
             let diff = diff_of([(path, &current, &next)].into_iter());
             self.confirm(&Question::Change {
                 diff: diff.readable(),
@@ -108,9 +108,18 @@ impl ToolContext {
         Ok(())
     }
 
+    /// An editor may switch between the two real modes in the middle of a turn.
+    fn asks(&self) -> bool {
+        self.mode.is_real()
+            && self
+                .front
+                .wants_questions()
+                .unwrap_or(self.mode == Mode::Ask)
+    }
+
     /// Under `--ask`, fails unless the user agrees.
     pub fn confirm(&self, question: &Question) -> Result<()> {
-        if self.mode != Mode::Ask {
+        if !self.asks() {
             return Ok(());
         }
         let message = match self.front.approve(question)? {

@@ -1,6 +1,7 @@
 //! `kodr acp`: a turn as an editor sees it, and what it may choose.
 
 mod buffers;
+mod choices;
 mod editor;
 mod sessions;
 mod stale;

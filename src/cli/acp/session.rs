@@ -1,23 +1,22 @@
 //! One session of an editor: a conversation, with the mode, the model and the commands that the editor offers for it.
 
+mod prompt;
+
+pub use prompt::stopped;
+
 use crate::cli::chat::conversation::{Conversation, View};
-use crate::cli::chat::mentions;
-use crate::cli::task::checked_attachment;
-use crate::context::Attachment;
 use crate::diff::Diff;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::event::{Front, Frontend};
 use crate::model::providers;
 use crate::redact::Secrets;
 use crate::run::Outcome;
 use crate::settings::{Mode, ModelSettings, Settings};
 use crate::text::brief;
-use crate::ui::acp::blocks::{self, Given, field};
+use crate::ui::acp::blocks::field;
 use crate::ui::acp::object::{Object, object};
 use crate::ui::acp::panel::Panel;
 use crate::ui::reports;
-use crate::workspace::Workspace;
-use crate::workspace::secret_files::refuse_private_key;
 use crate::{misuse, os};
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
@@ -39,6 +38,8 @@ pub struct EditorSession {
     secrets: RefCell<Secrets>,
     /// As the editor has last been told.
     mode: Cell<Mode>,
+    /// The one that the running turn began in.
+    mode_of_turn: Cell<Option<Mode>>,
     model: RefCell<String>,
     models: Vec<String>,
     commands_due: Cell<Option<Instant>>,
@@ -58,6 +59,7 @@ impl EditorSession {
             panel,
             secrets: RefCell::new(secrets),
             mode: Cell::new(conversation.session.mode()),
+            mode_of_turn: Cell::new(None),
             model: RefCell::new(model_of(&conversation)),
             models,
             commands_due: Cell::new(None),
@@ -159,12 +161,35 @@ impl EditorSession {
         }
         match self.conversation.try_borrow_mut() {
             Ok(mut conversation) => conversation.set_mode(mode)?,
-            Err(_) => self.panel.notice(&format!(
-                "mode {name} begins with your next message; this turn goes on as it began, unless you stop it"
-            )),
+            Err(_) => self.change_mode_of_turn(mode),
         }
         self.show_mode(mode);
         Ok(())
+    }
+
+    /// A turn keeps its tools and its sandbox, but it must do nothing more that the user has just forbidden.
+    fn change_mode_of_turn(&self, mode: Mode) {
+        let Some(began_in) = self.mode_of_turn.get() else {
+            return;
+        };
+        let name = mode.name();
+        match (began_in, mode) {
+            (Mode::Ask | Mode::Yes, Mode::Ask | Mode::Yes) => {
+                self.panel.set_questions(mode == Mode::Ask)
+            }
+            (Mode::Ask | Mode::Yes, _) | (Mode::Rehearse, Mode::DryRun) => {
+                os::set_cancelled(true);
+                // A change may be about to be made, and its question is what notices the stop.
+                self.panel.set_questions(true);
+                self.panel.notice(&format!(
+                    "the turn is stopped, since it cannot go on in mode {name}"
+                ));
+            }
+            _ if mode == began_in => {}
+            _ => self
+                .panel
+                .notice(&format!("mode {name} begins with your next message")),
+        }
     }
 
     /// In both of the protocol's ways, since an editor may show one and set the other.
@@ -218,84 +243,6 @@ impl EditorSession {
         }
         result
     }
-
-    pub fn prompt(&self, blocks: &Value) -> Result<Object> {
-        let read = blocks::read(blocks, &self.panel.root);
-        let mut prompt = read.map_err(|error| Error::usage(error.message))?;
-        let result = self.work(&mut |conversation| {
-            self.attach(std::mem::take(&mut prompt.files), conversation)?;
-            match prompt.is_typed {
-                true => conversation.respond(&prompt.text),
-                false => conversation.send(&prompt.text),
-            }
-        });
-        let failure = self.panel.end_prompt();
-        if os::interrupted() {
-            return Ok(stopped("cancelled"));
-        }
-        // What is no fault of kodr's or of the server's is said in the conversation, as chat says it.
-        let (reason, error) = match (result, failure) {
-            (Ok(()), None) => return Ok(stopped("end_turn")),
-            (Err(error), _) if prompt.is_typed && prompt.text.starts_with('/') => {
-                ("end_turn", error)
-            }
-            (Err(error), _) | (_, Some(error)) => match error.kind {
-                Kind::Budget if error.message.contains("--max-turns") => {
-                    ("max_turn_requests", error)
-                }
-                Kind::Budget => ("max_tokens", error),
-                Kind::Stuck => ("end_turn", error),
-                _ => return Err(error),
-            },
-        };
-        self.panel.notice(&error.message);
-        Ok(stopped(reason))
-    }
-
-    fn attach(&self, files: Vec<Given>, conversation: &mut Conversation) -> Result<()> {
-        if files.is_empty() {
-            return Ok(());
-        }
-        let workspace = conversation.session.workspace_now()?;
-        for file in files {
-            match as_attachment(file, &workspace) {
-                Ok(attachment) => add_under_own_name(attachment, &mut conversation.attachments),
-                Err(error) => self.panel.notice(&format!("not attached: {error}")),
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Only the first of two with one name would be sent, and two selections from a file may have the same.
-fn add_under_own_name(mut new: Attachment, attachments: &mut Vec<Attachment>) {
-    if attachments
-        .iter()
-        .any(|other| other.name == new.name && other.bytes != new.bytes)
-    {
-        new.name = format!("{} ({})", new.name, attachments.len() + 1);
-    }
-    attachments.push(new);
-}
-
-/// An editor may attach whichever file is open, so the rules are those of `@path`, and no secret file is sent.
-fn as_attachment(file: Given, workspace: &Workspace) -> Result<Attachment> {
-    let path = file.path.map(|path| path.to_string_lossy().into_owned());
-    let Some(bytes) = file.bytes else {
-        return mentions::read(
-            workspace,
-            &path.expect("a link without a path is only named"),
-        );
-    };
-    if let Some(path) = path {
-        mentions::resolve(workspace, &path)?;
-    }
-    refuse_private_key(&file.name, &bytes)?;
-    checked_attachment(file.name.clone(), bytes, &file.name)
-}
-
-pub fn stopped(reason: &str) -> Object {
-    object().text("stopReason", reason)
 }
 
 fn model_of(conversation: &Conversation) -> String {

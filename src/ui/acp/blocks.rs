@@ -76,8 +76,12 @@ pub fn read(blocks: &Value, root: &Path) -> Result<Prompt> {
             files.push(file);
         }
     }
-    if text.trim().is_empty() && files.is_empty() {
-        misuse!("the prompt is empty");
+    if text.trim().is_empty() {
+        // An image alone still needs words, for the session's title and its replay.
+        match files.first() {
+            Some(image) => text = image.name.clone(),
+            None => misuse!("the prompt is empty"),
+        }
     }
     Ok(Prompt {
         text,

@@ -30,6 +30,8 @@ pub(super) struct State {
     /// What the user has allowed "always": these commands, word for word, and perhaps every edit.
     pub allowed_commands: BTreeSet<String>,
     pub allows_edits: bool,
+    /// The mode has been changed since the turn began, to `ask` or not.
+    wants_questions: Option<bool>,
     /// Text has been shown since the last call, and whatever is said next would run on from it.
     is_in_paragraph: bool,
     is_reply_under_way: bool,
@@ -124,16 +126,24 @@ impl Panel {
         self.state().allows_edits = false;
     }
 
+    /// For the rest of the turn.
+    pub fn set_questions(&self, are_wanted: bool) {
+        self.state().wants_questions = Some(are_wanted);
+    }
+
     pub fn note_failure(&self, error: crate::error::Error) {
         self.state().failure = Some(error);
     }
 
-    /// Leaves no call running, as a cancel would. Returns the failure that was noted in the turn.
-    pub fn end_prompt(&self) -> Option<crate::error::Error> {
+    pub fn take_failure(&self) -> Option<crate::error::Error> {
+        self.state().failure.take()
+    }
+
+    /// Leaves no call running, as a cancel would.
+    pub fn end_prompt(&self) {
         self.end_call(false, "");
         let mut state = self.state();
-        state.is_in_paragraph = false;
-        state.failure.take()
+        (state.is_in_paragraph, state.wants_questions) = (false, None);
     }
 
     fn show_live(&self, live: &Live) {
@@ -244,5 +254,11 @@ impl Frontend for Panel {
 
     fn approve(&self, question: &Question) -> Result<Answer> {
         self.ask_permission(question)
+    }
+
+    fn wants_questions(&self) -> Option<bool> {
+        // A change of mode may be waiting to be served.
+        connection::meanwhile();
+        self.state().wants_questions
     }
 }

@@ -59,14 +59,7 @@ fn a_stand_in_is_that_of_its_own_workspace_and_means_nothing_in_another() {
 #[test]
 fn during_a_turn_other_requests_are_answered_and_other_turns_queue() {
     let project = Project::new(&[]);
-    let server = Server::script([
-        write("a", "1\n"),
-        write("b", "2\n"),
-        say("a"),
-        say("b"),
-        write("c", "3\n"),
-        say("c"),
-    ]);
+    let server = Server::script([write("a", "1\n"), write("b", "2\n"), say("a"), say("b")]);
     let mut editor = Editor::start(&project, &server, &[]);
     let first = editor.session();
     let turn = editor.begin(&first, "write them");
@@ -86,25 +79,13 @@ fn during_a_turn_other_requests_are_answered_and_other_turns_queue() {
         editor.ask("no/such/method", json!({}))["error"]["code"],
         -32601
     );
-    assert_eq!(
-        editor.ask(
-            "session/set_mode",
-            json!({"sessionId": first, "modeId": "dry-run"})
-        )["result"],
-        json!({})
-    );
-    assert_has(
-        &editor.said(),
-        &["mode dry-run begins with your next message"],
-    );
 
     let always = json!({"outcome": {"outcome": "selected", "optionId": "allow_always"}});
     editor.send(json!({"id": question["id"], "result": always}));
     editor.ends(turn, "end_turn");
     editor.ends(queued, "end_turn");
     assert_has(server.last_chat().last(), &["after you"]);
-    editor.prompt(&first, "one more");
-    assert!(project.has("a") && project.has("b") && !project.has("c"));
+    assert!(project.has("a") && project.has("b"));
 }
 
 #[test]
