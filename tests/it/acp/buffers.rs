@@ -258,13 +258,9 @@ fn a_write_that_is_cancelled_on_its_way_is_on_record_and_is_not_lost() {
     let project = Project::new(&[("a.txt", SAVED)]);
     let server = Server::script([shout(), read("a.txt"), say("It is there.")]);
     let mut editor = Editor::with_buffers(&project, &server, &["--yes"]);
-    editor.saving = Saving::Stalled;
     editor.type_in("a.txt", TYPED);
     let session = editor.session();
-    let id = editor.begin(&session, "shout");
-    editor.until(|message| message["method"] == "fs/write_text_file");
-    editor.cancel(&session);
-    editor.ends(id, "cancelled");
+    editor.cancel_at_write(&session, "shout");
     assert_eq!(project.read("a.txt"), BOTH);
     editor.prompt(&session, "did it work?");
     assert_eq!(server.last_chat().results()[1], BOTH);

@@ -231,6 +231,15 @@ impl Editor {
         self.send(json!({"method": "session/cancel", "params": {"sessionId": session}}));
     }
 
+    /// Sends `text`, and cancels its turn while the first write waits for an answer.
+    pub fn cancel_at_write(&mut self, session: &str, text: &str) {
+        self.saving = Saving::Stalled;
+        let id = self.begin(session, text);
+        self.until(|message| message["method"] == "fs/write_text_file");
+        self.cancel(session);
+        self.ends(id, "cancelled");
+    }
+
     pub fn updates(&self, kind: &str) -> Vec<&Value> {
         let updates = self
             .heard

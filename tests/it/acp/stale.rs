@@ -1,6 +1,6 @@
 //! The buffer and the disk each change while kodr is not looking, and neither change may be lost.
 
-use super::editor::{Editor, Saving};
+use super::editor::Editor;
 use crate::support::*;
 
 const SAVED: &str = "red\ngreen\nblue\nblack\n";
@@ -75,13 +75,9 @@ fn a_write_that_the_editor_never_takes_keeps_a_commands_earlier_change() {
         say("It is there."),
     ]);
     let mut editor = Editor::with_buffers(&project, &server, &["--yes"]);
-    editor.saving = Saving::Stalled;
     editor.type_in("a.txt", TYPED);
     let session = editor.session();
-    let id = editor.begin(&session, "shout");
-    editor.until(|message| message["method"] == "fs/write_text_file");
-    editor.cancel(&session);
-    editor.ends(id, "cancelled");
+    editor.cancel_at_write(&session, "shout");
     editor.prompt(&session, "did it work?");
     assert_eq!(
         server.last_chat().last(),
