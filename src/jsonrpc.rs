@@ -46,9 +46,11 @@ impl Failure {
 
     fn read(error: &Value) -> Failure {
         let code = error["code"].as_i64().unwrap_or(INTERNAL_ERROR);
-        match error["message"].as_str() {
-            Some(message) => Failure::new(code, message),
-            None => Failure::new(code, error.to_string()),
+        match (error["message"].as_str(), &error["data"]) {
+            (Some(message), Value::Null) => Failure::new(code, message),
+            // The message is often only the code's name, with the cause in the data.
+            (Some(message), data) => Failure::new(code, format!("{message}: {data}")),
+            (None, _) => Failure::new(code, error.to_string()),
         }
     }
 }

@@ -7,6 +7,9 @@ use serde_json::Value;
 pub fn read(result: &Value, context: &mut ToolContext) -> String {
     let parts = match &result["content"] {
         Value::Array(parts) => parts.as_slice(),
+        Value::Null if result["structuredContent"].is_null() && !is_blank(result) => {
+            return result.to_string();
+        }
         Value::Null => &[],
         only => std::slice::from_ref(only),
     };
@@ -22,6 +25,11 @@ pub fn read(result: &Value, context: &mut ToolContext) -> String {
         text if text.trim().is_empty() => "[The tool returned nothing.]".to_owned(),
         text => text,
     }
+}
+
+/// Any other result without content has a shape of the server's own, and is passed on as it is.
+fn is_blank(result: &Value) -> bool {
+    result.is_null() || result.as_object().is_some_and(|fields| fields.is_empty())
 }
 
 fn read_part(part: &Value, context: &mut ToolContext) -> String {

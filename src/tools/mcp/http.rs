@@ -3,7 +3,7 @@
 use super::transport::{Fault, Outcome, SECONDS_FOR_FAREWELL, Transport, Wait};
 use crate::error::Error;
 use crate::event::Front;
-use crate::jsonrpc::MAX_LINE_BYTES;
+use crate::jsonrpc::{Failure, MAX_LINE_BYTES};
 use crate::model::transport::Timeouts;
 use crate::model::{http, proxy, sse};
 use crate::os;
@@ -132,9 +132,12 @@ impl Http {
 
     fn lost(&self, cause: &io::Error, wait: &Wait) -> Fault {
         let address = self.shown_address();
-        let unreachable = Fault::Broken(format!(
-            "cannot be reached at {address}: {cause}. Check that it runs, and its \"url\""
-        ));
+        let advice = match cause.to_string().contains("certificate") {
+            true => "For a private authority, set SSL_CERT_FILE to its PEM file",
+            false => "Check that it runs, and its \"url\"",
+        };
+        let unreachable =
+            Fault::Broken(format!("cannot be reached at {address}: {cause}. {advice}"));
         wait.check().err().unwrap_or(unreachable)
     }
 
@@ -166,6 +169,10 @@ impl Http {
             .take(4096)
             .read_to_end(&mut body);
         let said = format!("{status} {}", brief(&decode(&body), 300));
+        // The session is still good. A new one would lose its state, and ask yet more of the server.
+        if status == 429 {
+            return Fault::Refused(Failure::new(429, said));
+        }
         Fault::Broken(format!(
             "at {address} answered {}. {advice}",
             said.trim_end()
@@ -174,7 +181,7 @@ impl Http {
 
     fn take_answer(&mut self, response: Response<Body>, wait: &mut Wait) -> Outcome<()> {
         let is_stream = header(&response, "content-type")
-            .is_some_and(|kind| kind.contains("text/event-stream"));
+            .is_some_and(|kind| kind.to_ascii_lowercase().contains("text/event-stream"));
         let reader = response.into_body().into_reader();
         if is_stream {
             self.stream = Some(reader);
