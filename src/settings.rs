@@ -2,6 +2,8 @@
 //!
 //! The settings come in groups, and each part of kodr is handed only the group that concerns it.
 
+use crate::error::Result;
+use crate::fail;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 
@@ -144,16 +146,20 @@ pub struct McpServer {
 
 #[derive(Clone)]
 pub enum McpTransport {
-    /// A program, started in the session's workspace.
-    Stdio {
-        command: String,
-        args: Vec<String>,
-        env: Vec<(String, String)>,
-    },
+    Stdio(McpProgram),
     Http {
         url: String,
         headers: Vec<(String, String)>,
     },
+}
+
+#[derive(Clone)]
+pub struct McpProgram {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Where it starts, counted from the workspace. `None` for a folder of kodr's own.
+    pub cwd: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -186,15 +192,27 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// kodr's own folder of settings.
 pub fn config_folder() -> Option<PathBuf> {
+    own_folder("XDG_CONFIG_HOME", ".config")
+}
+
+/// For what kodr keeps outside any workspace. It may not exist yet.
+pub fn state_folder() -> Result<PathBuf> {
+    match own_folder("XDG_STATE_HOME", ".local/state") {
+        Some(folder) => Ok(folder),
+        None => fail!("neither HOME nor XDG_STATE_HOME names a folder by its full path"),
+    }
+}
+
+fn own_folder(named_by: &str, in_home: &str) -> Option<PathBuf> {
     // A relative folder would let the current directory, and so a repository, supply the settings.
     let absolute = |name: &str| {
         variable(name)
             .map(PathBuf::from)
             .filter(|folder| folder.is_absolute())
     };
-    let base = match absolute("XDG_CONFIG_HOME") {
+    let base = match absolute(named_by) {
         Some(folder) => folder,
-        None => absolute("HOME")?.join(".config"),
+        None => absolute("HOME")?.join(in_home),
     };
     Some(base.join("kodr"))
 }

@@ -102,7 +102,7 @@ pub fn resolve(command: &Command, command_line: Vec<Choice>) -> Result<(Settings
     }
     check_against_provider(&settings, &choices)?;
     if flags::named(mcp_config::FLAG).is_some_and(|flag| flag.is_used_by(command.verb)) {
-        mcp_config::load(&mcp_servers, &choices, &mut settings.mcp)?;
+        mcp_config::load(&mcp_servers, &choices, &settings.cwd, &mut settings.mcp)?;
     }
     settings.cwd = match settings.cwd.canonicalize() {
         Ok(folder) if folder.is_dir() => folder,

@@ -5,15 +5,16 @@ use super::layers::{Choice, Source};
 use super::text_file;
 use crate::error::Result;
 use crate::misuse;
-use crate::settings::{McpServer, McpSettings, McpTransport};
+use crate::settings::{McpProgram, McpServer, McpSettings, McpTransport};
 use crate::text::brief;
 use serde_json::Value;
+use std::path::Path;
 
 const KEY: &str = "mcpServers";
 pub const FLAG: &str = "mcp-config";
 #[rustfmt::skip]
 const KNOWN_FIELDS: &[&str] = &[
-    "command", "args", "env", "url", "headers", "allow", "type", "disabled", "enabled", "description",
+    "command", "args", "env", "cwd", "url", "headers", "allow", "type", "disabled", "enabled", "description",
 ];
 
 /// Not in the flag table, since only the config file can give it. Its value is JSON.
@@ -31,10 +32,15 @@ pub fn take_servers(choices: &mut Vec<Choice>) -> Vec<Choice> {
 }
 
 /// Adds the config file's servers, and then those of each `--mcp-config`.
-pub fn load(in_config: &[Choice], choices: &[Choice], settings: &mut McpSettings) -> Result<()> {
+pub fn load(
+    in_config: &[Choice],
+    choices: &[Choice],
+    workspace: &Path,
+    settings: &mut McpSettings,
+) -> Result<()> {
     for choice in in_config {
         let servers = serde_json::from_str(&choice.value).unwrap_or(Value::Null); // Refused below.
-        add_servers(&servers, &choice.origin(), settings)?;
+        add_servers(&servers, &choice.origin(), None, settings)?;
     }
     for choice in choices.iter().filter(|choice| choice.flag.name == FLAG) {
         // Every repository could have a file of that name, and so start what it likes.
@@ -49,13 +55,27 @@ pub fn load(in_config: &[Choice], choices: &[Choice], settings: &mut McpSettings
         };
         // The second is VS Code's name for it.
         let servers = file.get(KEY).unwrap_or(&file["servers"]);
-        add_servers(servers, &path, settings)?;
+        // A user who names the workspace's own file trusts the workspace, and its paths are meant from there.
+        let cwd = lies_in(&path, workspace).then_some(".");
+        add_servers(servers, &path, cwd, settings)?;
     }
     Ok(())
 }
 
-/// `origin` is where the user would look for them.
-fn add_servers(servers: &Value, origin: &str, settings: &mut McpSettings) -> Result<()> {
+/// Only the file's folder is resolved, so a link counts where it is and not where it leads.
+fn lies_in(file: &str, workspace: &Path) -> bool {
+    let file = Path::new(".").join(file);
+    let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
+    matches!((folder, workspace.canonicalize()), (Some(folder), Ok(workspace)) if folder.starts_with(&workspace))
+}
+
+/// `origin` is where the user would look for them. `cwd` is for those that give none.
+fn add_servers(
+    servers: &Value,
+    origin: &str,
+    cwd: Option<&str>,
+    settings: &mut McpSettings,
+) -> Result<()> {
     let Some(servers) = servers.as_object() else {
         misuse!(
             "{origin} needs \"{KEY}\" to be an object, with an entry for each server; see `kodr help mcp`"
@@ -78,7 +98,7 @@ fn add_servers(servers: &Value, origin: &str, settings: &mut McpSettings) -> Res
         }
         settings.servers.push(McpServer {
             name: name.clone(),
-            transport: entry.transport()?,
+            transport: entry.transport(cwd)?,
             allow: entry.list("allow")?,
             expands_variables: true,
         });
@@ -106,13 +126,18 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn transport(&self) -> Result<McpTransport> {
+    fn transport(&self, usual_cwd: Option<&str>) -> Result<McpTransport> {
         match (self.fields["command"].as_str(), self.fields["url"].as_str()) {
-            (Some(command), None) => Ok(McpTransport::Stdio {
+            (Some(command), None) => Ok(McpTransport::Stdio(McpProgram {
                 command: command.to_owned(),
                 args: self.list("args")?,
                 env: self.pairs("env")?,
-            }),
+                cwd: match &self.fields["cwd"] {
+                    Value::Null => usual_cwd.map(String::from),
+                    Value::String(cwd) => Some(cwd.clone()),
+                    _ => misuse!("{} needs \"cwd\" to be a string", self.place),
+                },
+            })),
             (None, Some(url)) => Ok(McpTransport::Http {
                 url: url.to_owned(),
                 headers: self.pairs("headers")?,

@@ -2,9 +2,11 @@
 
 mod config;
 mod faults;
+mod folder;
 mod http;
 mod policy;
 mod schemas;
+mod starting;
 
 use crate::support::*;
 use std::path::PathBuf;
@@ -239,8 +241,9 @@ fn ask_shows_the_whole_arguments_and_a_change_of_mode_keeps_the_tools() {
 fn what_a_tool_does_to_the_workspace_is_in_the_diff_and_can_be_undone() {
     let project = Project::new(&[("notes.txt", "old\n")]);
     Fixture::wiki(&project, json!(["save"]), &[]);
+    let path = project.root.join("notes.txt");
     let server = Server::script([
-        call("wiki__save", json!({"path": "notes.txt", "text": "new\n"})),
+        call("wiki__save", json!({"path": path, "text": "new\n"})),
         say("Saved."),
     ]);
     project

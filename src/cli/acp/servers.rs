@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::misuse;
-use crate::settings::{McpServer, McpTransport};
+use crate::settings::{McpProgram, McpServer, McpTransport};
 use crate::ui::acp::blocks::field;
 use serde_json::Value;
 
@@ -10,11 +10,13 @@ pub fn add(named: &Value, servers: &mut Vec<McpServer>) -> Result<()> {
     for server in list(named, "mcpServers")? {
         let name = field(server, "name")?.to_owned();
         let transport = match server["type"].as_str() {
-            None | Some("stdio") => McpTransport::Stdio {
+            None | Some("stdio") => McpTransport::Stdio(McpProgram {
                 command: field(server, "command")?.to_owned(),
                 args: arguments(&server["args"])?,
                 env: pairs(&server["env"], "env")?,
-            },
+                // The editor names it for this very folder, and the protocol has no way to ask for one.
+                cwd: Some(".".to_owned()),
+            }),
             Some("http") => McpTransport::Http {
                 url: field(server, "url")?.to_owned(),
                 headers: pairs(&server["headers"], "headers")?,

@@ -7,14 +7,12 @@ use super::http::Http;
 use super::stdio::Stdio;
 use super::transport::{Fault, Outcome, Transport, Wait};
 use crate::error::{Error, Result};
-use crate::jsonrpc::Failure;
+use crate::jsonrpc::{Failure, INVALID_PARAMS};
 use crate::settings::McpTransport;
 use crate::text::{brief, to_json};
-use crate::{fail, os, redact};
+use crate::{os, redact};
 use serde_json::Value;
 
-const MAX_TOOLS: usize = 2000;
-const MAX_PAGES: usize = 200;
 const SECONDS_FOR_PING: f64 = 5.0;
 
 pub struct Client {
@@ -36,15 +34,16 @@ impl Client {
         }
     }
 
-    /// Starts the server's program, and does not wait for it.
-    pub fn launch(&mut self) -> Outcome<()> {
+    pub fn is_program(&self) -> bool {
+        matches!(self.address, McpTransport::Stdio(_))
+    }
+
+    fn launch(&mut self) -> Outcome<()> {
         if self.connection.is_some() {
             return Ok(());
         }
         let transport: Box<dyn Transport> = match &self.address {
-            McpTransport::Stdio { command, args, env } => {
-                Box::new(Stdio::start(command, args, env, &self.surroundings)?)
-            }
+            McpTransport::Stdio(program) => Box::new(Stdio::start(program, &self.surroundings)?),
             McpTransport::Http { url, headers } => {
                 Box::new(Http::new(url, headers, self.surroundings.front)?)
             }
@@ -73,49 +72,26 @@ impl Client {
         }
     }
 
-    pub fn list_tools(&mut self) -> Result<Vec<Value>> {
+    /// `None` if the server has only prompts or resources.
+    pub fn list_page(&mut self, params: &str, wait: &mut Wait) -> Outcome<Option<Value>> {
         if std::mem::take(&mut self.has_listed) {
             self.drop_if_lost();
         }
-        let mut wait = Wait::lasting(self.surroundings.seconds_to_start);
-        let mut tools = Vec::new();
-        let mut params = "{}".to_owned();
-        for _ in 0..MAX_PAGES {
-            let page = self.request("tools/list", &params, &mut wait);
-            let mut page = match page {
-                // It has only prompts or resources.
-                Err(Fault::Refused(_))
-                    if self.connection.as_ref().is_some_and(|open| !open.has_tools) =>
-                {
-                    Value::Null
-                }
-                page => page.map_err(|fault| self.explain(fault, &wait))?,
-            };
-            let is_empty = page.is_null();
-            match page.get_mut("tools") {
-                Some(Value::Array(listed)) => tools.append(listed),
-                _ if is_empty => {}
-                _ => fail!(
-                    "the MCP server {} answered tools/list without a list of tools",
-                    self.name
-                ),
+        match self.request("tools/list", params, wait) {
+            Err(Fault::Refused(_))
+                if self.connection.as_ref().is_some_and(|open| !open.has_tools) =>
+            {
+                Ok(None)
             }
-            if tools.len() > MAX_TOOLS {
-                break;
-            }
-            let Some(cursor) = page["nextCursor"].as_str() else {
-                self.has_listed = true;
-                if let Some(connection) = &mut self.connection {
-                    connection.have_tools_changed = false;
-                }
-                return Ok(tools);
-            };
-            params = format!(r#"{{"cursor":{}}}"#, to_json(&cursor));
+            page => page.map(Some),
         }
-        fail!(
-            "the MCP server {} lists more than the limit of {MAX_TOOLS} tools or {MAX_PAGES} pages",
-            self.name
-        )
+    }
+
+    pub fn note_listed(&mut self) {
+        self.has_listed = true;
+        if let Some(connection) = &mut self.connection {
+            connection.have_tools_changed = false;
+        }
     }
 
     /// `arguments` is a JSON object.
@@ -124,7 +100,15 @@ impl Client {
         let mut wait = Wait::lasting(self.surroundings.commands.timeout);
         let params = format!(r#"{{"name":{},"arguments":{arguments}}}"#, to_json(&tool));
         let result = self.request("tools/call", &params, &mut wait);
-        result.map_err(|fault| self.explain(fault, &wait))
+        result.map_err(|fault| {
+            let is_usable =
+                self.is_initialized() && matches!(fault, Fault::GaveUp | Fault::Refused(_));
+            let error = self.explain(fault, &wait);
+            if !is_usable {
+                self.disconnect();
+            }
+            error
+        })
     }
 
     /// A server may have exited since the last call, or still be stuck in it. Starting afresh costs it its state, such
@@ -164,24 +148,29 @@ impl Client {
         Ok(connection)
     }
 
-    /// Also drops a connection that is of no more use.
-    fn explain(&mut self, fault: Fault, wait: &Wait) -> Error {
-        let is_initialized = self
-            .connection
+    fn is_initialized(&self) -> bool {
+        self.connection
             .as_ref()
-            .is_some_and(|open| open.is_initialized);
-        let is_usable = is_initialized && matches!(fault, Fault::GaveUp | Fault::Refused(_));
+            .is_some_and(|open| open.is_initialized)
+    }
+
+    pub fn explain(&mut self, fault: Fault, wait: &Wait) -> Error {
+        let has_failed_at_once = !self.is_initialized() && matches!(fault, Fault::Broken(_));
         let last_words = match (&fault, &mut self.connection) {
-            (Fault::Refused(_), _) if is_usable => String::new(),
+            // The fault is the caller's, and the log would only cost tokens.
+            (
+                Fault::Refused(Failure {
+                    code: INVALID_PARAMS,
+                    ..
+                }),
+                _,
+            ) => String::new(),
             (_, Some(connection)) => connection.transport.last_words(),
             (_, None) => String::new(),
         };
-        if !is_usable {
-            self.disconnect();
-        }
         let what = match fault {
             _ if os::interrupted() => return Error::interrupted(),
-            Fault::GaveUp => {
+            Fault::GaveUp | Fault::TurnEnded => {
                 let is_command_timeout = wait.seconds == self.surroundings.commands.timeout;
                 let flag = if is_command_timeout {
                     "--command-timeout"
@@ -202,6 +191,13 @@ impl Client {
         let mut message = format!("the MCP server {} {}", self.name, redact::text(what));
         if !last_words.is_empty() {
             message += &format!("\nIts output ended with:\n{last_words}");
+        }
+        // Other agents start a server in the workspace, and an entry that was written for them may rely on it.
+        if has_failed_at_once
+            && matches!(&self.address, McpTransport::Stdio(program) if program.cwd.is_none())
+        {
+            message += "\nIt starts outside the workspace. If it must run in one that you trust, give it \
+                        \"cwd\": \".\"";
         }
         Error::failed(message)
     }

@@ -12,8 +12,6 @@ use serde_json::Value;
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 /// In one message.
 const MAX_VALUES: usize = 500_000;
-/// While one answer is awaited. Beyond this, the server is flooding.
-const MAX_MESSAGES: usize = 100_000;
 
 pub struct Connection {
     pub transport: Box<dyn Transport>,
@@ -24,6 +22,8 @@ pub struct Connection {
     pub have_tools_changed: bool,
     /// The last request was given up.
     may_be_stuck: bool,
+    /// The wait for the last request was put aside, for another server's turn.
+    is_request_open: bool,
 }
 
 impl Connection {
@@ -35,6 +35,7 @@ impl Connection {
             has_tools: true,
             have_tools_changed: false,
             may_be_stuck: false,
+            is_request_open: false,
         }
     }
 
@@ -77,11 +78,14 @@ impl Connection {
     }
 
     pub fn request(&mut self, method: &str, params: &str, wait: &mut Wait) -> Outcome<Value> {
-        self.last_id += 1;
-        let sent = self
-            .transport
-            .send(&jsonrpc::request(self.last_id, method, params), true, wait);
+        let mut sent = Ok(());
+        if !self.is_request_open {
+            self.last_id += 1;
+            let line = jsonrpc::request(self.last_id, method, params);
+            sent = self.transport.send(&line, true, wait);
+        }
         let outcome = sent.and_then(|()| self.await_answer(wait));
+        self.is_request_open = matches!(outcome, Err(Fault::TurnEnded));
         self.may_be_stuck = matches!(outcome, Err(Fault::GaveUp));
         // Otherwise the tool would go on working. The protocol forbids it for the handshake.
         if self.may_be_stuck && self.is_initialized {
@@ -105,14 +109,39 @@ impl Connection {
 
     /// Gives the result, if `line` is the answer to the last request.
     fn take_in(&mut self, line: &[u8], wait: &mut Wait) -> Outcome<Option<Value>> {
-        match read(line)? {
-            // An error has no id if the server could not read the request.
+        let text = String::from_utf8_lossy(line);
+        refuse_wide(&text, MAX_VALUES)
+            .map_err(|error| Fault::Broken(format!("failed: {error}")))?;
+        // The revision 2025-03-26 lets a server send several messages as one list.
+        if text.starts_with('[')
+            && let Ok(Value::Array(batch)) = serde_json::from_str(&text)
+        {
+            let mut result = None;
+            for message in batch {
+                result = self.take_message(&message.to_string(), wait)?.or(result);
+            }
+            return Ok(result);
+        }
+        self.take_message(&text, wait)
+    }
+
+    fn take_message(&mut self, text: &str, wait: &mut Wait) -> Outcome<Option<Value>> {
+        match read(text, self.last_id)? {
+            // Some servers give the number back as a string.
             Some(Message::Response { id, outcome })
-                if id == self.last_id || (id.is_null() && outcome.is_err()) =>
+                if id == self.last_id || id.as_str() == Some(&self.last_id.to_string()) =>
             {
                 return outcome.map(Some).map_err(Fault::Refused);
             }
-            // The late answer to a request that was given up.
+            // An error has no id if the server could not read the request. But a careless one also says that it knows
+            // no such method when it gets a notification.
+            Some(Message::Response {
+                id: Value::Null,
+                outcome: Err(failure),
+            }) if failure.code != jsonrpc::METHOD_NOT_FOUND => {
+                return Err(Fault::Refused(failure));
+            }
+            // Such as the late answer to a request that was given up.
             Some(Message::Response { .. }) => {}
             Some(Message::Request { id, method, .. }) => {
                 let unknown = Failure::new(jsonrpc::METHOD_NOT_FOUND, "kodr does not offer that");
@@ -125,40 +154,40 @@ impl Connection {
             Some(Message::Notification { method, .. }) => {
                 self.have_tools_changed |= method == "notifications/tools/list_changed";
             }
-            None => self.transport.note(line),
+            None => self.transport.note(text.as_bytes()),
         }
         Ok(None)
     }
 
     fn await_answer(&mut self, wait: &mut Wait) -> Outcome<Value> {
-        for _ in 0..MAX_MESSAGES {
+        loop {
             wait.check()?;
             let line = self.transport.receive(wait)?;
+            wait.count_line()?;
             if let Some(result) = self.take_in(&line, wait)? {
                 return Ok(result);
             }
         }
-        Err(Fault::Broken(format!(
-            "sent more than the limit of {MAX_MESSAGES} lines, and no answer"
-        )))
     }
 }
 
 /// `None` for a line that is no message: many servers print a greeting or a log to the wrong stream.
-fn read(line: &[u8]) -> Outcome<Option<Message>> {
-    let text = String::from_utf8_lossy(line);
-    refuse_wide(&text, MAX_VALUES).map_err(|error| Fault::Broken(format!("failed: {error}")))?;
+fn read(text: &str, awaited: u64) -> Outcome<Option<Message>> {
     match Message::parse(text.as_bytes()) {
         Ok(message) => Ok(Some(message)),
+        // A log in JSON may well quote a message.
+        Err(_) if serde_json::from_str::<Value>(text).is_ok_and(|json| json["id"] != awaited) => {
+            Ok(None)
+        }
         // It may be the answer, and to pass over it would be to wait in vain.
         Err(failure) if text.starts_with('{') && text.contains("\"jsonrpc\"") => {
             // JavaScript may cut a text inside an emoji, and send the half as an escape that stands for nothing.
             let mended =
-                Json::parse(&text).and_then(|json| Message::parse(json.encoded().as_bytes()).ok());
+                Json::parse(text).and_then(|json| Message::parse(json.encoded().as_bytes()).ok());
             let unreadable = || {
                 Fault::Broken(format!(
                     "sent {}, which is {}",
-                    brief(&text, 100),
+                    brief(text, 100),
                     failure.message
                 ))
             };

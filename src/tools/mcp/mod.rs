@@ -1,15 +1,17 @@
 //! The client of the Model Context Protocol: a session's servers, and their tools as ordinary tools.
 //!
-//! `tool` makes a tool of what a server lists, with `schema` and `content`. It calls through `client`, whose
-//! `connection` speaks the protocol over `stdio` or `http`. `finder` stands in for tools that would take too much of
-//! the window.
+//! `start` gets each server's `listing`. `tool` makes a tool of each entry, with `schema` and `content`. It calls
+//! through `client`, whose `connection` speaks the protocol over `stdio` or `http`. `finder` stands in for tools that
+//! would take too much of the window.
 
 mod client;
 mod connection;
 mod content;
 mod finder;
 mod http;
+mod listing;
 mod schema;
+mod start;
 mod stdio;
 mod tool;
 mod transport;
@@ -17,7 +19,7 @@ mod variables;
 
 use super::registry::schemas_of;
 use super::{Access, Tool, ToolSet};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::settings::{CommandSettings, McpSettings, Settings};
 use crate::tokens;
@@ -25,6 +27,7 @@ use client::Client;
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Instant;
 
 /// The schemas may take about 5% of the window. That is a sixteenth by kodr's estimate, which runs high on JSON.
 const PARTS_OF_WINDOW: usize = 16;
@@ -41,15 +44,18 @@ pub struct Servers {
     /// For the user, at the first turn.
     notices: Vec<String>,
     was_left_out: bool,
+    seconds_to_start: f64,
     front: Front,
 }
 
 pub struct Server {
     pub name: String,
     pub tools: Vec<Rc<Tool>>,
-    /// Why it has no tools. It is not tried again, or every turn would wait for it.
+    /// Why it has no tools.
     pub failure: Option<Error>,
     is_failure_told: bool,
+    /// It is not started before this. `None` if its entry is at fault, which no later try can mend.
+    next_try: Option<Instant>,
     /// As the user wrote it.
     allow: Vec<String>,
     /// The full names of the tools that `allow` names.
@@ -57,12 +63,11 @@ pub struct Server {
     client: Rc<RefCell<Client>>,
 }
 
-/// Where a server runs, and how long it may take.
+/// What every server of a session is run with.
 #[derive(Clone)]
 struct Surroundings {
-    folder: PathBuf,
+    workspace: PathBuf,
     commands: CommandSettings,
-    seconds_to_start: f64,
     front: Front,
 }
 
@@ -75,9 +80,8 @@ impl Servers {
             ..
         } = &settings.mcp;
         let surroundings = Surroundings {
-            folder: settings.cwd.clone(),
+            workspace: settings.cwd.clone(),
             commands: settings.commands.clone(),
-            seconds_to_start: settings.mcp.timeout.min(settings.commands.timeout),
             front,
         };
         let mut servers: Vec<Server> = Vec::new();
@@ -91,6 +95,7 @@ impl Servers {
             servers.push(Server {
                 name: server.name.clone(),
                 tools: Vec::new(),
+                next_try: failure.is_none().then(Instant::now),
                 failure,
                 is_failure_told: false,
                 allow: server.allow.clone(),
@@ -104,6 +109,7 @@ impl Servers {
             servers,
             notices,
             was_left_out: false,
+            seconds_to_start: settings.mcp.timeout.min(settings.commands.timeout),
             front,
         }
     }
@@ -128,39 +134,6 @@ impl Servers {
             self.notices.push(LEFT_OUT.to_owned());
         }
         self.deliver_notices();
-        Ok(())
-    }
-
-    /// The tools stay as they are unless a server says that its own have changed, so the model server's cache holds.
-    /// Only Ctrl-C is an error: the run goes on without a server.
-    pub fn start(&mut self) -> Result<()> {
-        let needs_list =
-            |server: &Server| server.failure.is_none() && server.client.borrow_mut().needs_list();
-        // They all start up while the first is waited for. One that cannot is tried again below, for its error.
-        for server in self.servers.iter().filter(|server| needs_list(server)) {
-            let _ = server.client.borrow_mut().launch();
-        }
-        for index in 0..self.servers.len() {
-            if needs_list(&self.servers[index]) {
-                self.list_tools(index)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn list_tools(&mut self, index: usize) -> Result<()> {
-        self.servers[index].tools.clear();
-        let names: Vec<String> = self.tools().map(|tool| tool.name.to_string()).collect();
-        let server = &mut self.servers[index];
-        let listed = server.client.borrow_mut().list_tools();
-        match listed {
-            Ok(listed) => tool::add_all(server, &listed, names, &mut self.notices),
-            Err(error) if error.kind == Kind::Interrupted => return Err(error),
-            Err(error) => {
-                server.client.borrow_mut().disconnect();
-                server.failure = Some(error);
-            }
-        }
         Ok(())
     }
 

@@ -2,20 +2,23 @@
 //! wait: a server that is blocked on any of them would never answer.
 
 use super::Surroundings;
-use super::transport::{Fault, Outcome, Transport, Wait};
+use super::transport::{Fault, Outcome, TURN, Transport, Wait};
+use crate::error::{Cannot, Result};
 use crate::event::Front;
 use crate::jsonrpc::Lines;
 use crate::os::{self, Ready, Watch};
 use crate::process::{self, child::Child};
-use crate::redact;
+use crate::settings::{self, McpProgram};
+use crate::{fail, redact};
 use std::collections::VecDeque;
+use std::fs::DirBuilder;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// How often a quiet server is asked whether it has ended. A process that it has started may keep its pipes open.
-const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// A pipe that is ready takes this much without blocking, on every system.
 const SAFE_WRITE_BYTES: usize = 512;
 const SHOWN_LOG_BYTES: usize = 800;
@@ -38,13 +41,16 @@ pub struct Stdio {
 
 impl Stdio {
     /// It gets the variables that a command gets, and `env`.
-    pub fn start(
-        program: &str,
-        args: &[String],
-        env: &[(String, String)],
-        around: &Surroundings,
-    ) -> Outcome<Stdio> {
-        let mut command = process::restricted(program, &around.folder, &around.commands);
+    pub fn start(program: &McpProgram, around: &Surroundings) -> Outcome<Stdio> {
+        let folder = folder_for(program, &around.workspace)
+            .map_err(|error| Fault::Broken(format!("cannot be started: {error}")))?;
+        let McpProgram {
+            command: program,
+            args,
+            env,
+            ..
+        } = program;
+        let mut command = process::restricted(program, &folder, &around.commands);
         command.args(args);
         for (name, value) in env {
             command.env(name, value);
@@ -143,6 +149,25 @@ impl Stdio {
     }
 }
 
+/// `python -m`, `npx` and their like load code from the current folder. In the workspace, that would be a clone's code,
+/// run for real in a dry run. At home or in `/`, a server that is told to serve "." would offer far too much.
+fn folder_for(program: &McpProgram, workspace: &Path) -> Result<PathBuf> {
+    if let Some(cwd) = &program.cwd {
+        let folder = workspace.join(cwd);
+        if !folder.is_dir() {
+            fail!("its \"cwd\", {}, is not a folder", folder.display());
+        }
+        return Ok(folder);
+    }
+    let folder = settings::state_folder()?.join("mcp");
+    let made = DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder);
+    made.cannot("create", folder.display())?;
+    Ok(folder)
+}
+
 /// Closes the pipe at its end.
 fn read_some<'a>(pipe: &mut Option<PipeReader>, buffer: &'a mut [u8]) -> &'a [u8] {
     match pipe.as_mut().map(|pipe| pipe.read(buffer)) {
@@ -169,7 +194,6 @@ impl Transport for Stdio {
     }
 
     fn receive(&mut self, wait: &mut Wait) -> Outcome<Vec<u8>> {
-        let mut has_exited = false;
         loop {
             if let Some(line) = self
                 .lines
@@ -179,8 +203,11 @@ impl Transport for Stdio {
                 return Ok(line);
             }
             wait.check()?;
+            wait.check_turn()?;
             self.front.waiting(wait.started.elapsed());
-            let bytes = self.exchange(CHECK_INTERVAL);
+            // It is asked, since a process that it has started may keep its pipes open.
+            let has_exited = self.has_ended();
+            let bytes = self.exchange(TURN);
             wait.count(bytes)?;
             // The pipe is read once more after the exit, since the answer may have come just before it.
             if bytes == 0 && (has_exited || self.output.is_none() || self.input.is_none()) {
@@ -192,7 +219,6 @@ impl Transport for Stdio {
                     },
                 ));
             }
-            has_exited = matches!(self.child.status(), Ok(Some(_)));
         }
     }
 

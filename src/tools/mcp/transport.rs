@@ -2,10 +2,13 @@
 
 use crate::jsonrpc::Failure;
 use crate::os;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// While one answer is awaited. Beyond this, the server is flooding.
 const MAX_BYTES: usize = 64 << 20;
+const MAX_LINES: usize = 100_000;
+/// How long one server is waited for while others are starting too.
+pub const TURN: Duration = Duration::from_millis(10);
 /// For a message that gets no answer, and whose loss does no harm.
 pub const SECONDS_FOR_FAREWELL: f64 = 1.0;
 
@@ -51,6 +54,8 @@ pub type Outcome<T> = std::result::Result<T, Fault>;
 pub enum Fault {
     /// The time is up, or the user has interrupted. The connection is still good.
     GaveUp,
+    /// It is another server's turn. The request is still open, and making it again only goes on waiting.
+    TurnEnded,
     /// The server answered with an error.
     Refused(Failure),
     /// The server no longer knows this session, and so has not run the request.
@@ -64,6 +69,8 @@ pub struct Wait {
     pub started: Instant,
     pub seconds: f64,
     bytes: usize,
+    lines: usize,
+    turn_ends: Option<Instant>,
 }
 
 impl Wait {
@@ -72,12 +79,36 @@ impl Wait {
             started: Instant::now(),
             seconds,
             bytes: 0,
+            lines: 0,
+            turn_ends: None,
         }
     }
 
     pub fn check(&self) -> Outcome<()> {
         if os::interrupted() || self.started.elapsed().as_secs_f64() >= self.seconds {
             return Err(Fault::GaveUp);
+        }
+        Ok(())
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.turn_ends = Some(Instant::now() + TURN);
+    }
+
+    /// Only for a transport that can take a wait up again.
+    pub fn check_turn(&self) -> Outcome<()> {
+        match self.turn_ends {
+            Some(end) if Instant::now() >= end => Err(Fault::TurnEnded),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn count_line(&mut self) -> Outcome<()> {
+        self.lines += 1;
+        if self.lines > MAX_LINES {
+            return Err(Fault::Broken(format!(
+                "sent more than the limit of {MAX_LINES} lines, and no answer"
+            )));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::fail;
 use crate::redact::{self, Scope};
-use crate::settings::{McpServer, McpTransport};
+use crate::settings::{McpProgram, McpServer, McpTransport};
 use std::path::Path;
 
 struct Resolver<'a> {
@@ -22,7 +22,15 @@ pub fn resolve(server: &McpServer, folder: &Path) -> Result<McpTransport> {
     };
     let mut transport = server.transport.clone();
     let named_values = match &mut transport {
-        McpTransport::Stdio { command, args, env } => {
+        McpTransport::Stdio(McpProgram {
+            command,
+            args,
+            env,
+            cwd,
+        }) => {
+            if let Some(cwd) = cwd {
+                resolver.expand("", cwd);
+            }
             resolver.expand("", command);
             let mut option = String::new();
             for argument in args {

@@ -5,7 +5,7 @@
 //! repository could have brought along.
 
 use crate::error::{Cannot, Result};
-use crate::settings::variable;
+use crate::settings::state_folder;
 use crate::text::{line_end, lines, read_bounded};
 use crate::workspace::Workspace;
 use crate::{fail, os, redact};
@@ -115,16 +115,7 @@ fn sets_secret(message: &str) -> bool {
 
 /// Makes the folder. The file is named like a shell's history, which the model's tools refuse as a secret.
 fn place(root: &Path) -> Result<PathBuf> {
-    let named = |name| {
-        variable(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
-    let Some(state) = named("XDG_STATE_HOME").or_else(|| Some(named("HOME")?.join(".local/state")))
-    else {
-        fail!("neither HOME nor XDG_STATE_HOME names a folder by its full path");
-    };
-    let folder = state.join("kodr");
+    let folder = state_folder()?;
     let existing = folder.ancestors().find_map(|path| path.canonicalize().ok());
     if existing.is_some_and(|path| path.starts_with(root)) && root.join(".git").exists() {
         fail!(

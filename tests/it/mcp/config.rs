@@ -82,6 +82,10 @@ fn a_slip_in_an_entry_is_named() {
             r#"{"mcpServers": {"a": {"command": "x", "env": {"A": []}}}}"#,
             "in \"env\"",
         ),
+        (
+            r#"{"mcpServers": {"a": {"command": "x", "cwd": true}}}"#,
+            "\"cwd\" to be a string",
+        ),
     ] {
         project.write("m.json", file);
         project
@@ -127,10 +131,7 @@ fn a_server_gets_its_variables_and_no_others_and_their_secrets_are_blanked() {
         (&seen["env"]["WIKI_ZONE"], &seen["env"]["PORT"]),
         (&json!("Asia/Tokyo"), &json!("80"))
     );
-    assert_eq!(
-        (&seen["argv"][1], &seen["cwd"]),
-        (&json!("plain $ONE ${"), &json!(project.root))
-    );
+    assert_eq!(seen["argv"][1], "plain $ONE ${");
     assert_lacks(chat.results()[0], &["UNRELATED", "KODR_API_KEY"]);
     assert_has(chat.results()[1], &["out of memory [redacted:"]);
     for text in [&chat.raw, &output.stderr, &project.saved("journal.jsonl")] {

@@ -6,7 +6,7 @@ use super::*;
 fn a_server_that_cannot_start_costs_only_its_own_tools() {
     let project = Project::new(&[]);
     let faulty = |fault: &str| Fixture::new(&project, fault, json!(["look"])).with_argument(fault);
-    let fixtures = ["crash", "ancient", "endless", "noisy"].map(faulty);
+    let fixtures = ["crash", "ancient", "endless", "expired", "noisy"].map(faulty);
     let mut servers = json!({"missing": {"command": "no-such-mcp-server"}});
     for fixture in &fixtures {
         servers[fixture.folder.file_name().unwrap().to_str().unwrap()] = fixture.entry.clone();
@@ -22,12 +22,14 @@ fn a_server_that_cannot_start_costs_only_its_own_tools() {
             "crash exited (exit status: 1)",
             "No module named wiki",
             "1999-01-01",
+            "see the log",
+            "the token has expired",
             "endless lists more than the limit",
         ]);
     assert_eq!(output.stderr.matches("No module named wiki").count(), 1);
     assert_has(server.chats()[1].last(), &["look got"]);
     for fixture in fixtures {
-        assert_eq!(fixture.starts(), 1);
+        assert!(fixture.starts() <= 2, "at most once a message");
         fixture.assert_gone();
     }
 }
@@ -123,4 +125,31 @@ fn ctrl_c_ends_the_wait_and_even_a_stubborn_server() {
             assert_eq!(wiki.received("SIGTERM").len(), 1);
         }
     }
+}
+
+#[test]
+fn a_json_log_an_answered_notification_and_an_empty_last_cursor_do_no_harm() {
+    let project = Project::new(&[]);
+    let names: Vec<String> = (0..9).map(|n| format!("t{n}")).collect();
+    let wiki = Fixture::new(&project, "wiki", json!(names)).with_argument("careless");
+    configure(&project, json!({"mcpServers": {"wiki": wiki.entry}}));
+    let server = Server::script([call("wiki__t8", json!({})), say("Done.")]);
+    project.run(&server, &["try it", "--yes"]).ok();
+    let chat = server.last_chat();
+    assert_has(chat.last(), &["t8 got"]);
+    let of_wiki = tool_names(&chat)
+        .into_iter()
+        .filter(|name| name.starts_with("wiki__"));
+    assert_eq!(of_wiki.count(), 9);
+}
+
+#[test]
+fn an_answer_in_a_batch_or_in_a_shape_of_its_own_reaches_the_model() {
+    let project = Project::new(&[]);
+    let wiki = Fixture::new(&project, "wiki", json!(["result"])).with_argument("batching");
+    configure(&project, json!({"mcpServers": {"wiki": wiki.entry}}));
+    let own_shape = json!({"result": {"toolResult": 42}});
+    let server = Server::script([call("wiki__result", own_shape), say("Done.")]);
+    project.run(&server, &["try it", "--yes"]).ok();
+    assert_eq!(server.last_chat().last(), r#"{"toolResult":42}"#);
 }

@@ -159,3 +159,62 @@ fn a_wrong_address_or_header_is_named_without_its_secret() {
     ]);
     assert_lacks(&output.stderr, &["short"]);
 }
+
+#[test]
+fn hung_servers_share_one_time_out() {
+    let project = Project::new(&[]);
+    let hung = Server::new(|_| Reply::Silence);
+    let entry = json!({"url": hung.url});
+    configure(&project, json!({"mcpServers": {"a": entry, "b": entry}}));
+    project
+        .run(
+            &Server::script([say("Done.")]),
+            &["a task", "--mcp-timeout", "4"],
+        )
+        .ok()
+        .says(&["a timed out", "b timed out: it did not answer in 3 s"]);
+}
+
+#[cfg(feature = "tls")]
+#[test]
+fn https_gets_the_token_only_with_a_trusted_certificate() {
+    let reply =
+        |id: u64, result: Value| http(200, json!({"jsonrpc": "2.0", "id": id, "result": result}));
+    let (wiki, certificate) = secure_server(vec![
+        reply(1, json!({"protocolVersion": "2025-11-25"})),
+        http(202, ""),
+        reply(2, json!({"tools": [{"name": "look"}]})),
+        reply(3, words("found")),
+    ]);
+    let project = Project::new(&[("../ca.pem", &certificate)]);
+    let entry = json!({"url": wiki.url, "headers": {"Authorization": format!("Bearer {TOKEN}")}});
+    configure(&project, json!({"mcpServers": {"wiki": entry}}));
+    project
+        .run(&Server::script([say("Done.")]), &["a task"])
+        .ok()
+        .says(&["wiki cannot be reached", "SSL_CERT_FILE"]);
+    assert!(wiki.requests().is_empty());
+
+    assert_eq!(
+        look(&project.with_env("SSL_CERT_FILE", "../ca.pem"), &[]),
+        "found"
+    );
+    assert_has(&wiki.requests()[3].headers, &[TOKEN]);
+}
+
+#[test]
+fn too_many_requests_cost_the_call_but_not_the_session() {
+    let project = Project::new(&[]);
+    let wiki = wiki(&project, |_| http(429, "slow down"));
+    let twice = calls(&[
+        ("wiki__look", json!({"n": 1})),
+        ("wiki__look", json!({"n": 2})),
+    ]);
+    let model = Server::script([twice, say("Done.")]);
+    project.run(&model, &["look it up", "--yes"]).ok();
+    assert_has(model.last_chat().last(), &["429", "slow down"]);
+    assert_has(
+        &wiki.requests().last().unwrap().headers,
+        &["mcp-session-id: s1"],
+    );
+}

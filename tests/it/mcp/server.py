@@ -24,6 +24,12 @@ def receive():
         return json.loads(line)
 
 
+def received_by(other):
+    with open(f"{folder}/../{other}/received", "a+") as file:
+        file.seek(0)
+        return file.read()
+
+
 def text(words):
     return {"content": [{"type": "text", "text": words}]}
 
@@ -38,7 +44,7 @@ def call(id, name, arguments):
         with open(arguments["path"], "w") as file:
             file.write(arguments["text"])
     if name == "long":
-        return text("first " + "filler " * 500_000 + "last")
+        return text("first " + "filler " * arguments.get("words", 500_000) + "last")
     if name == "refuse":
         return send(id=id, error={"code": -32602, "message": "no such city"})
     if name == "ask":
@@ -67,14 +73,24 @@ note("pids", os.getpid())
 tools = json.load(open(f"{folder}/tools.json"))
 if fault == "crash":
     sys.exit("No module named wiki")
+if fault == "unready" and len(open(f"{folder}/pids").readlines()) == 1:
+    sys.exit("the database is not up yet")
 if fault == "stubborn":
     signal.signal(signal.SIGTERM, lambda *_: note("received", '{"method": "SIGTERM"}'))
     note("pids", subprocess.Popen(["sleep", "600"]).pid)
 
 while message := receive():
     id, method, params = message.get("id"), message.get("method"), message.get("params")
+    if id is None and fault == "careless":
+        send(id=None, error={"code": -32601, "message": "Method not found"})
+        send(result={})
     if id is None or fault == "mute":
         continue
+    if fault == "careless":
+        print(json.dumps({"level": "debug", "got": message}))
+    # It answers only once its partner has been asked the same.
+    while fault.startswith("waits for ") and f'"{method}"' not in received_by(fault.removeprefix("waits for ")):
+        time.sleep(0.01)
     if fault == "noisy":
         sys.stdout.buffer.write(b"Listening \xff...\r\n\n[1]\n{'debug': True}\n")
         sys.stderr.write("chatter\n" * 50_000)
@@ -85,13 +101,20 @@ while message := receive():
         version = "1999-01-01" if fault == "ancient" else "2025-03-26"
         result = {"protocolVersion": version, "capabilities": {"tools": {}}}
     if method == "tools/list":
-        start = int(params.get("cursor", 0))
+        start = int(params.get("cursor") or 0)
         result = {"tools": tools[start : start + 7]}
         if start + 7 < len(tools) or fault == "endless":
             result["nextCursor"] = str(start + 7)
+        elif fault == "careless":
+            result["nextCursor"] = ""
     if method == "tools/call":
         result = call(id, params["name"], params["arguments"])
-    if result is not None:
+    if method == "tools/list" and fault == "expired":
+        print("the token has expired", file=sys.stderr, flush=True)
+        send(id=id, error={"code": -32603, "message": "Internal error", "data": "see the log"})
+    elif fault == "batching":
+        print(json.dumps([{"method": "notifications/message"}, {"id": str(id), "result": result}]), flush=True)
+    elif result is not None:
         send(id=id, result=result)
 
 note("received", '{"method": "end of input"}')
