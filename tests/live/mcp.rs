@@ -1,4 +1,4 @@
-//! Real MCP servers, over both transports. The model is scripted, except where llama-server reads the schemas.
+//! Real MCP servers, over both transports. The model is scripted, except where llama-server or Ollama reads the schemas.
 
 use crate::servers::{Live, free_port};
 use crate::support::*;
@@ -176,6 +176,16 @@ fn the_time_server_fits_a_small_window_without_the_finder() {
 #[test]
 #[ignore = "needs real servers"]
 fn llama_server_takes_the_cleaned_schemas() {
+    takes_the_cleaned_schemas("llama");
+}
+
+#[test]
+#[ignore = "needs real servers"]
+fn ollama_takes_the_cleaned_schemas() {
+    takes_the_cleaned_schemas("ollama");
+}
+
+fn takes_the_cleaned_schemas(kind: &str) {
     let partners = Partners::install();
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(
@@ -187,8 +197,9 @@ fn llama_server_takes_the_cleaned_schemas() {
     let [all, shop, time] =
         [&partners.everything, &partners.sdk, &partners.time].map(|words| over_stdio(words));
     let project = project_with(json!({"all": all, "shop": shop, "time": time, "odd": odd}));
-    let live = Live::start("llama", "8192");
-    // The larger window is only claimed, so that the schemas are sent in place of the finder.
+    let live = Live::start(kind, "8192");
+    // The larger window is only claimed, so that the schemas are sent in place of the finder. The provider
+    // "ollama" would refuse that claim, and sends the same request to the same address.
     for (window, sent) in [
         (
             "200000",
