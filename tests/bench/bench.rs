@@ -8,6 +8,7 @@ mod conversations;
 mod files;
 mod growth;
 mod limits;
+mod mcp;
 mod measure;
 mod replay;
 #[allow(dead_code, unused_imports)] // Shared with the tests, which use the rest.
@@ -29,6 +30,7 @@ const SCENARIOS: &[Scenario] = &[
     ("command", commands::commands),
     ("rehearsal", commands::rehearsals),
     ("acp", acp::acp),
+    ("mcp", mcp::mcp),
     ("typing", typing::typing),
     ("limit", limits::limits),
     ("growth", growth::growth),
