@@ -91,6 +91,17 @@ fn stems_of(prompt: &str) -> Vec<String> {
             break;
         }
     }
+    // Where no space parts the words, each two characters in a row stand for one.
+    let mut previous = None;
+    for (at, character) in prompt.char_indices() {
+        let is_letter = is_unspaced(character) && character.is_alphanumeric();
+        if let (Some(start), true) = (previous, is_letter)
+            && !add(&prompt[start..at + character.len_utf8()])
+        {
+            break;
+        }
+        previous = is_letter.then_some(at);
+    }
     stems
 }
 
@@ -118,9 +129,13 @@ fn starts_part(text: &[u8], at: usize) -> bool {
         || (text[at].is_ascii_uppercase() && (before.is_ascii_lowercase() || ends_acronym()))
 }
 
-/// Chinese and Japanese have no spaces, so their characters part the identifiers that stand between them.
+/// Chinese, Japanese and Korean put no space before or after an identifier, nor always between their own words.
+pub fn is_unspaced(character: char) -> bool {
+    character >= '\u{2E80}'
+}
+
 fn is_separator(character: char) -> bool {
-    !(character.is_alphanumeric() || "_-".contains(character)) || character >= '\u{2E80}'
+    !(character.is_alphanumeric() || "_-".contains(character)) || is_unspaced(character)
 }
 
 /// The words of snake_case, kebab-case and camelCase.
