@@ -3,7 +3,7 @@
 use super::flag::Rivals;
 use super::{Invocation, open, text_file};
 use crate::context::pasted::Pasted;
-use crate::context::{Attachment, MAX_REQUESTED_BYTES, Task, skills};
+use crate::context::{Attachment, MAX_REQUESTED_BYTES, STANDARD_INPUT_NAME, Task, skills};
 use crate::error::{Error, Result};
 use crate::event::Front;
 use crate::message::Image;
@@ -99,7 +99,7 @@ fn attachment(path: &str, root: &Path) -> Result<Attachment> {
         misuse!("cannot read --file {path}: {error}");
     }
     let name = if path == STANDARD_INPUT {
-        "(standard input)".to_owned()
+        STANDARD_INPUT_NAME.to_owned()
     } else {
         name_in_workspace(&source, root).unwrap_or_else(|| path.to_owned())
     };

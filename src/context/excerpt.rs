@@ -11,10 +11,13 @@ use crate::tokens::{Budget, estimate};
 use crate::workspace::snippet::outline::Kind;
 use std::ops::Range;
 
-/// A file's first stretch is at least this long. Less tells the model nothing.
-const OPENING_BYTES: usize = 450;
-/// What it is worth that the model sees a file at all, if a sight of the very place is worth 1.
-const OPENING_WORTH: f32 = 0.4;
+/// A file's first stretch: its least bytes, and what it is worth that the model sees the file at all, if a sight of the
+/// very place is worth 1.
+const OPENING: (usize, f32) = (450, 0.4);
+/// Enough for a model that will open the file if the lines look right, as it would after a search.
+const GLIMPSE: (usize, f32) = (100, 0.18);
+/// For each byte of a line that is given by its number: more than any guess. So a range is sent from its start.
+const POINTED_WORTH: f32 = 0.01;
 /// A longer definition is never offered as one piece.
 const LONGEST_WHOLE_DEFINITION: usize = 4096;
 /// Of the way from a file's median score to its best.
@@ -141,8 +144,18 @@ impl<'a> Excerpt<'a> {
             }
             offer(blocks, self.chance * worth, is_enough);
         };
-        let opening_worth = chances[best] + OPENING_WORTH / OPENING_BYTES as f32;
-        offer_stretch(self.opening(best, &scores), opening_worth, true);
+        let (bytes, worth) = if needs_whole || reader.is_small_model {
+            OPENING
+        } else {
+            GLIMPSE
+        };
+        let opening = self.opening(best, bytes, &scores);
+        offer_stretch(opening, chances[best] + worth / bytes as f32, true);
+        for blocks in &self.matches.pointed {
+            for block in blocks.clone() {
+                offer_stretch(block..block + 1, POINTED_WORTH, true);
+            }
+        }
         let least = if reader.is_small_model {
             standing_out(&scores)
         } else {
@@ -154,10 +167,10 @@ impl<'a> Excerpt<'a> {
     }
 
     /// Grows from the best block towards the better neighbour.
-    fn opening(&self, best: usize, scores: &[f32]) -> Range<usize> {
+    fn opening(&self, best: usize, least_bytes: usize, scores: &[f32]) -> Range<usize> {
         let mut blocks = best..best + 1;
         while blocks.len() < scores.len()
-            && self.matches.blocks.text_of(&blocks).len() < OPENING_BYTES
+            && self.matches.blocks.text_of(&blocks).len() < least_bytes
         {
             let above = blocks.start.checked_sub(1).map(|above| &scores[above]);
             if blocks.end == scores.len() || above > scores.get(blocks.end) {

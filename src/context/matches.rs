@@ -2,8 +2,10 @@
 //! The weights were fitted to the lines that real commits changed (`kodr help context`).
 
 use super::blocks::Blocks;
+use super::pointers::Lines;
 use super::terms::{Terms, has, sum_of};
 use crate::workspace::snippet::outline::Kind;
+use std::ops::Range;
 
 /// A change is usually near a match, not on it. Each pair is the share of a block's score that passes to the next
 /// block, and the weight of the result: one for the lines next to a match, one for its wider surroundings.
@@ -27,7 +29,7 @@ pub struct Matches<'a> {
     /// One for each part.
     in_name: Vec<NameMatch>,
     /// The blocks with a line that the prompt or the test gives by its number.
-    pointed: Vec<usize>,
+    pub pointed: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,8 +39,12 @@ struct NameMatch {
 }
 
 impl<'a> Matches<'a> {
-    /// `lines` are the numbers of the lines that are pointed to.
-    pub fn new(blocks: Blocks<'a>, terms: &Terms, weights: &[f32], lines: &[usize]) -> Matches<'a> {
+    pub fn new(
+        blocks: Blocks<'a>,
+        terms: &Terms,
+        weights: &[f32],
+        pointers: &[Lines],
+    ) -> Matches<'a> {
         let mut in_block = vec![0; blocks.list.len()];
         let mut in_name = vec![NameMatch::default(); blocks.parts.len()];
         let mut block = 0;
@@ -54,14 +60,18 @@ impl<'a> Matches<'a> {
                 name.letters += terms.stems[term].len() + 2;
             }
         });
-        let block_of = |line: &usize| {
-            let after = blocks
+        let blocks_up_to = |line: usize| {
+            blocks
                 .list
-                .partition_point(|block| block.first_line <= *line);
-            after.checked_sub(1)
+                .partition_point(|block| block.first_line <= line)
         };
+        let mut pointed = Vec::new();
+        for lines in pointers {
+            pointed
+                .push(blocks_up_to(*lines.start()).saturating_sub(1)..blocks_up_to(*lines.end()));
+        }
         Matches {
-            pointed: lines.iter().filter_map(block_of).collect(),
+            pointed,
             blocks,
             weights: weights.to_vec(),
             in_block,
@@ -69,8 +79,12 @@ impl<'a> Matches<'a> {
         }
     }
 
+    pub fn is_pointed_to(&self) -> bool {
+        self.pointed.iter().any(|blocks| !blocks.is_empty())
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.pointed.is_empty() && self.in_block.iter().all(|terms| *terms == 0)
+        !self.is_pointed_to() && self.in_block.iter().all(|terms| *terms == 0)
     }
 
     /// The weight of the most terms that stand together.
@@ -130,8 +144,8 @@ impl<'a> Matches<'a> {
         // With something added, a file's best match stays weak if it is weak.
         let best = scores.iter().copied().fold(0.0, f32::max) + 0.8;
         scores.iter_mut().for_each(|score| *score /= best);
-        for &block in &self.pointed {
-            scores[block] = POINTED_SCORE;
+        for blocks in &self.pointed {
+            scores[blocks.clone()].fill(POINTED_SCORE);
         }
         scores
     }

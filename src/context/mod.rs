@@ -38,6 +38,9 @@ const MAX_LISTING_BYTES: usize = 2048;
 /// In the place of the default. A 3B model on a CPU needs over a minute even for this.
 const SMALL_MODEL_CONTEXT_BYTES: usize = 10 * 1024;
 
+/// The name of what `--file -` gives.
+pub const STANDARD_INPUT_NAME: &str = "(standard input)";
+
 /// A file that the user gave with `--file`. It may be secret or outside the workspace: that is the user's choice.
 pub struct Attachment {
     pub name: String,
@@ -225,7 +228,7 @@ impl Context {
         );
         if request.settings.max_context_bytes > 0 {
             packer.pack_requested(requested.clone());
-            packer.pack_candidates();
+            packer.pack_candidates(&request.task.attachments);
         }
         packer.text += &packer.tests;
         budget.spend(&packer.text);

@@ -11,7 +11,7 @@ use super::rank::is_test;
 use super::read::{read_or_skip, regular_file};
 use super::scan::{Entry, OVER_BUDGET, Requested, State};
 use super::terms::Terms;
-use super::{MAX_REQUESTED_BYTES, Request, instructions, pointers};
+use super::{Attachment, MAX_REQUESTED_BYTES, Request, instructions, pointers};
 use crate::message::Message;
 use crate::settings::ContextSettings;
 use crate::sort;
@@ -39,8 +39,8 @@ pub struct Packer<'a> {
     settings: ContextSettings,
     reader: Reader,
     has_test: bool,
-    /// The prompt, and what the test printed.
-    query: &'a str,
+    /// The prompt, and what the test printed, with `/` for each `\`, as in a path from Windows.
+    query: String,
     terms: Terms,
     /// What each term says about a file that has it.
     weights: Vec<f32>,
@@ -68,11 +68,24 @@ struct Loaded<'a> {
 impl<'a> Loaded<'a> {
     /// As the model may see it.
     fn text(&self) -> Cow<'a, str> {
-        match self.is_disclosed {
+        self.without_cut_end(match self.is_disclosed {
             true => keys::redact(decode(self.bytes)),
             false => redact::text(decode(self.bytes)),
-        }
+        })
     }
+
+    /// Where reading stopped early, the text may end in half of a secret, which nothing would recognise.
+    fn without_cut_end(&self, blanked: Cow<'a, str>) -> Cow<'a, str> {
+        if self.size <= self.bytes.len() as u64 {
+            return blanked;
+        }
+        let kept = head(&blanked, blanked.len().saturating_sub(redact::MARGIN));
+        kept.to_owned().into()
+    }
+}
+
+fn holds_excerpt(budget: Budget) -> bool {
+    budget.bytes.min(3 * budget.tokens) > SMALLEST_EXCERPT
 }
 
 impl<'a> Packer<'a> {
@@ -81,7 +94,7 @@ impl<'a> Packer<'a> {
         entries: Vec<Entry>,
         budget: Budget,
         request: Request,
-        query: &'a str,
+        query: &str,
         earlier: &'a [Message],
     ) -> Packer<'a> {
         let terms = Terms::of(query);
@@ -99,7 +112,7 @@ impl<'a> Packer<'a> {
                 },
                 is_small_model: request.is_small_model,
             },
-            query,
+            query: query.replace('\\', "/"),
             weights: vec![USUAL_WEIGHT; terms.stems.len()],
             terms,
             entries,
@@ -120,11 +133,20 @@ impl<'a> Packer<'a> {
             None => (true, self.size_of(*index)),
         });
         let mut buffer = Vec::new();
+        let mut is_crowded = false;
         for (position, &(index, attachment)) in requested.iter().enumerate() {
             let is_peer = |(_, other): &&Requested| other.is_some() == attachment.is_some();
-            let share = self
-                .budget
-                .divided_by(requested[position..].iter().filter(is_peer).count());
+            let peers = requested[position..].iter().filter(is_peer).count();
+            let share = self.budget.divided_by(peers);
+            // A long traceback names so many files that each would get a scrap. Ranking chooses among them.
+            if attachment.is_none() && self.entries[index].is_candidate {
+                is_crowded |= peers > 1
+                    && !holds_excerpt(share)
+                    && self.size_of(index) > Some(share.bytes as u64);
+                if is_crowded {
+                    continue;
+                }
+            }
             if let Some(attachment) = attachment {
                 let file = Loaded {
                     index,
@@ -157,12 +179,13 @@ impl<'a> Packer<'a> {
     }
 
     /// Packs the rest: all of it if it fits, otherwise the best matches, or with no match the first in sorted order.
-    pub fn pack_candidates(&mut self) {
+    pub fn pack_candidates(&mut self, attachments: &[Attachment]) {
         let mut candidates: Vec<usize> = (0..self.entries.len()).collect();
         candidates.retain(|index| self.entries[*index].is_candidate && self.is_unpacked(*index));
         let mut buffer = Vec::new();
         let all_fit = self.all_fit(&candidates, &mut buffer);
         if !all_fit {
+            self.add_logs_to_query(attachments);
             let shortlist = self.rank();
             if !shortlist.is_empty() {
                 return self.pack_ranked(shortlist);
@@ -176,7 +199,7 @@ impl<'a> Packer<'a> {
             "sorted order"
         };
         for index in candidates {
-            if (all_fit || self.has_budget())
+            if (all_fit || holds_excerpt(self.budget))
                 && let Some(file) = self.load_to_send(index, MAX_RANKED_FILE_BYTES, &mut buffer)
             {
                 self.add(file, self.budget, reason);
@@ -186,10 +209,6 @@ impl<'a> Packer<'a> {
 
     fn is_unpacked(&self, index: usize) -> bool {
         self.entries[index].state == State::Listed
-    }
-
-    fn has_budget(&self) -> bool {
-        self.budget.bytes.min(3 * self.budget.tokens) > SMALLEST_EXCERPT
     }
 
     fn all_fit(&mut self, candidates: &[usize], buffer: &mut Vec<u8>) -> bool {
@@ -304,7 +323,7 @@ impl<'a> Packer<'a> {
 
     fn matches<'b>(&self, index: usize, text: &'b str) -> Matches<'b> {
         let path = &self.entries[index].path;
-        let lines = pointers::lines_of(path, self.query);
+        let lines = pointers::lines_of(path, &self.query);
         Matches::new(Blocks::of(path, text), &self.terms, &self.weights, &lines)
     }
 

@@ -14,7 +14,7 @@ const SMALLEST_PIECE: Budget = Budget {
     tokens: 500,
 };
 /// Of a command's output, which tends to end with the failure.
-const HINT_BYTES: usize = 2000;
+pub(super) const HINT_BYTES: usize = 2000;
 const MAX_NAMED_FILES: usize = 3;
 
 #[derive(Clone)]

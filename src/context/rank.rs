@@ -22,11 +22,16 @@ const FOLDER_WEIGHT: f32 = 2.0;
 /// For the words that stand together in one block, and for those that spell a definition's name.
 const TOGETHER_WEIGHT: f32 = 1.1;
 const DEFINITION_WEIGHT: f32 = 1.5;
+/// For a file whose path the prompt gives, and again if it gives a line of it.
+const MENTION_SCORE: f32 = 15.0;
 /// For tests, and again for what is not source code.
 const SECONDARY_FACTOR: f32 = 0.35;
 const SIDE_FOLDER_FACTOR: f32 = 0.55;
 /// In the place of those, if the prompt names the folder, as in "fix the docs".
 const NAMED_KIND_FACTOR: f32 = 0.5;
+/// Code with a line this long in its middle is minified or generated, and hardly ever the place to change.
+const MINIFIED_LINE_BYTES: usize = 2048;
+const MINIFIED_FACTOR: f32 = 0.15;
 /// A longer file is a little more often the one to change.
 const LENGTH_POWER: f32 = 0.08;
 /// A score is measured against this one. Far below it a match may be chance, and the best file is little likelier than
@@ -67,12 +72,18 @@ fn factor_of_kind(path: &str) -> f32 {
     SECONDARY_FACTOR.powi(demotions) * by_folder
 }
 
+fn is_minified(text: &[u8]) -> bool {
+    let middle = text[text.len() / 2..].get(..MINIFIED_LINE_BYTES);
+    middle.is_some_and(|middle| !middle.contains(&b'\n') && !middle.contains(&b'\r'))
+}
+
 /// A file that has at least one of the terms.
 struct Document {
     id: u32,
     length: u32,
     /// By its kind and size, before any word is counted.
     prior: f32,
+    is_mentioned: bool,
     /// A bit for each term.
     in_name: u64,
     in_folder: u64,
@@ -88,9 +99,12 @@ pub struct Ranked {
 
 impl Ranked {
     /// After the closer look. It is to be measured against that of the other files.
-    pub fn odds(self, matches: &Matches) -> f32 {
-        let closer =
+    pub fn odds(self, matches: &Matches, is_packed: bool) -> f32 {
+        let mut closer =
             TOGETHER_WEIGHT * matches.best_block() + DEFINITION_WEIGHT * matches.best_name();
+        if !is_packed && matches.is_pointed_to() {
+            closer += MENTION_SCORE;
+        }
         (1.0 + (self.score + closer) / TELLING_SCORE).powi(SCORE_POWER)
             * self.prior.powi(PRIOR_POWER)
     }
@@ -116,7 +130,7 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    pub fn add(&mut self, id: usize, path: &str, text: &[u8]) {
+    pub fn add(&mut self, id: usize, path: &str, text: &[u8], is_mentioned: bool) {
         self.files += 1;
         self.bytes += text.len();
         let mut counts = [0u8; MAX_TERMS];
@@ -134,10 +148,14 @@ impl<'a> Ranking<'a> {
                 in_name |= 1 << term;
             }
         });
-        if counts == [0; MAX_TERMS] && in_name | in_folder == 0 {
+        if counts == [0; MAX_TERMS] && in_name | in_folder == 0 && !is_mentioned {
             return;
         }
-        let by_kind = if is_kind_named {
+        let by_kind = if is_mentioned {
+            1.0
+        } else if is_minified(text) {
+            MINIFIED_FACTOR
+        } else if is_kind_named {
             NAMED_KIND_FACTOR
         } else {
             factor_of_kind(path)
@@ -147,6 +165,7 @@ impl<'a> Ranking<'a> {
             id: id as u32,
             length: text.len() as u32,
             prior: by_kind * by_length,
+            is_mentioned,
             in_name,
             in_folder,
         });
@@ -191,7 +210,10 @@ impl<'a> Ranking<'a> {
             1.0,
         );
         let mean_length = (self.bytes as f32 / self.files as f32).max(1.0);
-        let text_weight = (SHORT_PROMPT_TERMS / weights.len() as f32)
+        // Words that no file has, such as those of another language, make the prompt no longer.
+        let is_found = |term: &usize| self.rows().any(|(_, counts)| counts[*term] > 0);
+        let terms_found = (0..weights.len()).filter(is_found).count();
+        let text_weight = (SHORT_PROMPT_TERMS / terms_found as f32)
             .min(1.0)
             .powf(LONG_PROMPT_POWER);
         let mut best: Vec<Ranked> = Vec::new();
@@ -199,6 +221,9 @@ impl<'a> Ranking<'a> {
             let damping = K1 * (1.0 - B + B * document.length as f32 / mean_length);
             let mut score = NAME_WEIGHT * sum_of(document.in_name, &in_paths)
                 + FOLDER_WEIGHT * sum_of(document.in_folder, &in_paths);
+            if document.is_mentioned {
+                score += MENTION_SCORE;
+            }
             for (count, weight) in counts.iter().zip(weights) {
                 let count = f32::from(*count);
                 score += text_weight * weight * count * (K1 + 1.0) / (count + damping);

@@ -2,6 +2,8 @@
 
 use super::Attachment;
 use super::instructions::is_instruction_file;
+use super::pointers::endings;
+use super::terms::is_unspaced;
 use crate::text::head;
 use crate::tools::list_files::MAX_ENTRIES;
 use crate::workspace::Workspace;
@@ -71,7 +73,7 @@ pub struct Inventory {
 pub type Requested<'a> = (usize, Option<&'a Attachment>);
 
 /// Finds the files that a prompt names.
-struct Mentions<'a> {
+pub struct Mentions<'a> {
     prompt: &'a str,
     words: BTreeSet<&'a str>,
     /// For each word that is only the end of a path, such as `parser.rs`: the entries that end so.
@@ -128,6 +130,17 @@ pub fn inventory(workspace: &Workspace, prompt: &str) -> Inventory {
     inventory
 }
 
+/// Sets free the paths that `Mentions` would miss: in “quotes”, amid Chinese or Japanese, or after `../`.
+pub fn with_paths_apart(prompt: &str) -> String {
+    let mut apart = String::new();
+    for character in prompt.replace("../", " ").chars() {
+        let is_in_path =
+            character.is_ascii() || (character.is_alphanumeric() && !is_unspaced(character));
+        apart.push(if is_in_path { character } else { ' ' });
+    }
+    apart
+}
+
 fn entry_for(path: &str, kind: Kind) -> Option<Entry> {
     Some(match kind {
         Kind::Folder => return None,
@@ -145,7 +158,7 @@ fn entry_for(path: &str, kind: Kind) -> Option<Entry> {
 }
 
 impl<'a> Mentions<'a> {
-    fn new(prompt: &'a str, workspace: &Workspace) -> Mentions<'a> {
+    pub fn new(prompt: &'a str, workspace: &Workspace) -> Mentions<'a> {
         let root = format!("{}/", workspace.root.display());
         let is_separator = |c: char| c.is_whitespace() || "\"'`,;:()<>[]{}*".contains(c);
         let mut words = BTreeSet::new();
@@ -173,14 +186,15 @@ impl<'a> Mentions<'a> {
         self.words.contains(path) || (path.contains([' ', '(', '[']) && self.prompt.contains(path))
     }
 
+    /// Whether a word is the path or its end, however many files end so.
+    pub fn has_end_of(&self, path: &str) -> bool {
+        endings(path).any(|ending| ending.contains('.') && self.words.contains(ending))
+    }
+
     fn note_if_namesake(&mut self, path: &str, index: usize) {
-        for (slash, _) in path.match_indices('/') {
+        for ending in endings(path).skip(1) {
             // Without a dot, a word such as "build" is more likely to be English.
-            if let Some(word) = self
-                .words
-                .get(&path[slash + 1..])
-                .filter(|word| word.contains('.'))
-            {
+            if let Some(word) = self.words.get(ending).filter(|word| word.contains('.')) {
                 return self.namesakes.entry(word).or_default().push(index);
             }
         }

@@ -145,12 +145,19 @@ fn a_line_that_a_traceback_points_to_is_packed() {
         "    at Books.post(ledger.py:4004)",
         "books/ledger.py(4004,2): error",
         "see shop/books/ledger.py#L4004",
+        "  File \"C:\\ci\\shop\\books\\ledger.py\", line 4004, in <module>",
+        "  File \"/venv/site-packages/books/ledger.py\", line 4004, in <module>",
+        " --> ../books/ledger.py:4004:9",
+        "line 4004 of ledger.py is wrong",
+        "Fehler in “ledger.py”, Zeile 4004",
+        "请修复shop/books/ledger.py第4004行的错误",
     ] {
         assert!(has_line(pointer), "{pointer}");
     }
     assert!(!has_line(
         "shop/books/ledger.py calls /usr/lib/bank/ledger.py:4004 and old_ledger.py:4004"
     ));
+    assert!(!has_line("ledger.py misses the deadline 4004 times"));
     assert!(!has_line(
         "shop/books/ledger.py:0 shop/books/ledger.py:99999999999999999999999"
     ));
@@ -162,6 +169,147 @@ fn a_line_that_a_traceback_points_to_is_packed() {
         &["mend it", "--yes", "--test", test, "--max-turns", "1"],
     );
     assert!(shown_lines(server.chats()[0].last(), "shop/books/ledger.py").contains_key(&4004));
+}
+
+fn show_in_small_window(project: &Project, task: &str) -> String {
+    show(project, &["-p", task, "--context-window", "8192"])
+}
+
+#[test]
+fn a_range_of_lines_is_packed_from_its_start() {
+    let project = large_project();
+    project.write("shop/ledger.py", filler("sum", 0..900));
+    for task in [
+        "explain shop/ledger.py:4000-4200",
+        "explain shop/ledger.py#L4000-L4200",
+        "explain lines 4000 to 4200 of ledger.py",
+        "explain ledger.py:4000-7000",
+    ] {
+        let context = show_in_small_window(&project, task);
+        let shown = shown_lines(&context, "shop/ledger.py");
+        assert_eq!(shown.range(4000..=4200).count(), 201, "{task}");
+    }
+}
+
+#[test]
+fn a_path_outranks_its_words_whatever_stands_around_it() {
+    let project = large_project();
+    project.write("docs/ledger.md", "Nothing yet.\n");
+    project.write("shop/ledger.py", "def ledger_docs():\n    pass\n");
+    for task in [
+        "请修改docs/ledger.md的内容",
+        "mend «ledger.md»",
+        "mend ..\\docs\\ledger.md",
+    ] {
+        let context = show_in_small_window(&project, task);
+        assert_eq!(
+            context
+                .split("<file path=\"")
+                .nth(1)
+                .unwrap()
+                .split('"')
+                .next(),
+            Some("docs/ledger.md"),
+            "{task}"
+        );
+    }
+}
+
+#[test]
+fn a_traceback_through_many_files_gets_its_lines_and_no_scraps() {
+    let project = large_project();
+    let frames: String = (0..30)
+        .map(|n| format!("  at run(part{n}.py:204)\n"))
+        .collect();
+    let context = show_in_small_window(&project, &format!("It fails:\n{frames}"));
+    let paths: Vec<&str> = context
+        .split("<file path=\"")
+        .skip(1)
+        .map(|file| file.split('"').next().unwrap())
+        .collect();
+    assert!(paths.len() > 5, "{context}");
+    for path in paths {
+        assert!(shown_lines(&context, path).contains_key(&204), "{context}");
+    }
+}
+
+#[test]
+fn a_log_that_is_given_says_what_to_pack() {
+    let project = large_project();
+    project.write("shop/zoo.py", filler("sum", 0..900));
+    project.write(
+        "run.log",
+        "  File \"/app/shop/zoo.py\", line 4004, in sum\n",
+    );
+    let context = show(
+        &project,
+        &["fix this", "--file", "run.log", "--context-window", "8192"],
+    );
+    assert!(shown_lines(&context, "shop/zoo.py").contains_key(&4004));
+}
+
+#[test]
+fn a_prompt_without_spaces_finds_the_comments_in_its_language() {
+    let project = large_project();
+    project.write("shop/y.py", "# 注文の送料を計算する\nx = 1\n");
+    project.write("shop/z.py", "# 计算订单的运费\nx = 1\n");
+    assert_has(&show_in_small_window(&project, "运费算错了"), &["订单"]);
+    assert_has(
+        &show_in_small_window(&project, "送料が間違っています"),
+        &["注文"],
+    );
+}
+
+#[test]
+fn minified_code_comes_after_its_source() {
+    let project = large_project();
+    project.write(
+        "web/bundle.js",
+        "function q(a){return parrot(a)};".repeat(9000),
+    );
+    project.write("web/bird.js", "export const fed = parrot(1);\n");
+    let context = show_in_small_window(&project, "the parrot is silent");
+    assert!(
+        context
+            .split("<file path=")
+            .nth(1)
+            .unwrap()
+            .starts_with("\"web/bird.js"),
+        "{context}"
+    );
+}
+
+#[test]
+fn a_runner_up_is_a_glimpse_only_for_a_model_that_can_open_it() {
+    let project = large_project();
+    project.write("shop/kettle.py", filler("kettle", 0..250));
+    let around = filler("sum", 0..90);
+    project.write(
+        "shop/stove.py",
+        format!("{around}def kettle_on():\n    pass\n\n\n{around}"),
+    );
+    let bytes_of_runner_up = |more: &[&str]| {
+        let arguments = [
+            &["the kettle", "--context-window", "8192", "--show-files"],
+            more,
+        ]
+        .concat();
+        let files = project.run(&Server::script([]), &arguments).ok().stdout;
+        let (_, rest) = files.split_once("shop/stove.py\t").unwrap();
+        rest.split('\t').next().unwrap().parse::<usize>().unwrap()
+    };
+    assert!((100..450).contains(&bytes_of_runner_up(&[])));
+    assert!(bytes_of_runner_up(&["--no-tools"]) >= 450);
+}
+
+#[test]
+fn a_secret_across_the_end_of_what_is_ranked_is_not_sent_in_part() {
+    let project = large_project();
+    project.write(".env", "TOKEN=Zq81kfXw02LmPa77RtYu3\n");
+    let end = "kettle('Zq81kfXw02";
+    let start = "\n".repeat((1 << 20) - end.len());
+    project.write("shop/huge.py", format!("{start}{end}LmPa77RtYu3')\n"));
+    assert_lacks(&show_in_small_window(&project, "the kettle"), &["Zq81"]);
 }
 
 #[test]

@@ -1,20 +1,23 @@
 //! Packing a workspace that does not fit: rank its files, look closer at the best, and send their best stretches.
 
-use super::{Loaded, MAX_RANKED_BYTES, MAX_RANKED_FILE_BYTES, Packer};
+use super::{Loaded, MAX_RANKED_BYTES, MAX_RANKED_FILE_BYTES, Packer, USUAL_WEIGHT};
 use crate::context::excerpt::{self, Excerpt};
 use crate::context::layout::Layout;
+use crate::context::pasted::HINT_BYTES;
 use crate::context::rank::{Ranked, Ranking};
 use crate::context::read::read_or_skip;
-use crate::context::scan::OVER_BUDGET;
+use crate::context::scan::{Mentions, OVER_BUDGET, State, with_paths_apart};
+use crate::context::terms::Terms;
+use crate::context::{Attachment, STANDARD_INPUT_NAME};
 use crate::settings::DEFAULT_CONTEXT_BYTES;
-use crate::text::decode;
 use crate::text::encoding::from_utf16;
+use crate::text::{decode, tail};
 use crate::{redact, sort};
 use std::borrow::Cow;
 
-/// The least chance of being the place to change that a byte must have: about 1% for 2 KB. So a clear task
+/// The least chance of being the place to change that a byte must have: about 1% for 2.5 KB. So a clear task
 /// gets its few files and a vague one gets a glimpse of many, and neither fills the budget with long shots.
-const FLOOR: f32 = 4.8e-6;
+const FLOOR: f32 = 4.0e-6;
 /// A model without tools cannot open what is left out, so its floor is lower by this much. A small one is better off
 /// without the long shots all the same.
 const WITHOUT_TOOLS: f32 = 4.0;
@@ -42,6 +45,18 @@ impl Finalist {
 }
 
 impl Packer<'_> {
+    /// In `make 2>&1 | kodr --file - "fix this"`, only the output says what the task is about.
+    pub(super) fn add_logs_to_query(&mut self, attachments: &[Attachment]) {
+        for Attachment { name, bytes } in attachments {
+            if name == STANDARD_INPUT_NAME || name.ends_with(".log") {
+                self.query.push('\n');
+                self.query += &tail(&decode(bytes), HINT_BYTES).replace('\\', "/");
+            }
+        }
+        self.terms = Terms::of(&self.query);
+        self.weights = vec![USUAL_WEIGHT; self.terms.stems.len()];
+    }
+
     /// Gives the shortlist, which is empty if nothing matches. Named files are ranked too, as the measure for the
     /// others: beside a named file, weak matches are left out.
     pub(super) fn rank(&mut self) -> Vec<Ranked> {
@@ -49,6 +64,8 @@ impl Packer<'_> {
             return Vec::new();
         }
         let mut ranking = Ranking::new(&self.terms);
+        let query = with_paths_apart(&self.query);
+        let mentions = Mentions::new(&query, self.workspace);
         let mut buffer = Vec::new();
         let mut bytes_read = 0;
         for (index, entry) in self.entries.iter_mut().enumerate() {
@@ -60,7 +77,8 @@ impl Packer<'_> {
                 break;
             }
             if read_or_skip(self.workspace, entry, MAX_RANKED_FILE_BYTES, &mut buffer).is_some() {
-                ranking.add(index, &entry.path, &from_utf16(&buffer));
+                let is_mentioned = entry.state == State::Listed && mentions.has_end_of(&entry.path);
+                ranking.add(index, &entry.path, &from_utf16(&buffer), is_mentioned);
             }
             bytes_read += buffer.len();
         }
@@ -88,14 +106,19 @@ impl Packer<'_> {
         // Secrets are blanked before any cut, which could split one and leave a half that nothing would recognise.
         let texts: Vec<Cow<str>> = finalists
             .iter()
-            .map(|file| redact::text_untold(decode(&file.bytes)))
+            .map(|file| {
+                file.loaded()
+                    .without_cut_end(redact::text_untold(decode(&file.bytes)))
+            })
             .collect();
 
         let mut judged = Vec::new();
         let mut all_odds = 0.0;
         for (file, text) in finalists.iter().zip(&texts) {
             let matches = self.matches(file.ranked.id, text);
-            let odds = file.ranked.odds(&matches);
+            let odds = file
+                .ranked
+                .odds(&matches, !self.is_unpacked(file.ranked.id));
             all_odds += odds;
             if self.is_unpacked(file.ranked.id) && !self.is_in_conversation(&file.loaded()) {
                 judged.push((file, matches, odds));
