@@ -387,3 +387,24 @@ fn a_heading_that_names_a_product_makes_no_file() {
         mended
     );
 }
+
+#[test]
+fn parts_that_come_back_under_their_headings_are_placed_one_by_one() {
+    let file = "import os\n\n\ndef a():\n    return 1\n\n\ndef b():\n    return 2\n\n\ndef c():\n    return 3\n";
+    let sent = |last: &str| {
+        let code = format!(
+            "[lines 1-1]\nimport os\n\n[lines 4-5]\ndef a():\n    return 10\n\n[lines 12-13]\n{last}"
+        );
+        after("a.py", file, "change them", &block("a.py", &code), 1)
+    };
+    let both = file.replace("n 1", "n 10").replace("n 3", "n 30");
+    assert_eq!(sent("def c():\n    return 30\n"), both);
+    assert_eq!(sent("def c():\n    return (30\n"), file);
+
+    let notes = "[lines 1-2]\nfirst\nsecond\nthird\n";
+    let changed = notes.replace("second", "2nd");
+    assert_eq!(
+        after("a.txt", notes, "change it", &block("a.txt", &changed), 1),
+        changed
+    );
+}

@@ -6,6 +6,7 @@ mod calls;
 mod diff;
 mod fences;
 mod json;
+mod parts;
 mod plan;
 mod question;
 mod target;

@@ -3,6 +3,7 @@
 use super::calls::{changed_stretch, edit_call, write_call};
 use super::diff;
 use super::fences::Block;
+use super::parts::changed_parts;
 use super::target::Targets;
 use crate::context::rank::{is_source, is_test};
 use crate::message::{Call, Message, Role};
@@ -32,6 +33,7 @@ pub struct Plan {
 }
 
 /// A file that the reply has blocks for.
+#[derive(Clone)]
 struct Rewrite {
     /// `None` for a new file.
     original: Option<String>,
@@ -117,7 +119,7 @@ impl<'a> Planner<'a> {
         let added = if is_diff {
             self.add_diff(&path, &block.code)
         } else {
-            self.add_code(&path, &block.code)
+            self.add_parts(&path, &block.code)
         };
         if let Err(reason) = added {
             self.plan.refusals.push(format!("{path}: {reason}"));
@@ -170,6 +172,23 @@ impl<'a> Planner<'a> {
     fn current_text(&self, path: &str) -> Option<String> {
         let rewritten = self.rewrites.get(path).map(|rewrite| rewrite.text.clone());
         rewritten.or_else(|| self.targets.text_of(path))
+    }
+
+    /// Each part finds its own place. If one cannot, none of them is used.
+    fn add_parts(&mut self, path: &str, code: &str) -> Result<(), String> {
+        let original = self.targets.text_of(path);
+        let Some(parts) = original.and_then(|file| changed_parts(code, &file)) else {
+            return self.add_code(path, code);
+        };
+        let earlier = self.rewrites.get(path).cloned();
+        if let Err(reason) = parts.iter().try_for_each(|part| self.add_code(path, part)) {
+            self.rewrites.remove(path);
+            self.rewrites
+                .extend(earlier.map(|rewrite| (path.to_owned(), rewrite)));
+            return Err(reason);
+        }
+        self.plan.is_echo |= parts.is_empty();
+        Ok(())
     }
 
     fn add_code(&mut self, path: &str, code: &str) -> Result<(), String> {
@@ -316,7 +335,8 @@ impl<'a> Planner<'a> {
         let changes = |rewrite: &Rewrite| {
             rewrite.original.as_deref().map(str::trim_end) != Some(rewrite.text.trim_end())
         };
-        self.plan.is_echo = !self.rewrites.is_empty() && !self.rewrites.values().any(changes);
+        let has_files = self.plan.is_echo || !self.rewrites.is_empty();
+        self.plan.is_echo = has_files && !self.rewrites.values().any(changes);
         if guards_tests
             && self
                 .rewrites
