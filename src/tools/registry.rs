@@ -54,10 +54,15 @@ impl ToolSet {
         self.known.push(tool);
     }
 
+    /// Their names must be new and distinct: there may be thousands, too many to compare each with every other.
     /// A call to `finder` that has a `tool` and `arguments` is a call to that tool.
-    pub fn register_finder(&mut self, finder: Rc<Tool>) {
-        self.register(finder.clone());
-        self.finder = Some(finder);
+    pub fn register_external(
+        &mut self,
+        tools: &mut dyn Iterator<Item = &Rc<Tool>>,
+        finder: Option<Rc<Tool>>,
+    ) {
+        self.known.extend(tools.cloned().chain(finder.clone()));
+        self.finder = finder;
     }
 
     fn is_finder(&self, tool: &Tool) -> bool {

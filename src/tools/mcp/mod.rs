@@ -161,12 +161,7 @@ impl Servers {
     }
 
     pub fn register(&self, set: &mut ToolSet, window: usize) {
-        for tool in self.tools() {
-            set.register(tool.clone());
-        }
-        if let Some(finder) = self.finder(window) {
-            set.register_finder(finder);
-        }
+        set.register_external(&mut self.tools(), self.finder(window));
     }
 
     /// What they add to the request's `tools`.

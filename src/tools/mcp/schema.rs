@@ -2,11 +2,12 @@
 //! schemas into one grammar, and refuses every request if a single `pattern` or `$ref` is beyond it. Ollama drops
 //! `$ref` and `oneOf`. What is left out here, the MCP server still checks.
 
+use crate::redact;
 use crate::text::brief;
 use crate::tools::arguments::{Kind, Parameter};
 use crate::tools::json::Json;
-use crate::{redact, sort};
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 
 const TYPES: [&str; 7] = [
     "string", "number", "boolean", "object", "array", "integer", "null",
@@ -39,6 +40,12 @@ struct Parts<'a> {
     is_recursive: bool,
 }
 
+struct Field {
+    name: String,
+    schema: Json,
+    is_required: bool,
+}
+
 pub fn parameters(input_schema: &Value) -> Vec<Parameter> {
     let mut cleaner = Cleaner {
         root: input_schema,
@@ -53,13 +60,13 @@ pub fn parameters(input_schema: &Value) -> Vec<Parameter> {
         cleaner.gather(choice, &mut parts, 0);
     }
     let fields = cleaner.fields(&parts, &required, 0);
-    let parameter = |(name, schema): (String, Json)| Parameter {
-        required: required.contains(&name.as_str()),
-        name: name.into(),
+    let parameter = |field: Field| Parameter {
+        required: field.is_required,
+        name: field.name.into(),
         aliases: &[],
         kind: Kind::Any,
         is_hidden: false,
-        schema: Some(schema),
+        schema: Some(field.schema),
     };
     fields.into_iter().map(parameter).collect()
 }
@@ -207,12 +214,13 @@ impl<'a> Cleaner<'a> {
                 None => add("items", Json::parse(ANY_ITEM).expect("it is JSON")),
             },
             "object" if goes_deeper => {
-                let required = parts.required();
-                let fields = self.fields(parts, &required, depth + 1);
-                let names = fields
-                    .iter()
-                    .filter(|(name, _)| required.contains(&name.as_str()));
-                let names: Vec<Json> = names.map(|(name, _)| Json::Text(name.clone())).collect();
+                let (mut fields, mut names) = (Vec::new(), Vec::new());
+                for field in self.fields(parts, &parts.required(), depth + 1) {
+                    if field.is_required {
+                        names.push(Json::Text(field.name.clone()));
+                    }
+                    fields.push((field.name, field.schema));
+                }
                 let has_fields = !fields.is_empty();
                 // With no `properties` a grammar allows any fields, and with empty ones, none.
                 if has_fields {
@@ -252,32 +260,31 @@ impl<'a> Cleaner<'a> {
     }
 
     /// The required ones come first and in their own order, since a grammar makes the model write them so.
-    fn fields(
-        &mut self,
-        parts: &Parts<'a>,
-        required: &[&str],
-        depth: usize,
-    ) -> Vec<(String, Json)> {
-        let objects = parts
-            .all
-            .iter()
-            .filter_map(|part| part["properties"].as_object());
-        let mut all: Vec<(&String, &Value)> =
-            objects.flat_map(Map::iter).take(MAX_FIELDS).collect();
-        sort::by_key(&mut all, |(name, _)| {
-            required
+    fn fields(&mut self, parts: &Parts<'a>, required: &[&str], depth: usize) -> Vec<Field> {
+        let objects = || {
+            parts
+                .all
                 .iter()
-                .position(|other| other == name)
-                .unwrap_or(usize::MAX)
-        });
-        let mut fields: Vec<(String, Json)> = Vec::new();
-        for (name, schema) in all {
-            if !fields.iter().any(|(earlier, _)| earlier == name) {
+                .filter_map(|part| part["properties"].as_object())
+        };
+        let mut all = Vec::new();
+        for name in required {
+            all.extend(objects().find_map(|object| object.get_key_value(*name)));
+        }
+        let required_count = all.len();
+        all.extend(objects().flat_map(Map::iter).take(MAX_FIELDS));
+
+        let mut seen: BTreeSet<&str> = BTreeSet::new();
+        let mut fields = Vec::new();
+        for (position, (name, schema)) in all.into_iter().enumerate() {
+            if fields.len() < MAX_FIELDS && seen.insert(name) {
                 self.spend(name.len());
-                fields.push((
-                    name.clone(),
-                    self.clean(schema, required.contains(&name.as_str()), depth),
-                ));
+                let is_required = position < required_count;
+                fields.push(Field {
+                    name: name.clone(),
+                    schema: self.clean(schema, is_required, depth),
+                    is_required,
+                });
             }
         }
         fields

@@ -4,6 +4,7 @@ use super::listing::Listing;
 use super::{Server, Servers, tool};
 use crate::error::{Error, Kind, Result};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 /// A wait that the user hardly minds. A server whose turn comes late still gets this long, and one that fails within
@@ -20,14 +21,29 @@ impl Servers {
     /// Only Ctrl-C is an error: the run goes on without a server.
     pub fn start(&mut self) -> Result<()> {
         let mut outcome = Ok(());
-        for (index, answer) in self.ask_all().into_iter().enumerate() {
+        let answers = self.ask_all();
+        let mut names = BTreeSet::new();
+        for (server, answer) in self.servers.iter_mut().zip(&answers) {
+            if answer.is_some() {
+                server.tools.clear();
+            }
+            for tool in &server.tools {
+                names.insert(tool.name.to_string());
+            }
+        }
+        for (server, answer) in self.servers.iter_mut().zip(answers) {
             match answer {
                 None => {}
-                Some(Ok(listed)) => self.take_tools(index, &listed),
+                Some(Ok(listed)) => {
+                    server.failure = None;
+                    if std::mem::take(&mut server.is_failure_told) {
+                        self.notices
+                            .push(format!("the MCP server {} works now", server.name));
+                    }
+                    tool::add_all(server, &listed, &mut names, &mut self.notices);
+                }
                 Some(Err(error)) => {
-                    let server = &mut self.servers[index];
                     server.client.borrow_mut().disconnect();
-                    server.tools.clear();
                     match error.kind {
                         Kind::Interrupted => outcome = Err(error),
                         _ => server.failure = Some(error),
@@ -68,18 +84,6 @@ impl Servers {
             answers[index] = self.servers[index].ask(&mut Listing::within(seconds));
         }
         answers
-    }
-
-    fn take_tools(&mut self, index: usize, listed: &[Value]) {
-        self.servers[index].tools.clear();
-        let names: Vec<String> = self.tools().map(|tool| tool.name.to_string()).collect();
-        let server = &mut self.servers[index];
-        server.failure = None;
-        if std::mem::take(&mut server.is_failure_told) {
-            self.notices
-                .push(format!("the MCP server {} works now", server.name));
-        }
-        tool::add_all(server, listed, names, &mut self.notices);
     }
 }
 

@@ -11,6 +11,7 @@ use crate::tools::{Access, Tool, ToolContext};
 use crate::{fail, redact};
 use serde_json::Value;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// Hosted models refuse a longer one.
@@ -26,11 +27,12 @@ struct RemoteTool {
     is_allowed: bool,
 }
 
-/// Gives `server` the tools that it has `listed`. `taken` are the names of the other servers' tools.
+/// Gives `server` the tools that it has `listed`.
+/// `taken` are the names of the other servers' tools, and gets these too.
 pub fn add_all(
     server: &mut Server,
     listed: &[Value],
-    mut taken: Vec<String>,
+    taken: &mut BTreeSet<String>,
     notices: &mut Vec<String>,
 ) {
     let mut unmatched = server.allow.clone();
@@ -41,8 +43,8 @@ pub fn add_all(
         let Some(own_name) = entry["name"].as_str().filter(|_| !needs_task) else {
             continue;
         };
-        let name = unique_name(&server.name, own_name, &taken);
-        taken.push(name.clone());
+        let name = unique_name(&server.name, own_name, taken);
+        taken.insert(name.clone());
         let is_this_tool = |allowed: &String| allowed == own_name || *allowed == name;
         unmatched.retain(|allowed| !is_this_tool(allowed));
         let remote = RemoteTool {
@@ -78,7 +80,7 @@ pub fn add_all(
 }
 
 /// `SERVER__TOOL`, in the characters that every model server takes. One that is too long or taken ends in a hash.
-fn unique_name(server: &str, tool: &str, taken: &[String]) -> String {
+fn unique_name(server: &str, tool: &str, taken: &BTreeSet<String>) -> String {
     let whole = format!("{server}__{tool}");
     let plain = whole.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     let mut name = plain.clone();
