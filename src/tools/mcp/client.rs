@@ -154,8 +154,20 @@ impl Client {
             .is_some_and(|open| open.is_initialized)
     }
 
+    /// Other agents start a server in the workspace, and an entry that was written for them may rely on it.
+    fn may_lack_workspace(&self) -> bool {
+        let McpTransport::Stdio(program) = &self.address else {
+            return false;
+        };
+        match &self.connection {
+            _ if program.cwd.is_some() => false,
+            Some(connection) => !connection.is_initialized,
+            None => program.command.contains('/') && !program.command.starts_with('/'),
+        }
+    }
+
     pub fn explain(&mut self, fault: Fault, wait: &Wait) -> Error {
-        let has_failed_at_once = !self.is_initialized() && matches!(fault, Fault::Broken(_));
+        let may_lack_workspace = matches!(fault, Fault::Broken(_)) && self.may_lack_workspace();
         let last_words = match (&fault, &mut self.connection) {
             // The fault is the caller's, and the log would only cost tokens.
             (
@@ -192,10 +204,7 @@ impl Client {
         if !last_words.is_empty() {
             message += &format!("\nIts output ended with:\n{last_words}");
         }
-        // Other agents start a server in the workspace, and an entry that was written for them may rely on it.
-        if has_failed_at_once
-            && matches!(&self.address, McpTransport::Stdio(program) if program.cwd.is_none())
-        {
+        if may_lack_workspace {
             message += "\nIt starts outside the workspace. If it must run in one that you trust, give it \
                         \"cwd\": \".\"";
         }

@@ -42,8 +42,11 @@ pub struct Stdio {
 impl Stdio {
     /// It gets the variables that a command gets, and `env`.
     pub fn start(program: &McpProgram, around: &Surroundings) -> Outcome<Stdio> {
-        let folder = folder_for(program, &around.workspace)
-            .map_err(|error| Fault::Broken(format!("cannot be started: {error}")))?;
+        let folder = folder_for(program, &around.workspace).map_err(|error| {
+            Fault::Broken(format!(
+                "cannot be started: {error}. Give it a \"cwd\" that exists"
+            ))
+        })?;
         let McpProgram {
             command: program,
             args,
