@@ -192,7 +192,7 @@ impl<'a> Mentions<'a> {
     }
 
     fn note_if_namesake(&mut self, path: &str, index: usize) {
-        for ending in endings(path).skip(1) {
+        for ending in endings(path) {
             // Without a dot, a word such as "build" is more likely to be English.
             if let Some(word) = self.words.get(ending).filter(|word| word.contains('.')) {
                 return self.namesakes.entry(word).or_default().push(index);
