@@ -11,6 +11,7 @@ mod limits;
 mod mcp;
 mod measure;
 mod replay;
+mod safeguards;
 #[allow(dead_code, unused_imports)] // Shared with the tests, which use the rest.
 #[path = "../it/support/mod.rs"]
 mod support;
@@ -29,6 +30,11 @@ const SCENARIOS: &[Scenario] = &[
     ("stats", conversations::many_runs),
     ("command", commands::commands),
     ("rehearsal", commands::rehearsals),
+    ("merge", safeguards::merges),
+    ("capture", safeguards::captures),
+    ("copy", safeguards::copies),
+    ("blanking", safeguards::blanking),
+    ("regex", files::regular_expressions),
     ("acp", acp::acp),
     ("mcp", mcp::mcp),
     ("typing", typing::typing),

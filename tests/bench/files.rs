@@ -179,3 +179,30 @@ pub fn applies() {
         });
     }
 }
+
+pub fn regular_expressions() {
+    for files in [3000, 30_000] {
+        let project = tree(files, 8000);
+        project.write("m7/kettle.rs", "fn whistle_2024() {}\n");
+        for pattern in [
+            r"fn whistle_\d+\(",
+            r"(kettle|whistle)_\d+",
+            r"[a-z]{7}_\d{4}\(",
+        ] {
+            let search = [call("search", json!({"pattern": pattern}))];
+            run(
+                &format!("search {files} files for {pattern}"),
+                &project,
+                0,
+                &search,
+                &[],
+            );
+            program(
+                "  rg -j1 -n",
+                &project,
+                0,
+                &["rg", "-j1", "-n", pattern, "."],
+            );
+        }
+    }
+}
