@@ -408,3 +408,27 @@ fn parts_that_come_back_under_their_headings_are_placed_one_by_one() {
         changed
     );
 }
+
+#[test]
+fn a_function_under_the_name_of_a_file_that_was_never_shown_goes_where_it_lives() {
+    let (old, new) = (
+        "def shorten(text):\n    cut = text[:9]\n    return cut\n",
+        "def shorten(text):\n    cut = text[:7]\n    return cut\n",
+    );
+    let other = "FLAG = 1\n".repeat(400);
+    for (task, is_slip) in [
+        ("shorten should keep 7", true),
+        ("copy shorten, with 7, to the _text module", false),
+    ] {
+        let project = Project::new(&[("text.py", old), ("_text.py", &other)]);
+        let server = Server::script([say(&block("_text.py", new))]);
+        project
+            .run(
+                &server,
+                &[task, "--no-tools", "--yes", "--max-context-bytes", "1000"],
+            )
+            .ok();
+        assert_eq!(project.read("text.py"), if is_slip { new } else { old });
+        assert_eq!(project.read("_text.py") == other, is_slip);
+    }
+}

@@ -49,6 +49,8 @@ pub struct Planner<'a> {
     rewrites: BTreeMap<String, Rewrite>,
     /// The last block held nothing but a name, which is then the next block's.
     pending_name: Option<String>,
+    /// The files that the reply has blocks under, without new ones and tests.
+    named_files: Vec<String>,
     plan: Plan,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Planner<'a> {
             conversation,
             rewrites: BTreeMap::new(),
             pending_name: None,
+            named_files: Vec::new(),
             plan: Plan::default(),
         }
     }
@@ -72,33 +75,35 @@ impl<'a> Planner<'a> {
             self.plan.refusals.push(refusal);
             return;
         }
-        // A reply that moves code to a new file has the old file too. Then the new name is meant as it stands.
-        let names_a_file = |block: &Block| {
-            block
-                .titles()
-                .iter()
-                .any(|title| self.targets.text_of(title).is_some() && !is_test(title))
-        };
-        let may_correct = !blocks.iter().any(names_a_file);
+        for title in blocks.iter().flat_map(Block::titles) {
+            if self.targets.text_of(title).is_some() && !is_test(title) {
+                self.named_files.push(title.to_string());
+            }
+        }
         for block in blocks {
-            self.add(block, may_guess, may_correct);
+            self.add(block, may_guess);
         }
     }
 
-    fn add(&mut self, mut block: Block, may_guess: bool, may_correct: bool) {
+    /// A reply that moves code to another file has the old file too. Then the other name is meant as it stands.
+    fn corrected(&self, name: String, block: &Block) -> String {
+        if self.named_files.is_empty() {
+            return self.targets.meant_by(name, block);
+        }
+        let meant = self.targets.mistaken_for(&name, block);
+        meant
+            .filter(|path| !self.named_files.contains(path))
+            .unwrap_or(name)
+    }
+
+    fn add(&mut self, mut block: Block, may_guess: bool) {
         let had_code = !block.code.trim().is_empty();
         let named = self.targets.named(&mut block).or(self.pending_name.take());
         if had_code && block.code.trim().is_empty() {
             self.pending_name = named;
             return;
         }
-        let named = named.map(|name| {
-            if may_correct {
-                self.targets.meant_by(name, &block)
-            } else {
-                name
-            }
-        });
+        let named = named.map(|name| self.corrected(name, &block));
         if named.is_none() && self.is_quotation(&block.code) {
             return;
         }

@@ -90,6 +90,20 @@ impl Targets<'_> {
         name
     }
 
+    /// It may also slip to a name in the listing, as `_utils.py` for `utils.py`. That shows in a file that it was never
+    /// shown, that the task does not speak of, and that has none of the block's definitions.
+    pub fn mistaken_for(&self, name: &str, block: &Block) -> Option<String> {
+        let is_asked_for = snippet::words(self.task).any(|word| word == stem(file_name(name)));
+        if is_asked_for || self.workspace.seen.files.contains_key(name) {
+            return None;
+        }
+        let landed = snippet::land(name, is_source(name), &self.text_of(name)?, &block.code);
+        if landed.is_ok_and(|landed| landed.evidence > 0) {
+            return None;
+        }
+        self.with_twins(block)
+    }
+
     /// The file that has more of the block's definitions than any other has.
     fn with_twins(&self, block: &Block) -> Option<String> {
         let mut matches: Vec<(usize, &String)> = Vec::new();
