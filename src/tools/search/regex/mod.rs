@@ -16,7 +16,11 @@ use crate::sort;
 use crate::text::{BOM, line_end, line_start};
 use alphabet::Alphabet;
 use matcher::Matcher;
+use parse::Token;
 use std::ops::Range;
+
+/// In characters, with counts written out. Up to here even the worst pattern is cheap to match in one pass.
+const SHORT_PATTERN: usize = 14;
 
 impl Parsed {
     /// The prefilter: a line can match only if it holds one of these.
@@ -45,16 +49,23 @@ impl Regex {
         let alphabet = Alphabet::of(&parsed)?;
         let posix = alphabet.spell(&parsed.tokens);
         // The library tries each start in turn, so with `*` a line costs the square of its length. This form takes one
-        // pass, though it may need far more memory.
+        // pass, though its memory may double with each character of the pattern.
         let in_one_pass = [b"^.*(", &posix[..], b")"].concat();
         let for_long_lines = if parsed.has_endless_repeat {
             &in_one_pass
         } else {
             &posix
         };
+        let is_character = |token: &&Token| matches!(token, Token::Set(_));
+        let is_short = parsed.tokens.iter().filter(is_character).count() <= SHORT_PATTERN;
+        let for_short_lines = if is_short && !posix.starts_with(b"^") {
+            &in_one_pass
+        } else {
+            &posix
+        };
         Ok(Regex {
             needles: parsed.needles(),
-            matcher: Matcher::start(&posix, for_long_lines)?,
+            matcher: Matcher::start(for_short_lines, for_long_lines)?,
             alphabet,
             keeps_carriage_return: parsed.names_carriage_return,
         })
