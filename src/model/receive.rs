@@ -44,6 +44,7 @@ pub fn receive(
         watch,
         failure: None,
         is_over: false,
+        is_reading_prompt: false,
     };
     let mut broken_by = None;
     if response.status() == 200 {
@@ -64,6 +65,7 @@ struct Receiver<'a> {
     failure: Option<Failure>,
     /// Nothing more that arrives is a part of the reply.
     is_over: bool,
+    is_reading_prompt: bool,
 }
 
 impl Receiver<'_> {
@@ -145,16 +147,7 @@ impl Receiver<'_> {
             })?;
             if self.reply.size > size_before {
                 idle = None;
-                // Once for each read, which in a fast stream holds many chunks.
-                self.front.event(&Event::Live(Live::Writing {
-                    tokens: self.reply.estimated_tokens(),
-                    tool: self
-                        .reply
-                        .message
-                        .calls
-                        .last()
-                        .map(|call| call.name.as_str()),
-                }));
+                self.report_writing();
             } else {
                 let (since, idle_bytes) = idle.get_or_insert_with(|| (Instant::now(), 0));
                 *idle_bytes += bytes.len();
@@ -171,6 +164,23 @@ impl Receiver<'_> {
             );
         }
         Ok(None)
+    }
+
+    /// Once for each read, which in a fast stream holds many chunks.
+    fn report_writing(&self) {
+        // A chat template's own opening, such as a line break, comes with the first report of progress.
+        if self.is_reading_prompt {
+            return;
+        }
+        self.front.event(&Event::Live(Live::Writing {
+            tokens: self.reply.estimated_tokens(),
+            tool: self
+                .reply
+                .message
+                .calls
+                .last()
+                .map(|call| call.name.as_str()),
+        }));
     }
 
     fn read_whole(&mut self, body: &mut dyn Read) -> Result<Option<io::Error>> {
@@ -243,7 +253,9 @@ impl Receiver<'_> {
         match chunk {
             // Also after an error, since the chunk may have the usage.
             Ok(chunk) => {
-                if let Some((done, total)) = chunk.prompt_progress() {
+                let progress = chunk.prompt_progress();
+                self.is_reading_prompt = progress.is_some();
+                if let Some((done, total)) = progress {
                     self.front
                         .event(&Event::Live(Live::Reading { done, total }));
                 }

@@ -186,7 +186,7 @@ fn live_output_is_blanked_and_a_tests_output_is_shown_too() {
 fn the_status_line_gives_prompt_progress_and_then_the_speed_of_a_long_call() {
     if is_installed("tmux") {
         let progress = json!({
-            "choices": [{"index": 0, "delta": {"role": "assistant", "content": null}}],
+            "choices": [{"index": 0, "delta": {"content": "\n"}}], // As SmolLM3's template has it.
             "prompt_progress": {"total": 2000, "cache": 100, "processed": 900, "time_ms": 5},
         });
         let fragment = |function| {
