@@ -2,7 +2,6 @@
 
 use crate::agent::history::ReplyFormat;
 use crate::error::Result;
-use crate::event::Front;
 use crate::model::Model;
 
 /// `wants_tools` is `--tools` or `--no-tools`. `so_far` is the format of this model's earlier turns, if it had any.
@@ -10,7 +9,7 @@ pub fn choose(
     wants_tools: Option<bool>,
     so_far: Option<ReplyFormat>,
     model: &Model,
-    front: Front,
+    tell: &dyn Fn(&str),
 ) -> Result<ReplyFormat> {
     let reason = match wants_tools {
         Some(true) => return model.require_tools().map(|()| ReplyFormat::ToolCalls),
@@ -24,7 +23,7 @@ pub fn choose(
         None if so_far == Some(ReplyFormat::Files) => "has had no tools in this conversation",
         None => return Ok(ReplyFormat::ToolCalls),
     };
-    front.notice(&format!(
+    tell(&format!(
         "{} {reason}, so it is asked for plain code (--no-tools)",
         model.name
     ));

@@ -27,6 +27,7 @@ use crate::tools::{ToolContext, mcp};
 use crate::workspace::Workspace;
 use crate::workspace::draft::{Draft, State};
 use crate::{prompt, redact};
+use std::cell::RefCell;
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
@@ -45,6 +46,8 @@ pub struct Session {
     sink: &'static Sink,
     /// Found when it is first needed, and then kept, with its connection.
     model: Option<Model>,
+    /// What the user was last told of why the model has no tools.
+    format_notice: RefCell<String>,
     context: ToolContext,
     mcp: mcp::Servers,
     last_run: Option<ResumedRun>,
@@ -69,6 +72,7 @@ impl Session {
             work: settings.work.clone(),
             sink,
             model: None,
+            format_notice: RefCell::default(),
             context,
             mcp: mcp::Servers::new(settings, sink),
             last_run: None,
@@ -232,11 +236,17 @@ impl Session {
             .last_run
             .as_ref()
             .filter(|run| run.model.as_ref() == Some(&model.name));
+        // A chat would say it again at every turn.
+        let tell = |notice: &str| {
+            if self.format_notice.replace(notice.to_owned()) != notice {
+                self.sink.notice(notice);
+            }
+        };
         format::choose(
             self.work.tools,
             same_model.map(|run| run.history.format),
             model,
-            self.sink,
+            &tell,
         )
     }
 

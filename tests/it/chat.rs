@@ -167,3 +167,17 @@ fn chat_takes_a_paste_as_one_message_and_survives_ctrl_c() {
         assert_has(&server.last_chat().raw, &["Got it.", "slow", "again"]);
     }
 }
+
+#[test]
+fn why_a_model_has_no_tools_is_said_once_in_a_chat() {
+    let project = Project::new(&[]);
+    let server = Server::script([say("One."), say("Two."), say("Three.")]);
+    project.run(&server, &["is it?", "--no-tools"]).ok();
+    let chat = piped(&project, &server, &["chat", "-c"], "and now?\nand then?\n");
+    assert_eq!(
+        chat.stderr.matches("plain code").count(),
+        1,
+        "{}",
+        chat.stderr
+    );
+}
