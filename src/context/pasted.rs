@@ -16,6 +16,7 @@ const SMALLEST_PIECE: Budget = Budget {
 /// Of a command's output, which tends to end with the failure.
 pub(super) const HINT_BYTES: usize = 2000;
 const MAX_NAMED_FILES: usize = 3;
+const MAX_NAMED_HUNKS: usize = 4;
 
 #[derive(Clone)]
 pub struct Pasted {
@@ -47,6 +48,24 @@ pub struct Fitted {
     text: String,
     /// For the user, unless all is whole.
     notice: Option<String>,
+}
+
+impl Part {
+    /// The file's path, and its first hunks as `path:12-18`, so that a long file is shown where it has changed.
+    fn changed_places(&self) -> String {
+        let place = |header: &str| {
+            let (_, new_side) = header.strip_prefix("@@ -")?.split_once(" +")?;
+            let (first, count) = new_side.split(' ').next()?.split_once(',')?;
+            let (first, count): (usize, usize) = (first.parse().ok()?, count.parse().ok()?);
+            Some(format!(
+                "{}:{first}-{}\n",
+                self.name,
+                first.saturating_add(count)
+            ))
+        };
+        let places = self.text.lines().filter_map(place).take(MAX_NAMED_HUNKS);
+        format!("{}\n{}", self.name, places.collect::<String>())
+    }
 }
 
 impl Kind {
@@ -85,12 +104,12 @@ impl Pasted {
         if let (Kind::Output, Some(latest)) = (self.kind, self.parts.last()) {
             return tail(&latest.text, HINT_BYTES).to_owned();
         }
-        let paths = some_of(self.parts.iter().map(|part| &part.name));
         // Files that are named share the room equally, so many would each get a scrap. As words, they only rank.
         if self.parts.len() > MAX_NAMED_FILES {
+            let paths = some_of(self.parts.iter().map(|part| &part.name));
             return paths.replace(['/', '.'], " ");
         }
-        paths
+        self.parts.iter().map(Part::changed_places).collect()
     }
 
     /// Takes their room out of `budget`. A sixth is left, for the listing and the files that the user names.

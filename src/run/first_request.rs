@@ -1,10 +1,11 @@
 //! The messages of a run's first request. A run and `--show-context` both get them here, so they cannot differ.
 
-use crate::agent::files::Wanted;
+use crate::agent::files::{Wanted, asks_for_commit_message};
 use crate::agent::history::{History, ReplyFormat};
 use crate::context::scan::{Entry, State};
 use crate::context::{self, Request, Task, instructions};
 use crate::message::{Image, Message, Role};
+use crate::settings::DEFAULT_CONTEXT_BYTES;
 use crate::tools::skill_files::Skill;
 use crate::workspace::Workspace;
 use crate::{prompt, redact};
@@ -29,7 +30,7 @@ impl FirstRequest {
     pub fn new(
         earlier: &History,
         news: &[String],
-        request: Request,
+        mut request: Request,
         workspace: &mut Workspace,
     ) -> FirstRequest {
         let Task {
@@ -42,6 +43,12 @@ impl FirstRequest {
         } else {
             ReplyFormat::Files
         };
+        // The diff says it all. Shown code as well, a small model sets about mending that.
+        if asks_for_commit_message(request.task)
+            && request.settings.max_context_bytes == DEFAULT_CONTEXT_BYTES
+        {
+            request.settings.max_context_bytes = 0;
+        }
         let mut context = context::gather(workspace, request, &earlier.messages);
 
         let mut messages = earlier.messages.clone();

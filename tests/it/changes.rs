@@ -367,3 +367,29 @@ fn the_middle_of_a_key_that_only_a_revision_has_is_blanked() {
     assert_has(&sent, &["app[1].yml\n@@", "[redacted"]);
     assert_lacks(&sent, &["MIIEow"]);
 }
+
+#[test]
+fn beside_the_diff_go_the_changed_places_and_for_a_commit_message_nothing() {
+    let function = |n: usize| {
+        format!(
+            "def step_{n}(a):\n    b = a + {n}\n    c = b * 2\n    d = c - 1\n    return d  # end {n}\n\n\n"
+        )
+    };
+    let file = "def review_message():\n    pass\n".to_owned()
+        + &(0..900).map(function).collect::<String>();
+    let project = repository(&[("steps.py", &file)]);
+    project.write("steps.py", file.replace("a + 611", "a - 611"));
+    for (task, has_code) in [("review it", true), ("write the commit message", false)] {
+        let server = Server::script([say("Fine.")]);
+        project
+            .run(
+                &server,
+                &[task, "--changes", "HEAD", "--context-window", "8192"],
+            )
+            .ok();
+        let sent = server.chats()[0].last().to_owned();
+        assert_has(&sent, &["+    b = a - 611"]);
+        assert_eq!(sent.contains("\n    b = a - 611"), has_code, "{sent}");
+        assert_eq!(sent.contains("[lines "), has_code, "{sent}");
+    }
+}

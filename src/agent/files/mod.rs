@@ -23,7 +23,7 @@ use crate::message::{Call, Message};
 use crate::prompt;
 use crate::text::{counted, some_of};
 use plan::{Plan, Planner};
-pub use question::Wanted;
+pub use question::{Wanted, asks_for_commit_message};
 use std::collections::BTreeSet;
 use target::Targets;
 

@@ -72,7 +72,7 @@ impl Wanted {
         match by_words(task.prompt.trim()) {
             Wanted::Answer => Wanted::Answer,
             wanted if !task.has_diff() => wanted,
-            _ if asks_for_commit_message(&task.prompt) => Wanted::Answer,
+            _ if asks_for_commit_message(task) => Wanted::Answer,
             // In any language, a task beside git's diff is as often a review, whose blocks quote and suggest.
             _ => Wanted::Either,
         }
@@ -116,11 +116,11 @@ fn by_words(task: &str) -> Wanted {
 }
 
 /// "Write the commit message" does, and "fix the commit message parser" does not.
-fn asks_for_commit_message(task: &str) -> bool {
-    let task = task.to_lowercase();
-    let Some((before, after)) = task.split_once("commit message") else {
+pub fn asks_for_commit_message(task: &Task) -> bool {
+    let prompt = task.prompt.to_lowercase();
+    let Some((before, after)) = prompt.split_once("commit message") else {
         return false;
     };
     let ends_the_phrase = matches!(words(after).next(), None | Some("for" | "in" | "from"));
-    ends_the_phrase && !SIGNS_OF_MORE.iter().any(|sign| before.contains(sign))
+    task.has_diff() && ends_the_phrase && !SIGNS_OF_MORE.iter().any(|sign| before.contains(sign))
 }
