@@ -5,7 +5,7 @@ use super::git::{Repository, top_of};
 use super::secret_files::{CREDENTIAL_PATHS, HOME_FOLDERS};
 use super::secrets::{Search, is_secret_entry, sorted};
 use super::walk::Kind;
-use crate::settings::{config_folder, variable};
+use crate::settings::{config_folder, state_folder, variable};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -44,6 +44,8 @@ pub fn hidden_from_commands(root: &Path, store: &Path) -> Hidden {
 
     paths.extend(in_home_folder());
     paths.extend(config_folder());
+    // Chat's history there has what the user typed in every other workspace.
+    paths.extend(state_folder().ok());
     paths.push(store.to_owned());
     Hidden { paths, names }
 }

@@ -93,6 +93,7 @@ fn secrets_the_network_and_the_hosts_processes_are_out_of_reach() {
         "../home/.ssh/config",
         "../home/.netrc",
         "../home/.config/gh/hosts.yml",
+        "../home/.local/state/kodr/.chat_history",
     ];
     for project in projects(
         &[
