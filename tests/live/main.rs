@@ -2,6 +2,7 @@
 //! `cargo test --test live -- --ignored --test-threads 1`.
 
 mod acp;
+#[cfg(feature = "tls")]
 mod arm;
 mod cache;
 mod mcp;

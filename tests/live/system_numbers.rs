@@ -47,7 +47,8 @@ fn constants(source: &str) -> Vec<(String, String)> {
         let is_constant = name
             .chars()
             .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-        let is_kodrs = name.starts_with("MAX_") || rest.starts_with("Duration");
+        let is_kodrs =
+            name.starts_with("MAX_") || rest.starts_with("Duration") || rest.starts_with('&');
         if is_constant && !is_kodrs && !UNCHECKED.contains(&name) {
             found.push((name.to_owned(), in_c(rest.split_once('=').unwrap().1)));
         }

@@ -5,6 +5,7 @@ mod project;
 mod random;
 mod server;
 mod terminal;
+#[cfg(feature = "tls")]
 mod tls;
 
 pub use project::*;
@@ -12,4 +13,5 @@ pub use random::Random;
 pub use serde_json::{Value, json};
 pub use server::*;
 pub use terminal::Terminal;
+#[cfg(feature = "tls")]
 pub use tls::secure_server;
