@@ -75,10 +75,15 @@ impl Pipeline<'_> {
             );
         }
         let start = self.env.context.workspace.fork();
-        let about_test = match (&self.work.test, &self.about_test) {
+        let (about_test, test_fails) = match (&self.work.test, &self.about_test) {
             (Some(command), None) => verify::baseline(&mut self.env, command)?,
-            (Some(_), Some(text)) => text.clone(),
-            (None, _) => String::new(),
+            (Some(_), Some(text)) => (text.clone(), false),
+            (None, _) => (String::new(), false),
+        };
+        self.wanted = match Wanted::by(task) {
+            // "Can you fix it?" leaves no doubt once a test has failed.
+            Wanted::Either if test_fails && !task.has_diff() => Wanted::Change,
+            wanted => wanted,
         };
         let built = match self.build_in_format(task, &about_test) {
             Err(error) if error.kind == Kind::BadCall => {
@@ -107,11 +112,10 @@ impl Pipeline<'_> {
 
     fn build_in_format(&mut self, task: &Task, about_test: &str) -> Result<()> {
         let first = self.first_request(task, about_test)?;
-        self.wanted = match Wanted::by(task) {
-            // With a test to pass, even a question is a call for a repair. A review of the user's changes is not.
-            Wanted::Answer if self.guards_tests() && !task.has_diff() => Wanted::Either,
-            wanted => wanted,
-        };
+        // With a test to pass, even a question is a call for a repair. A review of the user's changes is not.
+        if self.wanted == Wanted::Answer && self.guards_tests() && !task.has_diff() {
+            self.wanted = Wanted::Either;
+        }
         if let Some(command) = &self.work.test {
             return self.attempts(&first, command);
         }

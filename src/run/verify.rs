@@ -42,8 +42,8 @@ impl Failure {
     }
 }
 
-/// Runs the test on the user's files as they are. Returns what the first request says of it.
-pub fn baseline(env: &mut Environment, command: &str) -> Result<String> {
+/// Runs the test on the user's files as they are. Returns what the first request says of it, and whether it fails.
+pub fn baseline(env: &mut Environment, command: &str) -> Result<(String, bool)> {
     env.record.enter_phase(Phase::Test);
     let output = match env.context.run_test(command) {
         Ok(output) => Some(output),
@@ -55,7 +55,11 @@ pub fn baseline(env: &mut Environment, command: &str) -> Result<String> {
         Some(false) => env.front().notice("before any change, the test fails"),
         None => {}
     }
-    Ok(for_first_request(env.context, command, output.as_ref()))
+    let fails = output.as_ref().is_some_and(|output| !output.succeeded());
+    Ok((
+        for_first_request(env.context, command, output.as_ref()),
+        fails,
+    ))
 }
 
 /// Without an `output`, the user did not let the test run.

@@ -432,3 +432,19 @@ fn a_function_under_the_name_of_a_file_that_was_never_shown_goes_where_it_lives(
         assert_eq!(project.read("_text.py") == other, is_slip);
     }
 }
+
+#[test]
+fn after_a_failed_test_a_polite_request_takes_a_function_under_no_name() {
+    let reply = "Like this:\n```python\ndef add(a, b):\n    return a + b\n```";
+    for (test, sign) in [("grep -F 'a + b' calc.py", '+'), ("true", '-')] {
+        let project = Project::new(&[("calc.py", "def add(a, b):\n    return a - b\n")]);
+        let task = "Sums are off. Can you fix it?";
+        project
+            .run(
+                &Server::script([say(reply)]),
+                &[task, "--no-tools", "--yes", "--test", test],
+            )
+            .ok();
+        assert!(project.read("calc.py").contains(sign));
+    }
+}
