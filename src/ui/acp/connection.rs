@@ -339,10 +339,6 @@ pub fn end_work() {
     MEANWHILE.set(None);
 }
 
-pub fn is_at_work() -> bool {
-    CONNECTION.with_borrow(|connection| connection.at_work_for.is_some())
-}
-
 /// For the moments of a turn when nothing is half done.
 pub fn meanwhile() {
     // It is taken out while it runs, since it may wait too.
