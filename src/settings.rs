@@ -190,6 +190,14 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// `path` with the home folder in the place of a leading `~`, if there is a home folder.
+pub fn with_home(path: &str) -> String {
+    match (path.strip_prefix("~/"), variable("HOME")) {
+        (Some(rest), Some(home)) => format!("{}/{rest}", home.trim_end_matches('/')),
+        _ => path.to_owned(),
+    }
+}
+
 /// kodr's own folder of settings.
 pub fn config_folder() -> Option<PathBuf> {
     own_folder("XDG_CONFIG_HOME", ".config")

@@ -5,7 +5,7 @@ use super::layers::{Choice, Source};
 use super::{flags, text_file};
 use crate::error::{Error, Result};
 use crate::misuse;
-use crate::settings::{config_folder, variable};
+use crate::settings::{config_folder, with_home};
 use crate::text::{brief, nearest};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
@@ -70,10 +70,7 @@ fn of_projects(projects: &Map<String, Value>, file: &Path) -> Result<Vec<Choice>
 
 /// Free of links, as the workspace is. `None` for a relative path, which any repository could make its own.
 fn project_folder(key: &str) -> Option<PathBuf> {
-    let folder = match key.strip_prefix("~/") {
-        Some(rest) => Path::new(&variable("HOME")?).join(rest),
-        None => PathBuf::from(key),
-    };
+    let folder = PathBuf::from(with_home(key));
     // One file may serve several machines, so a folder that is not here is no error.
     folder
         .is_absolute()

@@ -3,9 +3,10 @@
 
 use super::ToolContext;
 use crate::error::{Cannot, Result};
+use crate::settings::with_home;
 use crate::workspace::Workspace;
 use crate::{fail, prompt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -88,10 +89,7 @@ impl ToolContext {
 
     /// The skill whose folder `path` starts with, and the rest of the path.
     fn skill_with(&self, path: &str) -> Option<(Skill, String)> {
-        let path = match path.strip_prefix("~/") {
-            Some(rest) => PathBuf::from(std::env::var_os("HOME")?).join(rest),
-            None => self.workspace.root.join(path),
-        };
+        let path = self.workspace.root.join(with_home(path));
         self.skills.iter().find_map(|skill| {
             let rest = path
                 .strip_prefix(self.workspace.root.join(&skill.folder))

@@ -7,7 +7,7 @@ use crate::context::{Attachment, MAX_REQUESTED_BYTES};
 use crate::error::Result;
 use crate::event::Front;
 use crate::fail;
-use crate::settings::variable;
+use crate::settings::with_home;
 use crate::text::{head, some_of};
 use crate::tokens::Budget;
 use crate::tools::list_files::{MAX_ENTRIES, fold};
@@ -134,10 +134,7 @@ fn may_end_name(c: char, next: Option<&char>) -> bool {
 
 /// With `~` and `..` taken as a shell's `cd` takes them.
 fn absolute(root: &Path, typed: &str) -> PathBuf {
-    let joined = match (typed.strip_prefix("~/"), variable("HOME")) {
-        (Some(rest), Some(home)) => root.join(home).join(rest),
-        _ => root.join(typed),
-    };
+    let joined = root.join(with_home(typed));
     let mut path = PathBuf::new();
     for part in joined.components() {
         if part == Component::ParentDir {

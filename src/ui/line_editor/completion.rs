@@ -2,12 +2,12 @@
 //! after `!`, and in double quotes elsewhere.
 
 use super::clusters;
-use crate::settings::variable;
+use crate::settings::with_home;
 use crate::sort;
 use crate::workspace::names::file_name;
 use crate::workspace::{Workspace, walk};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const MAX_SHOWN_CHOICES: usize = 30;
 /// Tab must answer at once, in a home folder too.
@@ -101,10 +101,7 @@ impl Completer<'_> {
     /// The paths that start with `typed`, or failing that, loosely so. A folder's ends in a slash.
     fn paths(&self, typed: &str) -> Vec<String> {
         let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
-        let place = match (folder.strip_prefix("~/"), variable("HOME")) {
-            (Some(rest), Some(home)) => PathBuf::from(home).join(rest),
-            _ => self.root.join(folder),
-        };
+        let place = self.root.join(with_home(folder));
         let (mut exact, mut loose) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(place).into_iter().flatten().flatten() {
             let Ok(name) = entry.file_name().into_string() else {

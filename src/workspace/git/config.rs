@@ -1,7 +1,7 @@
 //! The settings that decide which files git sees, from the system's, the user's and the repository's files.
 
 use super::read_settings;
-use crate::settings::variable;
+use crate::settings::{variable, with_home};
 use crate::text::decode;
 use crate::workspace::glob::path_matches;
 use std::path::{Path, PathBuf};
@@ -153,11 +153,4 @@ fn unquoted(value: &str) -> String {
 
 fn is_true(value: &str) -> bool {
     crate::workspace::names::is_one_of(value, &["true", "yes", "on", "1"])
-}
-
-fn with_home(path: &str) -> String {
-    match (path.strip_prefix("~/"), variable("HOME")) {
-        (Some(rest), Some(home)) => format!("{}/{rest}", home.trim_end_matches('/')),
-        _ => path.to_owned(),
-    }
 }
