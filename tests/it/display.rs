@@ -23,22 +23,6 @@ fn llama_server(replies: impl IntoIterator<Item = Reply>) -> Server {
     Server::with_routes(vec![("/props", http(200, properties))], replies)
 }
 
-/// Without a window given, so that the server is asked what it is.
-fn probing(project: &Project, server: &Server, arguments: &[&str]) -> std::process::Command {
-    let mut command = project.program(&project.program);
-    command
-        .args([
-            "--provider",
-            "generic",
-            "--base-url",
-            &server.url,
-            "--model",
-            "m",
-        ])
-        .args(arguments);
-    command
-}
-
 #[test]
 fn each_call_is_one_line_with_its_outcome_and_a_pipe_stays_plain() {
     let project = Project::new(&[("a.txt", "one\ntwo\nthree\n"), ("old", "x\n")]);
@@ -208,7 +192,7 @@ fn the_status_line_gives_prompt_progress_and_then_the_speed_of_a_long_call() {
             say("Over."),
         ]);
         let project = Project::new(&[]);
-        let terminal = Terminal::sized(&project, &probing(&project, &server, &["chat"]), 60, 30);
+        let terminal = Terminal::sized(&project, &project.probing(&server, &["chat"]), 60, 30);
         terminal
             .sees("kodr>", 1)
             .types(&["one", "Enter"])
@@ -252,7 +236,7 @@ fn the_status_line_under_a_streaming_answer_costs_it_no_letter() {
 fn only_llama_server_is_asked_for_progress_and_only_while_it_takes_that() {
     let project = Project::new(&[("a", "a")]);
     let asked = |server: Server, arguments: &[&str]| {
-        finish(probing(&project, &server, arguments).spawn().unwrap()).ok();
+        finish(project.probing(&server, arguments).spawn().unwrap()).ok();
         let chats = server.chats();
         chats
             .iter()

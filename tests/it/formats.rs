@@ -10,16 +10,9 @@ fn run_with_caps(caps: Value, flags: &[&str], replies: Vec<Reply>) -> (Output, S
         json!({"chat_template_caps": caps, "default_generation_settings": {"n_ctx": 9000}}),
     );
     let server = Server::with_routes(vec![("/props", props)], replies);
-    let arguments = [
-        "fix it",
-        "--provider",
-        "generic",
-        "--base-url",
-        &server.url,
-        "--model",
-        "m",
-    ];
-    (project().kodr(&[&arguments, flags].concat()).ok(), server)
+    let project = project();
+    let mut command = project.probing(&server, &[&["fix it"], flags].concat());
+    (finish(command.spawn().unwrap()).ok(), server)
 }
 
 #[test]

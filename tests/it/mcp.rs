@@ -369,16 +369,11 @@ fn a_small_model_has_the_servers_tools_beside_plain_code() {
         vec![("/props", http(200, props))],
         [look, built_in, code, say("No.")],
     );
-    let arguments = [
-        "set the zone in zone.py",
-        "--provider",
-        "generic",
-        "--base-url",
-        &server.url,
-        "--model",
-        "m",
-    ];
-    let output = project.kodr(&arguments).ok().prints(&["+ZONE = 'CET'"]);
+    let run = |flags: &[&str]| {
+        let arguments = [&["set the zone in zone.py"], flags].concat();
+        finish(project.probing(&server, &arguments).spawn().unwrap())
+    };
+    let output = run(&[]).ok().prints(&["+ZONE = 'CET'"]);
     assert_lacks(&output.stdout, &["tool_call"]);
     assert!(
         server
@@ -388,9 +383,7 @@ fn a_small_model_has_the_servers_tools_beside_plain_code() {
     );
     assert_has(&server.chats()[1].raw, &["<tool_call>", "look got"]);
 
-    project
-        .kodr(&[&arguments[..], &["--no-tools"]].concat())
-        .says(&["MCP servers are not used"]);
+    run(&["--no-tools"]).says(&["MCP servers are not used"]);
     assert!(tool_names(&server.last_chat()).is_empty() && wiki.starts() == 1);
 }
 

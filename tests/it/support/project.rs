@@ -109,6 +109,14 @@ impl Project {
     }
 
     pub fn command(&self, server: &Server, arguments: &[&str]) -> Command {
+        self.probing(
+            server,
+            &[&["--context-window", "100000"], arguments].concat(),
+        )
+    }
+
+    /// Without a window given, so that the server is asked what it is.
+    pub fn probing(&self, server: &Server, arguments: &[&str]) -> Command {
         let mut command = self.program(&self.program);
         command
             .args([
@@ -118,8 +126,6 @@ impl Project {
                 &server.url,
                 "--model",
                 "m",
-                "--context-window",
-                "100000",
             ])
             .args(arguments);
         command
