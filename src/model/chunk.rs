@@ -5,8 +5,24 @@ use crate::message::{Fields, ReasoningBlock, Usage};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
+use std::borrow::Cow;
 use std::fmt;
+
+/// Fields that only describe a reply or a call. Every other that kodr does not know is kept, and goes back.
+const NOT_SENT_BACK: [&str; 10] = [
+    "role",
+    "type",
+    "index",
+    "tool_call_id",
+    "annotations", // OpenAI and OpenRouter.
+    "audio",
+    "channel",  // Groq, which refuses it in a request.
+    "token_id", // Together.
+    "logprobs",
+    "function_call", // The older form of a call. It never runs, and would go back without its result.
+];
 
 #[derive(Deserialize)]
 pub struct Chunk<'a> {
@@ -34,7 +50,8 @@ pub struct Choice<'a> {
 
 #[derive(Deserialize)]
 pub struct Delta<'a> {
-    pub content: Option<Content>,
+    #[serde(borrow)]
+    pub content: Option<Content<'a>>,
     /// OpenAI's models put their words here when they decline.
     pub refusal: Option<String>,
     pub reasoning: Option<String>,
@@ -46,16 +63,18 @@ pub struct Delta<'a> {
     pub extra: Fields,
 }
 
-pub enum Content {
-    Text(String),
+pub enum Content<'a> {
+    /// Borrowed, unless it has an escape.
+    Text(Cow<'a, str>),
     /// Mistral's way.
-    Parts(Vec<Part>),
+    Parts(Vec<Part<'a>>),
 }
 
 #[derive(Deserialize)]
-pub struct Part {
+pub struct Part<'a> {
     pub text: Option<String>,
-    pub thinking: Option<Content>,
+    #[serde(borrow)]
+    pub thinking: Option<Content<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -108,6 +127,46 @@ impl Chunk<'_> {
         Some((count("processed")?, count("total")?))
     }
 
+    /// The text, if it is all that this chunk adds to a reply, and is borrowed. Every field is named, so that a new
+    /// one cannot be overlooked.
+    pub fn only_text(&self) -> Option<&str> {
+        let Chunk {
+            choices: Some(choices),
+            usage: Loose(None),
+            error: None,
+            message: None,
+            prompt_progress: Loose(None),
+        } = self
+        else {
+            return None;
+        };
+        let [
+            Choice {
+                delta: Some(delta),
+                message: None,
+                finish_reason: None,
+                error: None,
+            },
+        ] = &choices[..]
+        else {
+            return None;
+        };
+        let Delta {
+            content: Some(Content::Text(Cow::Borrowed(text))),
+            refusal: None,
+            reasoning: None,
+            reasoning_content: None,
+            reasoning_details: None,
+            tool_calls: None,
+            extra,
+        } = &**delta
+        else {
+            return None;
+        };
+        let has_more = extra.iter().any(|(name, value)| is_sent_back(name, value));
+        (!has_more).then_some(text)
+    }
+
     pub fn reports_error(&self) -> bool {
         let is_elsewhere = match &self.choices {
             Some(choices) => choices.iter().any(|choice| choice.error.is_some()),
@@ -115,6 +174,11 @@ impl Chunk<'_> {
         };
         self.error.is_some() || is_elsewhere
     }
+}
+
+/// For a field that kodr does not know. Many servers send every field of their schema in every chunk, mostly as null.
+pub fn is_sent_back(name: &str, value: &Value) -> bool {
+    !value.is_null() && !NOT_SENT_BACK.contains(&name)
 }
 
 impl ReportedUsage {
@@ -151,8 +215,8 @@ impl ReportedUsage {
 }
 
 /// By hand, because serde's `untagged` would copy every piece of text once more, and its errors name no cause.
-impl<'de> Deserialize<'de> for Content {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Content, D::Error> {
+impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Content<'a>, D::Error> {
         deserializer.deserialize_any(ContentVisitor)
     }
 }
@@ -160,17 +224,21 @@ impl<'de> Deserialize<'de> for Content {
 struct ContentVisitor;
 
 impl<'de> Visitor<'de> for ContentVisitor {
-    type Value = Content;
+    type Value = Content<'de>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("text, or a list of parts")
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Content, E> {
-        Ok(Content::Text(text.to_owned()))
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Content<'de>, E> {
+        Ok(Content::Text(Cow::Borrowed(text)))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Content, A::Error> {
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Content<'de>, E> {
+        Ok(Content::Text(Cow::Owned(text.to_owned())))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Content<'de>, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(parts)).map(Content::Parts)
     }
 }

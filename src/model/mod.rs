@@ -8,6 +8,7 @@ mod adapt;
 mod chunk;
 mod complaint;
 pub mod conversation;
+mod envelope;
 mod failure;
 mod finish;
 pub mod http;

@@ -3,6 +3,7 @@
 
 use super::chunk::Chunk;
 use super::complaint::{Cause, parse_seconds};
+use super::envelope::Envelope;
 use super::failure::{Failure, path_advice};
 use super::reply::{Ending, MAX_REPLY_BYTES, Reply};
 use super::server::Server;
@@ -45,6 +46,7 @@ pub fn receive(
         failure: None,
         is_over: false,
         is_reading_prompt: false,
+        envelope: None,
     };
     let mut broken_by = None;
     if response.status() == 200 {
@@ -66,6 +68,8 @@ struct Receiver<'a> {
     /// Nothing more that arrives is a part of the reply.
     is_over: bool,
     is_reading_prompt: bool,
+    /// That of the last chunk.
+    envelope: Option<Envelope>,
 }
 
 impl Receiver<'_> {
@@ -241,6 +245,11 @@ impl Receiver<'_> {
 
     fn take_chunk(&mut self, data: &str, is_error: bool) -> Result<()> {
         json::refuse_wide(data, MAX_EVENT_VALUES)?;
+        if !is_error && let Some(content) = self.envelope.as_ref().and_then(|last| last.open(data))
+        {
+            self.reply.add_only(content);
+            return self.save(data, true);
+        }
         let chunk = serde_json::from_str::<Chunk>(data);
         self.save(data, chunk.is_ok())?;
         let reports_error = match &chunk {
@@ -253,6 +262,7 @@ impl Receiver<'_> {
         match chunk {
             // Also after an error, since the chunk may have the usage.
             Ok(chunk) => {
+                self.envelope = Envelope::of(data, &chunk);
                 let progress = chunk.prompt_progress();
                 self.is_reading_prompt = progress.is_some();
                 if let Some((done, total)) = progress {

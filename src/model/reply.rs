@@ -1,7 +1,7 @@
 //! Assembling one reply. A whole response is treated as a stream of one chunk, so both give the same result.
 
 use super::FinishReason;
-use super::chunk::{CallFragment, Chunk, Content, Delta, ReportedUsage};
+use super::chunk::{CallFragment, Chunk, Content, Delta, ReportedUsage, is_sent_back};
 use super::json;
 use super::thinking::Splitter;
 use crate::keys;
@@ -12,20 +12,6 @@ use serde_json::value::RawValue;
 pub const MAX_REPLY_BYTES: usize = 10 << 20;
 /// What each call and each object adds to the reply's size, beyond its text.
 const BYTES_PER_ITEM: usize = 1024;
-
-/// Fields that only describe a reply or a call. Every other that kodr does not know is kept, and goes back.
-const NOT_SENT_BACK: [&str; 10] = [
-    "role",
-    "type",
-    "index",
-    "tool_call_id",
-    "annotations", // OpenAI and OpenRouter.
-    "audio",
-    "channel",  // Groq, which refuses it in a request.
-    "token_id", // Together.
-    "logprobs",
-    "function_call", // The older form of a call. It never runs, and would go back without its result.
-];
 
 #[derive(Default)]
 pub struct Reply {
@@ -87,6 +73,12 @@ impl Reply {
         }
     }
 
+    /// For a chunk that has nothing else.
+    pub(super) fn add_only(&mut self, content: Content) {
+        self.add_content(content, false);
+        self.deltas += usize::from(self.size > 0);
+    }
+
     /// Servers count only at the end. A local one sends a token at a time, and a hosted one often several.
     pub(super) fn estimated_tokens(&self) -> usize {
         const BYTES_PER_LONG_TOKEN: usize = 5;
@@ -139,7 +131,7 @@ impl Reply {
             self.add_content(content, false);
         }
         if let Some(text) = delta.refusal {
-            self.add_content(Content::Text(text), false);
+            self.add_content(Content::Text(text.into()), false);
         }
         for fragment in delta.tool_calls.into_iter().flatten() {
             self.add_fragment(fragment, is_whole);
@@ -168,7 +160,7 @@ impl Reply {
                         self.add_content(thinking, true);
                     }
                     if let Some(text) = part.text {
-                        self.add_content(Content::Text(text), is_thought);
+                        self.add_content(Content::Text(text.into()), is_thought);
                     }
                 }
             }
@@ -251,9 +243,7 @@ fn keep_unknown(kept: &mut Fields, unknown: Fields) -> usize {
     if unknown.is_empty() {
         return 0;
     }
-    // Many servers send every field of their schema in every chunk, mostly as null.
-    let is_wanted = |name: &str, value: &Value| !value.is_null() && !NOT_SENT_BACK.contains(&name);
-    join_fields(kept, json::only(&unknown, &is_wanted))
+    join_fields(kept, json::only(&unknown, &is_sent_back))
 }
 
 /// Joins the pieces of fields whose meaning kodr does not know, in the way that all streamed fields are joined.

@@ -131,6 +131,34 @@ fn streamed_and_whole_replies_agree() {
 }
 
 #[test]
+fn a_chunk_that_looks_like_the_one_before_still_says_all_that_it_has() {
+    let chunk = |inside: &str| {
+        format!("data: {{\"choices\":[{{\"delta\":{{\"content\":{inside}}}}}]}}\n\n")
+    };
+    let call = r#""","tool_calls":[{"id":"a","function":{"name":"list_files","arguments":"{}"}}],"refusal":"""#;
+    let insides = [
+        r#""a""#,
+        r#""\"b\u00e9\\""#,
+        "null",
+        r#""c""#,
+        r#""d","refusal":"e""#,
+        r#""f","refusal":"e""#,
+        r#""g""#,
+        r#"[{"text":"h"}]"#,
+        r#""i","signature":"1""#,
+        r#""j","signature":"2""#,
+        r#""k","signature":"2""#,
+        r#""l""#,
+        call,
+    ];
+    let body = insides.map(chunk).concat() + &event(json!({}), Some("tool_calls"));
+    let message = assembled(in_pieces(&body, 4096), &[]);
+    assert_eq!(message["content"], "a\"bé\\cdefeghijkl");
+    assert_eq!(message["signature"], "122");
+    assert_eq!(message["tool_calls"][0]["id"], "a");
+}
+
+#[test]
 fn fragments_accumulate_by_index_and_a_new_id_starts_a_new_call() {
     let piece = |index: u32, id: Value, name: &str, arguments: &str| {
         json!({"tool_calls": [{"index": index,
