@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::message::Usage;
+use crate::text::pieces::Pieces;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -111,8 +112,8 @@ pub enum Live<'a> {
 pub struct FileChange<'a> {
     /// From the workspace's root.
     pub path: &'a str,
-    pub before: Option<&'a [u8]>,
-    pub after: Option<&'a [u8]>,
+    pub before: Option<Pieces<'a>>,
+    pub after: Option<Pieces<'a>>,
 }
 
 /// What a tool may do, which decides the modes and the agents that have it.

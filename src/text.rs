@@ -1,6 +1,7 @@
 //! Small helpers for bytes and text. File contents stay bytes everywhere; they become text only to be shown.
 
 pub mod encoding;
+pub mod pieces;
 
 use crate::os::find_byte;
 use crate::redact;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+const SNIFFED_BYTES: usize = 8000;
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BOM).unwrap_or(bytes)
@@ -26,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Git's test: a NUL near the start. UTF-16 is full of zero bytes, so there it takes two in a row.
 pub fn looks_binary(bytes: &[u8]) -> bool {
-    let start = &bytes[..bytes.len().min(8000)];
+    let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
     match Utf16::of(start) {
         Some(_) => start.as_chunks().0.contains(&[0, 0]),
         None => find_byte(start, 0).is_some(),

@@ -1,6 +1,7 @@
 //! The body of a unified diff: each stretch of changes, with a few equal lines around it.
 
 use super::lcs::{self, Replacement};
+use crate::text::pieces::Pieces;
 use crate::text::{count_newlines, line_end, line_start, lines};
 use std::ops::Range;
 
@@ -14,14 +15,16 @@ pub struct Tally {
     pub fell_back: bool,
 }
 
-pub fn write(text: &mut Vec<u8>, old: &[u8], new: &[u8]) -> Tally {
+pub fn write(text: &mut Vec<u8>, old: Pieces, new: Pieces) -> Tally {
+    let old = &*old.joined();
     if old.is_empty() && !new.is_empty() {
-        return write_new_file(text, new);
+        return write_new_file(text, &new.joined());
     }
     let (start, end) = shared_ends(old, new);
     let skipped_lines = count_newlines(&old[..start]);
     let old: Vec<&[u8]> = lines(&old[start..old.len() - end]).collect();
-    let new: Vec<&[u8]> = lines(&new[start..new.len() - end]).collect();
+    let new = new.get(start..new.len() - end);
+    let new: Vec<&[u8]> = lines(&new).collect();
     let comparison = lcs::compare(&old, &new);
 
     let mut tally = Tally {
@@ -70,24 +73,11 @@ fn write_new_file(text: &mut Vec<u8>, contents: &[u8]) -> Tally {
 
 /// How many bytes at each end are equal and too far from a change to be its context. They are never split into lines,
 /// so a small edit in a huge file costs little.
-fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
-    const BLOCK: usize = 256;
-    let forwards = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK));
-    let equal_at_start = forwards.take_while(|(a, b)| a == b).count() * BLOCK;
-    let mut start = line_start(old, equal_at_start);
-
+fn shared_ends(old: &[u8], new: Pieces) -> (usize, usize) {
+    let mut start = line_start(old, new.equal_at_start(&Pieces::one(old)));
     // The comparison takes equal lines from the front first, so the end is sought only in what that leaves.
-    let mut first_change = start;
-    for (old_line, new_line) in lines(&old[start..]).zip(lines(&new[start..])) {
-        if old_line != new_line {
-            break;
-        }
-        first_change += old_line.len();
-    }
-    let backwards = old[first_change..]
-        .rchunks_exact(BLOCK)
-        .zip(new[first_change..].rchunks_exact(BLOCK));
-    let mut end = old.len() - backwards.take_while(|(a, b)| a == b).count() * BLOCK;
+    let left = old.len().min(new.len()) - start;
+    let mut end = old.len() - new.equal_at_end(&Pieces::one(old), left);
 
     for _ in 0..=CONTEXT_LINES {
         start = line_start(old, start.saturating_sub(1));

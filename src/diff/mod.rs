@@ -5,6 +5,7 @@ pub mod lcs;
 mod line_ids;
 pub mod merge;
 
+use crate::text::pieces::Pieces;
 use crate::text::{counted, folders_above, looks_binary, thousands};
 use hunks::Tally;
 use std::collections::BTreeSet;
@@ -12,7 +13,7 @@ use std::collections::BTreeSet;
 const PLAIN_FILE: u32 = 0o100644;
 
 /// One side of a change: the contents, and the mode as git writes it. `None` is a file that does not exist.
-pub type Side<'a> = Option<(&'a [u8], u32)>;
+pub type Side<'a> = Option<(Pieces<'a>, u32)>;
 
 #[derive(Default)]
 pub struct Diff {
@@ -75,7 +76,7 @@ pub fn rename(from: &str, to: &str, before: Side, after: Side) -> Diff {
 }
 
 /// How many lines are added, and how many removed.
-pub fn count_changed_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
+pub fn count_changed_lines(old: Pieces, new: Pieces) -> (usize, usize) {
     let tally = hunks::write(&mut Vec::new(), old, new);
     (tally.added, tally.removed)
 }
@@ -160,13 +161,17 @@ fn remark(before: Side, after: Side) -> &'static str {
         (None, _) => "new",
         (_, None) => "deleted",
         (Some((_, old)), Some((_, new))) if old != new => "mode changed",
-        _ if looks_binary(contents(before)) || looks_binary(contents(after)) => "binary",
+        _ if is_binary(before) || is_binary(after) => "binary",
         _ => "",
     }
 }
 
-fn contents(side: Side<'_>) -> &[u8] {
-    side.map_or(&[], |(bytes, _)| bytes)
+pub fn is_binary(side: Side) -> bool {
+    looks_binary(&contents(side).start())
+}
+
+fn contents(side: Side<'_>) -> Pieces<'_> {
+    side.map_or(Pieces::default(), |(bytes, _)| bytes)
 }
 
 fn write_file(text: &mut Vec<u8>, [from, to]: [&str; 2], before: Side, after: Side) -> Tally {
@@ -208,8 +213,12 @@ fn git_header(path: &str, before: Side, after: Side) -> String {
 fn detail(before: Side, after: Side) -> String {
     // e69de29 is git's name for no bytes. `patch` needs it to tell an empty file from none.
     match (before, after) {
-        (None, Some(([], mode))) => format!("new file mode {mode:o}\nindex 0000000..e69de29\n"),
-        (Some(([], mode)), None) => format!("deleted file mode {mode:o}\nindex e69de29..0000000\n"),
+        (None, Some((bytes, mode))) if bytes.is_empty() => {
+            format!("new file mode {mode:o}\nindex 0000000..e69de29\n")
+        }
+        (Some((bytes, mode)), None) if bytes.is_empty() => {
+            format!("deleted file mode {mode:o}\nindex e69de29..0000000\n")
+        }
         (None, Some((_, mode))) => format!("new file mode {mode:o}\n"),
         (Some((_, mode)), None) => format!("deleted file mode {mode:o}\n"),
         (Some((_, old)), Some((_, new))) if old != new => {

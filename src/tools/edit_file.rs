@@ -4,10 +4,11 @@ use super::arguments::{Arguments, Kind, PATH, optional, required};
 use super::guards::{Replacement, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::{self, Error, Result};
-use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
+use crate::text::encoding::{Utf16, encoded_like, from_utf16, is_damaged_utf16};
 use crate::text::{
     count_newlines, counted, decode, line_end, line_start, lines, looks_binary, numbered_line,
 };
+use crate::workspace::contents::Contents;
 use crate::workspace::disk::File;
 use crate::workspace::edit::{self, Edited};
 use crate::{fail, prompt, redact};
@@ -92,21 +93,32 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
     let edited = edit::apply(&before, old, new, arguments.is_set("replace_all"));
     // A model that cannot copy text does better without tools, so a miss counts as a bad call.
     let edited = edited.map_err(|miss| Error::new(error::Kind::BadCall, miss.message))?;
-    if edited.bytes == *before {
+    if edited.lines == before[edited.place.clone()] {
         fail!("the file already reads so; nothing changed");
     }
-    keep_notebook_json(&path, Some(&before), &edited.bytes)?;
-    guard_first_place(tools, &path, &before, &edited)?;
+    keep_notebook_json(&path, Some(&before), edited.within(&before))?;
+    let lines_above = count_newlines(&before[..edited.place.start]);
+    guard_first_place(tools, &path, &before, &edited, lines_above)?;
     let places = counted(edited.replacements, "place");
-    let result = format!("Edited {path} in {places}:\n{}", edited_lines(&edited));
+    let result = format!(
+        "Edited {path} in {places}:\n{}",
+        edited_lines(&edited, lines_above)
+    );
 
-    let next = File::new(encoded_like(&base.bytes, edited.bytes), current.mode);
+    let bytes = match Utf16::of(&base.bytes) {
+        Some(_) => Contents::new(encoded_like(
+            &base.bytes,
+            edited.within(&before).joined().into_owned(),
+        )),
+        None => base.bytes.spliced(edited.place, edited.lines),
+    };
+    let next = File::holding(bytes, current.mode);
     let was_seen_whole = tools.workspace.seen.is_whole(&path, &current.bytes);
     tools.change(&path, Some(current), Some(next.clone()))?;
     tools
         .workspace
         .seen
-        .note_lines(&path, &next.bytes, 0..0, was_seen_whole);
+        .note_edit(&path, &next.bytes, was_seen_whole);
     Ok(result)
 }
 
@@ -114,36 +126,33 @@ fn run(tools: &mut ToolContext, arguments: &Arguments) -> Result<String> {
 fn guard_first_place(
     tools: &mut ToolContext,
     path: &str,
-    before: &[u8],
+    file: &[u8],
     edited: &Edited,
+    lines_above: usize,
 ) -> Result<()> {
-    let start = line_start(&edited.bytes, edited.first.start);
+    let (old, new) = (&file[edited.place.clone()], &edited.lines);
+    let start = line_start(new, edited.first.start);
     let (mut old_end, mut new_end) = (edited.first_replaced_until, edited.first.end);
-    let ends_with_line =
-        old_end == line_start(before, old_end) && new_end == line_start(&edited.bytes, new_end);
+    let ends_with_line = old_end == line_start(old, old_end) && new_end == line_start(new, new_end);
     if !ends_with_line {
-        (old_end, new_end) = (line_end(before, old_end), line_end(&edited.bytes, new_end));
+        (old_end, new_end) = (line_end(old, old_end), line_end(new, new_end));
     }
     tools.guard(&Replacement {
         path,
-        old: &decode(&before[start..old_end]),
-        new: &decode(&edited.bytes[start..new_end]),
-        edited_line: Some(count_newlines(&before[..start]) + 1),
-        file: before,
+        old: &decode(&old[start..old_end]),
+        new: &decode(&new[start..new_end]),
+        edited_line: Some(lines_above + count_newlines(&old[..start]) + 1),
+        file,
     })
 }
 
 /// The first replacement, with a line on each side.
-fn edited_lines(edited: &Edited) -> String {
-    let bytes = &edited.bytes;
-    let start = line_start(
-        bytes,
-        line_start(bytes, edited.first.start).saturating_sub(1),
-    );
-    let end = line_end(bytes, line_end(bytes, edited.first.end));
-    let first_number = count_newlines(&bytes[..start]) + 1;
-    let shown = lines(&bytes[start..end]).take(MAX_SHOWN_LINES).enumerate();
+fn edited_lines(edited: &Edited, lines_above: usize) -> String {
+    let end = line_end(&edited.lines, line_end(&edited.lines, edited.first.end));
+    let shown = lines(&edited.lines[..end])
+        .take(MAX_SHOWN_LINES)
+        .enumerate();
     shown
-        .map(|(index, line)| numbered_line(first_number + index, line))
+        .map(|(index, line)| numbered_line(lines_above + index + 1, line))
         .collect()
 }

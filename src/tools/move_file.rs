@@ -199,7 +199,7 @@ impl ToolContext {
         let mut diff = Diff::default();
         let mut changes = Vec::new();
         for (from, to, file) in &relocation.files {
-            let bytes = Some(&file.bytes[..]);
+            let bytes = Some(file.bytes.pieces());
             if relocation.keeps(from) {
                 diff.append(diff_of(
                     [(to.as_str(), &None, &Some(file.clone()))].into_iter(),

@@ -26,7 +26,7 @@ pub fn from_result(tool: &str, text: &str, error: Option<Kind>) -> String {
 pub fn of_change(change: FileChange) -> String {
     match (change.before, change.after) {
         (_, None) => "deleted".to_owned(),
-        (None, Some(new)) => format!("new, {}", counted(count_lines(new), "line")),
+        (None, Some(new)) => format!("new, {}", counted(count_lines(&new.joined()), "line")),
         (Some(old), Some(new)) => {
             let (added, removed) = diff::count_changed_lines(old, new);
             format!("+{added} -{removed}")

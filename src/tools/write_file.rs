@@ -5,6 +5,7 @@ use super::guards::{Replacement, keep_notebook_json};
 use super::{Access, Tool, ToolContext};
 use crate::error::Result;
 use crate::text::encoding::{encoded_like, from_utf16, is_damaged_utf16};
+use crate::text::pieces::Pieces;
 use crate::text::{BOM, count_newlines, counted, fingerprint, folders_above};
 use crate::workspace::disk::{File, PLAIN};
 use crate::workspace::edit::with_ending;
@@ -96,7 +97,7 @@ fn creation(tools: &mut ToolContext, path: &str, content: &str) -> Result<Vec<u8
             "Use that path.",
         )?;
     }
-    keep_notebook_json(path, None, content.as_bytes())?;
+    keep_notebook_json(path, None, Pieces::one(content.as_bytes()))?;
     tools.guard(&whole_file(path, "", content))?;
     Ok(content.into())
 }
@@ -122,7 +123,7 @@ fn replacement(
             "{path} exists, and you have not seen all of it as it is now. Read it first, or use edit_file"
         );
     }
-    keep_notebook_json(path, Some(&old), content.as_bytes())?;
+    keep_notebook_json(path, Some(&old), Pieces::one(content.as_bytes()))?;
     let [old_words, new_words] =
         [old_text, content].map(|text| text.trim_start_matches('\u{feff}'));
     tools.guard(&whole_file(path, old_words, new_words))?;

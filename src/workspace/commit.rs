@@ -13,8 +13,8 @@ use crate::sort;
 use crate::text::{fingerprint, folders_above};
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata, OpenOptions, Permissions};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::io::{self, ErrorKind, Seek};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// A path, what it holds now, and what it is to hold.
@@ -93,7 +93,7 @@ impl Draft {
     /// Deletions come first, since a file may stand where a folder is wanted. Then binary files, which are seldom
     /// sources, so that at worst they are built again.
     pub(super) fn age_rank(&self, path: &str, file: &Option<File>) -> Option<(bool, usize)> {
-        let is_text = crate::os::find_byte(&file.as_ref()?.bytes, 0).is_none();
+        let is_text = !file.as_ref()?.bytes.pieces().has_byte(0);
         let saved = self
             .changes
             .get(path)
@@ -280,7 +280,7 @@ impl Step<'_> {
             let mode = fs::symlink_metadata(&self.destination)
                 .cannot("read", path)?
                 .mode();
-            overwrite(&self.spare, from, &to.bytes, mode).cannot("write", "the original")?;
+            overwrite(&self.spare, from, to, mode).cannot("write", "the original")?;
             place::stamp_as_new(&self.spare, &self.destination);
             place::exchange(&self.spare, &self.destination).cannot("write", path)
         };
@@ -335,14 +335,15 @@ impl Step<'_> {
     }
 }
 
-fn overwrite(path: &Path, old: &File, bytes: &[u8], mode: u32) -> io::Result<()> {
-    let file = OpenOptions::new().write(true).open(path)?;
-    let write = |bytes: &[u8]| {
-        file.write_all_at(bytes, 0)
-            .and_then(|()| file.set_len(bytes.len() as u64))
+fn overwrite(path: &Path, old: &File, new: &File, mode: u32) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path)?;
+    let mut write = |contents: &File| {
+        file.rewind()?;
+        contents.bytes.pieces().write_to(&mut file)?;
+        file.set_len(contents.bytes.len() as u64)
     };
-    if let Err(error) = write(bytes) {
-        let _ = write(&old.bytes); // On a full disk, the old contents still fit.
+    if let Err(error) = write(new) {
+        let _ = write(old); // On a full disk, the old contents still fit.
         return Err(error);
     }
     if file.metadata()?.mode() != mode {

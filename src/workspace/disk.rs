@@ -1,5 +1,6 @@
 //! One file on disk, read or written whole. No link is followed here: a link is a file whose bytes are its target.
 
+use super::contents::Contents;
 use super::identity::Identity;
 use crate::error::{Cannot, Result};
 use crate::fail;
@@ -7,13 +8,12 @@ use crate::text::folders_above;
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, Metadata, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-/// An edit holds a file twice, before and after.
+/// A file that is changed is held in memory, and more than once if it is changed again.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 
 pub const PLAIN: u32 = 0o100644;
@@ -23,7 +23,7 @@ const TYPE_BITS: u32 = 0o170000;
 
 #[derive(Clone)]
 pub struct File {
-    pub bytes: Arc<Vec<u8>>,
+    pub bytes: Contents,
     /// The type and the permissions, as in `st_mode`.
     pub mode: u32,
     pub identity: Identity,
@@ -37,8 +37,12 @@ impl PartialEq for File {
 
 impl File {
     pub fn new(bytes: Vec<u8>, mode: u32) -> File {
+        File::holding(Contents::new(bytes), mode)
+    }
+
+    pub fn holding(bytes: Contents, mode: u32) -> File {
         File {
-            bytes: Arc::new(bytes),
+            bytes,
             mode,
             identity: Identity::default(),
         }
@@ -122,7 +126,10 @@ pub fn read_found(path: &Path, metadata: &Metadata) -> io::Result<File> {
         ));
     }
     let file = fs::File::open(path)?;
-    let bytes = read_sized((&file).take(MAX_FILE_BYTES + 1), metadata.len() as usize)?;
+    let bytes = read_sized(
+        &mut (&file).take(MAX_FILE_BYTES + 1),
+        metadata.len() as usize,
+    )?;
     Ok(File {
         identity: Identity::of(&file, metadata),
         ..File::new(bytes, metadata.mode())
@@ -130,7 +137,7 @@ pub fn read_found(path: &Path, metadata: &Metadata) -> io::Result<File> {
 }
 
 /// Reads to the end of `file`, which is expected after `size` bytes.
-pub fn read_sized(mut file: io::Take<&fs::File>, size: usize) -> io::Result<Vec<u8>> {
+pub fn read_sized(file: &mut dyn Read, size: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     // On a small machine, this is an error to report. `with_capacity` would abort.
     bytes.try_reserve_exact(size)?;
@@ -142,17 +149,20 @@ pub fn read_sized(mut file: io::Take<&fs::File>, size: usize) -> io::Result<Vec<
 pub fn holds(path: &Path, expected: &File) -> bool {
     let compare = || -> io::Result<bool> {
         if expected.is_link() {
-            return Ok(fs::read_link(path)?.as_os_str().as_bytes() == expected.bytes.as_slice());
+            return Ok(fs::read_link(path)?.as_os_str().as_bytes() == &expected.bytes[..]);
         }
         let mut file = open_plain(path)?;
         let mut buffer = vec![0; (expected.bytes.len() + 1).min(64 * 1024)];
-        let mut rest = expected.bytes.as_slice();
+        let mut compared = 0;
         loop {
             let length = file.read(&mut buffer)?;
-            match rest.strip_prefix(&buffer[..length]) {
-                Some(after) if length > 0 => rest = after,
-                _ => return Ok(length == 0 && rest.is_empty()),
+            if length == 0 {
+                return Ok(compared == expected.bytes.len());
             }
+            if expected.bytes.pieces().get(compared..compared + length) != &buffer[..length] {
+                return Ok(false);
+            }
+            compared += length;
         }
     };
     compare().is_ok_and(|is_same| is_same)
@@ -192,7 +202,7 @@ pub fn create_new(path: &Path, file: &File) -> io::Result<bool> {
         .create_new(true)
         .mode(first_mode)
         .open(path)?;
-    created.write_all(&file.bytes)?;
+    file.bytes.pieces().write_to(&mut created)?;
     if is_brand_new {
         return Ok(true);
     }

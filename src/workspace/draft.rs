@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::event::FileChange;
 use crate::sort;
 use crate::text::encoding::{Utf16, from_utf16};
+use crate::text::pieces::Pieces;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -385,7 +386,7 @@ pub fn file_change<'a>(
     before: &'a Option<File>,
     after: &'a Option<File>,
 ) -> FileChange<'a> {
-    let [before, after] = [before, after].map(|file| file.as_ref().map(|file| &file.bytes[..]));
+    let [before, after] = [before, after].map(|file| file.as_ref().map(|file| file.bytes.pieces()));
     FileChange {
         path,
         before,
@@ -396,8 +397,10 @@ pub fn file_change<'a>(
 pub fn diff_of<'a>(
     changes: impl Iterator<Item = (&'a str, &'a Option<File>, &'a Option<File>)>,
 ) -> Diff {
-    let side =
-        |file: &'a Option<File>| file.as_ref().map(|file| (&file.bytes[..], file.git_mode()));
+    let side = |file: &'a Option<File>| {
+        file.as_ref()
+            .map(|file| (file.bytes.pieces(), file.git_mode()))
+    };
     let mut parts = Vec::new();
     for (path, before, after) in changes {
         match (before, after) {
@@ -410,7 +413,8 @@ pub fn diff_of<'a>(
         }
     }
     let mut diff = diff::unified(parts.iter().copied());
-    let is_utf16 = |side: &diff::Side| side.is_some_and(|(bytes, _)| Utf16::of(bytes).is_some());
+    let is_utf16 =
+        |side: &diff::Side| side.is_some_and(|(bytes, _)| Utf16::of(&bytes.start()).is_some());
     if parts
         .iter()
         .any(|(_, before, after)| is_utf16(before) || is_utf16(after))
@@ -423,11 +427,12 @@ pub fn diff_of<'a>(
 fn decoded_diff(parts: &[(&str, diff::Side, diff::Side)]) -> Vec<u8> {
     let mut text = Vec::new();
     for (path, before, after) in parts {
-        let decoded =
-            [before, after].map(|side| side.map(|(bytes, mode)| (from_utf16(bytes), mode)));
-        let [before, after] = decoded
-            .each_ref()
-            .map(|side| side.as_ref().map(|(bytes, mode)| (&bytes[..], *mode)));
+        let decode = |bytes: Pieces| from_utf16(&bytes.joined()).into_owned();
+        let decoded = [before, after].map(|side| side.map(|(bytes, mode)| (decode(bytes), mode)));
+        let [before, after] = decoded.each_ref().map(|side| {
+            side.as_ref()
+                .map(|(bytes, mode)| (Pieces::one(bytes), *mode))
+        });
         text.extend(diff::unified([(*path, before, after)].iter().copied()).text);
     }
     text

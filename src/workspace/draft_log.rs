@@ -170,7 +170,9 @@ impl DraftLog {
             if twin.is_some_and(|twin| fs::hard_link(twin, &path).is_ok()) {
                 return Ok(());
             }
-            fs::File::create_new(&path)?.write_all(&file.bytes)
+            file.bytes
+                .pieces()
+                .write_to(&mut fs::File::create_new(&path)?)
         };
         write().cannot("write", path.display())?;
         Ok(Some(blob))
@@ -183,7 +185,7 @@ impl DraftLog {
         let path = self.blob_path(side, blob);
         let limit = blob.size.min(disk::MAX_FILE_BYTES as usize * 2);
         let read = disk::open_plain(&path)
-            .and_then(|file| disk::read_sized((&file).take(limit as u64 + 1), limit));
+            .and_then(|file| disk::read_sized(&mut (&file).take(limit as u64 + 1), limit));
         let bytes = match read {
             Ok(bytes) if bytes.len() == blob.size => bytes,
             Err(error) if error.kind() == ErrorKind::OutOfMemory => fail!(

@@ -1,12 +1,12 @@
 //! Between a file's bytes and an editor's text. Editors decode a file, and many drop its carriage returns, its byte
 //! order mark or its last newline. None of that is the user's typing, and none of it may reach the file.
 
+use super::contents::Contents;
 use super::disk::File;
 use super::edit::{ending_at, with_ending};
 use crate::diff::lcs;
 use crate::text::encoding::{encoded_like, from_utf16, may_be_inside_character};
 use crate::text::{BOM, fingerprint, lines, without_bom};
-use std::sync::Arc;
 
 const MARK: char = '\u{feff}';
 
@@ -44,7 +44,7 @@ pub fn with_text(file: &File, text: &str) -> File {
     }
     bytes.extend(as_saved[done..].concat());
     File {
-        bytes: Arc::new(encoded_like(&file.bytes, bytes)),
+        bytes: Contents::new(encoded_like(&file.bytes, bytes)),
         ..file.clone()
     }
 }

@@ -1,11 +1,11 @@
 //! Making a change to a file that someone else has edited in the meantime. Apply, undo, `--continue` and fresh
 //! attempts all ask this one question, with the sides in another order.
 
+use super::contents::Contents;
 use super::disk::{File, same_contents};
 use crate::diff::merge::merge;
 use crate::text::looks_binary;
 use std::ops::Range;
-use std::sync::Arc;
 
 const MAX_NAMED_STRETCHES: usize = 10;
 
@@ -56,7 +56,7 @@ fn merge_contents(from: &Option<File>, to: &Option<File>, now: &Option<File>) ->
     }
     let merged = merge(&from.bytes, &current.bytes, &to.bytes);
     let file = File {
-        bytes: Arc::new(merged.bytes),
+        bytes: Contents::new(merged.bytes),
         mode: merged_mode(from, to, current),
         identity: current.identity.clone(),
     };

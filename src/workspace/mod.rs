@@ -4,6 +4,7 @@
 pub mod apply;
 pub mod capture;
 mod commit;
+pub mod contents;
 pub mod disk;
 pub mod draft;
 pub mod draft_log;
@@ -150,10 +151,13 @@ impl Workspace {
 
     /// The whole file, or `None` if there is none.
     pub fn read(&self, path: &str) -> Result<Option<File>> {
-        match self.pending(path) {
-            Some(change) => Ok(change.after.clone()),
-            None => self.users_file(path),
+        let Some(change) = self.pending(path) else {
+            return self.users_file(path);
+        };
+        if let Some(file) = &change.after {
+            file.bytes.join().cannot("read", path)?;
         }
+        Ok(change.after.clone())
     }
 
     /// The same as git or a command would find it, which is without an editor's unsaved text.
@@ -191,7 +195,7 @@ impl Workspace {
     /// A reader and the size, for a path that `is_file` or a walk has vouched for.
     pub fn open(&self, path: &str) -> Result<(Box<dyn Read + '_>, u64)> {
         if let Some(file) = self.pending(path).and_then(|change| change.after.as_ref()) {
-            let reader = Cursor::new(&file.bytes[..]);
+            let reader = file.bytes.pieces().reader();
             return Ok((Box::new(reader), file.bytes.len() as u64));
         }
         if self.is_behind_removed_link(path) {

@@ -13,6 +13,7 @@ use crate::diff::{self, Diff};
 use crate::error::Result;
 use crate::text::encoding::{Utf16, from_utf16};
 use crate::text::folders_above;
+use crate::text::pieces::Pieces;
 use std::collections::BTreeSet;
 
 pub struct Rename<'a> {
@@ -115,8 +116,8 @@ impl Rename<'_> {
     pub fn diff(&self) -> Diff {
         let of = |before: &[u8], after: &[u8]| {
             let (before, after) = (
-                Some((before, self.before.git_mode())),
-                Some((after, self.after.git_mode())),
+                Some((Pieces::one(before), self.before.git_mode())),
+                Some((Pieces::one(after), self.after.git_mode())),
             );
             diff::rename(self.from, self.to, before, after)
         };

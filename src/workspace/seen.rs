@@ -1,6 +1,7 @@
 //! What the model has been shown of each file. It may replace a file only if it has seen all of it, as it is now.
 //! Likewise, it may insist on a change only once it has seen why that was refused.
 
+use super::contents::Contents;
 use crate::text::fingerprint;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -33,6 +34,14 @@ pub struct SeenFiles {
 impl SeenFiles {
     pub fn note_whole(&mut self, path: &str, contents: &[u8]) {
         self.note_lines(path, contents, 0..0, true);
+    }
+
+    /// Who has seen all of a file, and then a change to it, has seen all of the result.
+    pub fn note_edit(&mut self, path: &str, edited: &Contents, was_seen_whole: bool) {
+        // The size is judged here too, since a slice of a large edited file would be a copy of it.
+        if edited.len() <= MAX_TRACKED_BYTES {
+            self.note_lines(path, edited, 0..0, was_seen_whole);
+        }
     }
 
     /// `shown` counts from zero. Page after page adds up to the whole file.

@@ -76,7 +76,7 @@ pub(super) fn editor() -> Option<&'static dyn Editor> {
 }
 
 pub(super) fn is_text(file: &File) -> bool {
-    !file.is_link() && !looks_binary(&file.bytes)
+    !file.is_link() && !looks_binary(&file.bytes.pieces().start())
 }
 
 /// Whether it survives the way to the editor and back.

@@ -6,7 +6,8 @@ type File = Option<(Vec<u8>, u32)>;
 
 fn diff(files: &[(&str, File, File)]) -> kodr::diff::Diff {
     fn side(file: &File) -> kodr::diff::Side<'_> {
-        file.as_ref().map(|(bytes, mode)| (&bytes[..], *mode))
+        file.as_ref()
+            .map(|(bytes, mode)| (kodr::text::pieces::Pieces::one(bytes), *mode))
     }
     kodr::diff::unified(
         files

@@ -329,8 +329,8 @@ fn an_edit_changes_nothing_outside_its_match() {
         ]
         .concat();
         let after = kodr::workspace::edit::apply(&before, &old, &old.replace('w', "v"), false)
-            .unwrap_or_else(|error| panic!("{old:?}: {error}"))
-            .bytes;
+            .unwrap_or_else(|error| panic!("{old:?}: {error}"));
+        let after = after.within(&before).joined();
         assert!(
             after.starts_with(&head) && after.ends_with(tail.as_bytes()),
             "{old:?}"
@@ -392,14 +392,8 @@ fn a_file_that_does_not_fit_in_memory_is_an_error_and_no_abort() {
     project.shell("yes 'some text' | head -c 120M > big").ok();
     let server = Server::script([edit("big", "some", "any"), say("Done.")]);
     let kodr = project.command(&server, &["do it", "--max-context-bytes", "0"]);
-    let output = project
-        .program("sh")
-        .args(["-c", "ulimit -v 100000; exec \"$0\" \"$@\""])
-        .arg(kodr.get_program())
-        .args(kodr.get_args())
-        .output()
-        .unwrap();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(1), "{errors}");
-    assert!(errors.contains("out of memory"), "{errors}");
+    project
+        .within_memory(100_000, &kodr)
+        .exits(1)
+        .says(&["out of memory"]);
 }

@@ -119,7 +119,7 @@ fn the_edit_matcher_never_loses_words_that_it_was_not_given() {
             kodr::workspace::edit::apply(file.as_bytes(), &old, &new, random.below(2) == 0)
         {
             assert_eq!(
-                String::from_utf8(edited.bytes)
+                String::from_utf8(edited.within(file.as_bytes()).joined().into_owned())
                     .unwrap()
                     .matches("KEEP")
                     .count(),

@@ -28,6 +28,7 @@ mod hooks;
 mod images;
 mod instructions;
 mod intent;
+mod large_edits;
 mod lmstudio;
 mod long_work;
 mod markdown;

@@ -36,7 +36,7 @@ pub fn apply(diff: &str, file: Option<&str>) -> Result<String, String> {
         }
         let edited =
             edit::apply(text.as_bytes(), &old, &new, false).map_err(|miss| miss.to_string())?;
-        text = String::from_utf8_lossy(&edited.bytes).into_owned();
+        text = String::from_utf8_lossy(&edited.within(text.as_bytes()).joined()).into_owned();
     }
     Ok(text)
 }

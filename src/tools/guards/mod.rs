@@ -8,6 +8,7 @@ mod stand_in;
 use super::ToolContext;
 use crate::error::Result;
 use crate::fail;
+use crate::text::pieces::Pieces;
 use crate::text::{fingerprint, without_bom};
 use crate::workspace::names::ends_with_one_of;
 use serde_json::value::RawValue;
@@ -78,13 +79,16 @@ impl ToolContext {
 }
 
 /// Jupyter cannot open a notebook with one raw line break in a string. `before` is `None` for a new file.
-pub fn keep_notebook_json(path: &str, before: Option<&[u8]>, after: &[u8]) -> Result<()> {
+pub fn keep_notebook_json(path: &str, before: Option<&[u8]>, after: Pieces) -> Result<()> {
     let is_json = |bytes: &[u8]| {
         let text = String::from_utf8_lossy(without_bom(bytes));
         serde_json::from_str::<&RawValue>(&text).is_ok()
     };
     // A notebook that is broken already may be mended a step at a time.
-    if ends_with_one_of(path, &[".ipynb"]) && !is_json(after) && before.is_none_or(is_json) {
+    if ends_with_one_of(path, &[".ipynb"])
+        && !is_json(&after.joined())
+        && before.is_none_or(is_json)
+    {
         fail!(
             "{path} was not changed: a notebook must stay valid JSON. Each line of code is one JSON string, \
              with \\n for its line break and \\\" for a quote"

@@ -60,7 +60,7 @@ impl ToolContext {
                 let was_seen_whole = self.workspace.seen.is_whole(&path, &before.bytes);
                 self.workspace
                     .seen
-                    .note_lines(&path, &after.bytes, 0..0, was_seen_whole);
+                    .note_edit(&path, &after.bytes, was_seen_whole);
                 self.hooks.formatted.retain(|(other, ..)| *other != path);
                 self.hooks
                     .formatted

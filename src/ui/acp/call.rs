@@ -97,18 +97,18 @@ impl Call {
         }
         let path = root.join(change.path);
         let place = || object().text("path", &path.to_string_lossy());
-        let [before, after] = [change.before, change.after].map(|side| side.unwrap_or(b""));
-        let shared = before.iter().zip(after).take_while(|(old, new)| old == new);
-        let line = count_newlines(&after[..shared.count()]) + 1;
+        let [before, after] = [change.before, change.after].map(|side| side.unwrap_or_default());
+        let line = count_newlines(&before.get(0..before.equal_at_start(&after))) + 1;
         self.locations.push(place().with("line", &line));
 
         let bytes = self.bytes_in_changes + before.len() + after.len();
-        if bytes > MAX_WHOLE_BYTES || looks_binary(before) || looks_binary(after) {
+        if bytes > MAX_WHOLE_BYTES || looks_binary(&before.start()) || looks_binary(&after.start())
+        {
             return self.changes.push(hunks(change));
         }
         self.bytes_in_changes = bytes;
         // Some editors would draw a carriage return on every line. They are kept where they may be the whole change.
-        let as_saved = [before, after].map(|bytes| decode(bytes).into_owned());
+        let as_saved = [before, after].map(|bytes| decode(&bytes.joined()).into_owned());
         let plain = as_saved.each_ref().map(|text| text.replace("\r\n", "\n"));
         let [old, new] = if plain[0] == plain[1] {
             &as_saved
@@ -167,11 +167,7 @@ fn text_content(text: &str) -> Object {
 fn hunks(change: &FileChange) -> Object {
     let [before, after] =
         [change.before, change.after].map(|side| side.map(|bytes| (bytes, PLAIN)));
-    if [before, after]
-        .iter()
-        .flatten()
-        .any(|(bytes, _)| looks_binary(bytes))
-    {
+    if diff::is_binary(before) || diff::is_binary(after) {
         return text_content(&fenced(
             "",
             &format!("{} is binary, and changes", change.path),

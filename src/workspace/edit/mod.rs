@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::fail;
 use crate::os::{find, find_byte};
 use crate::text::encoding::may_be_inside_character;
+use crate::text::pieces::Pieces;
 use crate::text::{count_newlines, line_end, line_start, without_bom};
 use readings::{Reading, readings};
 use std::ops::Range;
@@ -28,13 +29,24 @@ struct Patch {
     text: Vec<u8>,
 }
 
+/// Only the part of the file that an edit concerns, so that a large file is not copied.
 pub struct Edited {
-    pub bytes: Vec<u8>,
+    /// The old file's lines from the one before the first replacement to the one after the last.
+    pub place: Range<usize>,
+    /// Those lines as they are now.
+    pub lines: Vec<u8>,
     pub replacements: usize,
-    /// Where the first replacement lies in `bytes`.
+    /// Where the first replacement lies in `lines`.
     pub first: Range<usize>,
-    /// Where the text that it replaced ended in the old file.
+    /// Where the text that it replaced ended, counted from the start of `place`.
     pub first_replaced_until: usize,
+}
+
+impl Edited {
+    /// All of the new file. `file` is the old one.
+    pub fn within<'a>(&'a self, file: &'a [u8]) -> Pieces<'a> {
+        Pieces::spliced(file, self.place.clone(), &self.lines)
+    }
 }
 
 pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edited> {
@@ -53,7 +65,6 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
         );
     }
     let body = without_bom(file);
-    let bom = &file[..file.len() - body.len()];
     let (old, new) = (without_copied_bom(old), without_copied_bom(new));
     for reading in readings(old, new) {
         let patches = patches_for(&reading, body, replace_all)?;
@@ -66,7 +77,7 @@ pub fn apply(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edi
         if is_legacy {
             refuse_split_character(body, &patches)?;
         }
-        return splice(bom, body, &patches);
+        return splice(file, &patches);
     }
     if old.ends_with('\n') && !body.ends_with(b"\n") && body.len() <= MAX_DRIFT_BYTES {
         return with_final_newline_lent(file, old, new, replace_all);
@@ -113,14 +124,17 @@ fn refuse_split_character(body: &[u8], patches: &[Patch]) -> Result<()> {
 fn with_final_newline_lent(file: &[u8], old: &str, new: &str, replace_all: bool) -> Result<Edited> {
     let ending = ending_at(file, file.len()).as_bytes();
     let mut edited = apply(&[file, ending].concat(), old, new, replace_all)?;
-    let length = edited
-        .bytes
-        .strip_suffix(ending)
-        .unwrap_or(&edited.bytes)
-        .len();
-    edited.bytes.truncate(length);
-    edited.first = edited.first.start.min(length)..edited.first.end.min(length);
-    edited.first_replaced_until = edited.first_replaced_until.min(file.len());
+    if edited.place.end > file.len() {
+        edited.place.end = file.len();
+        let length = edited
+            .lines
+            .strip_suffix(ending)
+            .unwrap_or(&edited.lines)
+            .len();
+        edited.lines.truncate(length);
+        edited.first = edited.first.start.min(length)..edited.first.end.min(length);
+        edited.first_replaced_until = edited.first_replaced_until.min(edited.place.len());
+    }
     Ok(edited)
 }
 
@@ -240,25 +254,36 @@ pub fn with_ending(text: &str, ending: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', ending)
 }
 
-fn splice(bom: &[u8], body: &[u8], patches: &[Patch]) -> Result<Edited> {
-    let size = bom.len() + body.len() + patches.iter().map(|patch| patch.text.len()).sum::<usize>();
-    let mut bytes = Vec::new();
-    if size as u64 > 2 * super::disk::MAX_FILE_BYTES || bytes.try_reserve_exact(size).is_err() {
+/// The patches' ranges are counted from the end of the file's BOM.
+fn splice(file: &[u8], patches: &[Patch]) -> Result<Edited> {
+    let bom = file.len() - without_bom(file).len();
+    let (first, last) = (&patches[0], &patches[patches.len() - 1]);
+    let start = line_start(
+        file,
+        line_start(file, bom + first.range.start).saturating_sub(1),
+    );
+    let end = line_end(file, line_end(file, bom + last.range.end));
+
+    let added: usize = patches.iter().map(|patch| patch.text.len()).sum();
+    let mut lines = Vec::new();
+    if (file.len() + added) as u64 > 2 * super::disk::MAX_FILE_BYTES
+        || lines.try_reserve_exact(end - start + added).is_err()
+    {
         fail!("the edited file would be too large for memory");
     }
-    bytes.extend_from_slice(bom);
-    let mut copied = 0;
+    let mut copied = start;
     for patch in patches {
-        bytes.extend_from_slice(&body[copied..patch.range.start]);
-        bytes.extend_from_slice(&patch.text);
-        copied = patch.range.end;
+        lines.extend_from_slice(&file[copied..bom + patch.range.start]);
+        lines.extend_from_slice(&patch.text);
+        copied = bom + patch.range.end;
     }
-    bytes.extend_from_slice(&body[copied..]);
-    let start = bom.len() + patches[0].range.start;
+    lines.extend_from_slice(&file[copied..end]);
+    let first_start = bom + first.range.start - start;
     Ok(Edited {
-        bytes,
+        place: start..end,
+        lines,
         replacements: patches.len(),
-        first: start..start + patches[0].text.len(),
-        first_replaced_until: bom.len() + patches[0].range.end,
+        first: first_start..first_start + first.text.len(),
+        first_replaced_until: first_start + first.range.len(),
     })
 }

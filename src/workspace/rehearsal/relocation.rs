@@ -2,11 +2,11 @@
 //! the copy's; and whatever comes out of the copy is changed back, so that neither model nor draft sees the copy's.
 
 use crate::os::{find, find_byte};
+use crate::workspace::contents::Contents;
 use crate::workspace::disk::{File, MAX_FILE_BYTES};
 use crate::workspace::names::{GENERATED_MARKS, ends_with_one_of};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 /// Where build tools list the sources. Landlock cannot stop them from asking a real file's time, so with its real path
 /// they would find the old program up to date, and that would pass.
@@ -34,13 +34,13 @@ impl Relocation {
     /// Code is left as it is: in a workspace at /app, the text "/app" may well be no path.
     pub fn file_inward(&self, path: &Path, mut file: File) -> File {
         if file.is_link() || is_build_file(path) {
-            file.bytes = Arc::new(self.inward(&file.bytes));
+            file.bytes = Contents::new(self.inward(&file.bytes));
         }
         file
     }
 
     pub fn file_outward(&self, mut file: File) -> File {
-        file.bytes = Arc::new(self.outward(&file.bytes));
+        file.bytes = Contents::new(self.outward(&file.bytes));
         file
     }
 }

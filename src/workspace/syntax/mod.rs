@@ -29,7 +29,9 @@ pub fn newly_broken(path: &str, before: &[u8], after: &[u8]) -> Option<String> {
 
 /// The same for the two sides of a change. A new file was sound while it was empty.
 pub fn broken_by_change(path: &str, before: &Option<File>, after: &Option<File>) -> Option<String> {
-    let after = after.as_ref().filter(|file| !file.is_link())?;
+    // The size is judged here too, since a slice of a large edited file would be a copy of it.
+    let is_checked = |file: &&File| !file.is_link() && file.bytes.len() <= MAX_CHECKED_BYTES;
+    let after = after.as_ref().filter(is_checked)?;
     newly_broken(
         path,
         before.as_ref().map_or(&[], |file| &file.bytes),

@@ -135,6 +135,17 @@ impl Project {
         finish(self.command(server, arguments).spawn().unwrap())
     }
 
+    /// Runs what `command` would, with a limit on its memory.
+    pub fn within_memory(&self, kibibytes: usize, command: &Command) -> Output {
+        let script = format!("ulimit -v {kibibytes}; exec \"$0\" \"$@\"");
+        let mut limited = self.program("sh");
+        limited
+            .args(["-c", &script])
+            .arg(command.get_program())
+            .args(command.get_args());
+        finish(limited.spawn().unwrap())
+    }
+
     pub fn run_folders(&self) -> Vec<PathBuf> {
         let mut folders: Vec<PathBuf> = fs::read_dir(self.root.join(".kodr/runs"))
             .unwrap()
