@@ -76,6 +76,8 @@ pub type Requested<'a> = (usize, Option<&'a Attachment>);
 pub struct Mentions<'a> {
     prompt: &'a str,
     words: BTreeSet<&'a str>,
+    /// The last name in each word. One look here rules out nearly every path of the workspace.
+    file_names: BTreeSet<&'a str>,
     /// For each word that is only the end of a path, such as `parser.rs`: the entries that end so.
     namesakes: BTreeMap<&'a str, Vec<usize>>,
 }
@@ -174,7 +176,10 @@ impl<'a> Mentions<'a> {
                 words.extend(folders.map(|(slash, _)| &word[slash + 1..]));
             }
         }
+        let mut file_names = BTreeSet::new();
+        file_names.extend(words.iter().map(|word| file_name(word)));
         Mentions {
+            file_names,
             prompt: head(prompt, MAX_SEARCHED_PROMPT_BYTES),
             words,
             namesakes: BTreeMap::new(),
@@ -183,20 +188,27 @@ impl<'a> Mentions<'a> {
 
     fn has_in_full(&self, path: &str) -> bool {
         // A path with a separator in it is no single word of the prompt.
-        self.words.contains(path) || (path.contains([' ', '(', '[']) && self.prompt.contains(path))
+        let has_separator = path.bytes().any(|byte| matches!(byte, b' ' | b'(' | b'['));
+        self.words.contains(path) || (has_separator && self.prompt.contains(path))
     }
 
     /// Whether a word is the path or its end, however many files end so.
     pub fn has_end_of(&self, path: &str) -> bool {
-        endings(path).any(|ending| ending.contains('.') && self.words.contains(ending))
+        self.word_for_end_of(path).is_some()
+    }
+
+    fn word_for_end_of(&self, path: &str) -> Option<&'a str> {
+        if !self.file_names.contains(file_name(path)) {
+            return None;
+        }
+        // Without a dot, a word such as "build" is more likely to be English.
+        let mut endings = endings(path).filter(|ending| ending.contains('.'));
+        endings.find_map(|ending| self.words.get(ending).copied())
     }
 
     fn note_if_namesake(&mut self, path: &str, index: usize) {
-        for ending in endings(path) {
-            // Without a dot, a word such as "build" is more likely to be English.
-            if let Some(word) = self.words.get(ending).filter(|word| word.contains('.')) {
-                return self.namesakes.entry(word).or_default().push(index);
-            }
+        if let Some(word) = self.word_for_end_of(path) {
+            self.namesakes.entry(word).or_default().push(index);
         }
     }
 }

@@ -113,7 +113,10 @@ pub fn fold(paths: &[&str], depth: usize, budget: Budget) -> String {
     let Some(mut listing) = whole_level(paths, depth, budget) else {
         return part_of_level(paths, depth, budget);
     };
-    let deepest = paths.iter().map(|path| path.matches('/').count()).max();
+    let deepest = paths
+        .iter()
+        .map(|path| crate::os::count_byte(path.as_bytes(), b'/'))
+        .max();
     for level in depth + 1..=deepest.unwrap_or(0) {
         match whole_level(paths, level, budget) {
             Some(deeper) => listing = deeper,

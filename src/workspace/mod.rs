@@ -146,7 +146,7 @@ impl Workspace {
     fn is_behind_removed_link(&self, path: &str) -> bool {
         let is_removed_link =
             |folder: &str| self.pending(folder).is_some() && self.root.join(folder).is_symlink();
-        folders_above(path).any(is_removed_link)
+        !self.draft.changes.is_empty() && folders_above(path).any(is_removed_link)
     }
 
     /// The whole file, or `None` if there is none.
@@ -201,7 +201,10 @@ impl Workspace {
         if self.is_behind_removed_link(path) {
             fail!("{path} does not exist");
         }
-        let file = fs::File::open(self.root.join(path)).cannot("read", path)?;
+        // `join` would allocate twice, which shows when every file of a workspace is opened.
+        let mut full_path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + path.len());
+        full_path.extend([&self.root, Path::new(path)]);
+        let file = fs::File::open(full_path).cannot("read", path)?;
         let found = file.metadata().cannot("read", path)?;
         if found.nlink() > 1 && self.secret_inodes().contains(&(found.dev(), found.ino())) {
             fail!("{path} is a link to a secret file, which kodr does not show to a model");
@@ -219,7 +222,7 @@ impl Workspace {
     pub fn read_start(&self, path: &str, limit: usize, buffer: &mut Vec<u8>) -> Result<u64> {
         let (mut reader, size) = self.open(path)?;
         // `read_to_end` would start with 8 KiB, and so take two calls or more for a file that needs one.
-        *buffer = vec![0; size.min(limit as u64) as usize];
+        buffer.resize(size.min(limit as u64) as usize, 0);
         let mut filled = 0;
         while filled < buffer.len() {
             match reader.read(&mut buffer[filled..]).cannot("read", path)? {

@@ -39,7 +39,13 @@ pub fn ends_with_one_of(name: &str, ends: &[&str]) -> bool {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    split_at_last(path, b'/').map_or(path, |(_, name)| name)
+}
+
+/// `rsplit_once` for an ASCII sign. A walk asks this of every path, and std's way is slow to start on so short a text.
+pub fn split_at_last(text: &str, sign: u8) -> Option<(&str, &str)> {
+    let at = text.as_bytes().iter().rposition(|byte| *byte == sign)?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// A file's name before its first dot.
@@ -49,7 +55,7 @@ pub fn stem(name: &str) -> &str {
 
 /// A file's name after its last dot. Empty if it has none.
 pub fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+    split_at_last(name, b'.').map_or("", |(_, extension)| extension)
 }
 
 pub fn is_source(path: &str) -> bool {

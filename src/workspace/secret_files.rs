@@ -1,7 +1,8 @@
 //! The one list of secret files and folders, for the tools and for the sandbox.
 
 use super::names::{
-    ends_with_one_of, extension, file_name, has_dot_name, is_one_of, is_source, starts_with_one_of,
+    ends_with_one_of, extension, file_name, has_dot_name, is_one_of, is_source, split_at_last,
+    starts_with_one_of,
 };
 use crate::error::Result;
 use crate::fail;
@@ -91,7 +92,7 @@ pub fn is_history(name: &str) -> bool {
 
 fn without_backup_ending(name: &str) -> &str {
     let name = name.trim_end_matches('~');
-    match name.rsplit_once('.') {
+    match split_at_last(name, b'.') {
         Some((start, extension)) if is_one_of(extension, BACKUP_EXTENSIONS) => start,
         _ => name,
     }
