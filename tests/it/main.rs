@@ -35,6 +35,7 @@ mod markdown;
 mod mcp;
 mod plain_code;
 mod plain_parts;
+mod plain_seams;
 mod providers;
 mod ranking;
 mod recovery;

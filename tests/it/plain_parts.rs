@@ -4,7 +4,7 @@ use crate::plain_code::block;
 use crate::support::*;
 
 /// The file's text after the model has sent `reply` so many times.
-fn after(path: &str, file: &str, task: &str, reply: &str, times: usize) -> String {
+pub fn after(path: &str, file: &str, task: &str, reply: &str, times: usize) -> String {
     let project = Project::new(&[(path, file)]);
     let server = Server::script((0..times).map(|_| say(reply)).chain([say("That is all.")]));
     project

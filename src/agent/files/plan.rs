@@ -249,6 +249,10 @@ impl<'a> Planner<'a> {
                 landed.replaced.join("\n")
             ));
         }
+        if landed.is_partial && is_source(path) {
+            landed.text = snippet::mend(path, current, code, &landed.text)
+                .map_err(|refusal| refusal.to_string())?;
+        }
         let rewrite = Rewrite {
             original,
             text: landed.text,

@@ -4,11 +4,14 @@
 mod header;
 mod insertion;
 mod merge;
+mod name_list;
 mod omissions;
 pub mod outline;
 mod pairing;
+mod seams;
 
 pub use outline::words;
+pub use seams::mend;
 
 use crate::sort;
 use merge::Patch;
@@ -55,6 +58,8 @@ pub enum Refusal {
     Ambiguous(String),
     /// With the first line of the definition.
     Abridged(String),
+    /// With the name.
+    ImportedAndDefined(String),
     TooLong,
     /// It has the marks of another way to edit.
     Markers,
@@ -74,6 +79,10 @@ impl Display for Refusal {
             Refusal::Abridged(header) => {
                 write!(formatter, "much of `{header}` is left out. Send all of it")
             }
+            Refusal::ImportedAndDefined(name) => write!(
+                formatter,
+                "it would both import {name} and define it. Send each file by itself, under its name"
+            ),
             Refusal::Markers => write!(
                 formatter,
                 "it has <<<<<<< marks. Send only the new code, or a diff"
