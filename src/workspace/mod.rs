@@ -222,7 +222,7 @@ impl Workspace {
     pub fn read_start(&self, path: &str, limit: usize, buffer: &mut Vec<u8>) -> Result<u64> {
         let (mut reader, size) = self.open(path)?;
         // `read_to_end` would start with 8 KiB, and so take two calls or more for a file that needs one.
-        buffer.resize(size.min(limit as u64) as usize, 0);
+        *buffer = vec![0; size.min(limit as u64) as usize];
         let mut filled = 0;
         while filled < buffer.len() {
             match reader.read(&mut buffer[filled..]).cannot("read", path)? {
