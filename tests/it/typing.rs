@@ -40,16 +40,19 @@ impl<'a> Chat<'a> {
     }
 
     fn bytes(&self, bytes: impl AsRef<[u8]>) -> &Self {
-        let hex: Vec<String> = bytes
-            .as_ref()
-            .iter()
-            .map(|byte| format!("{byte:x}"))
-            .collect();
-        let words: Vec<&str> = ["-H"]
-            .into_iter()
-            .chain(hex.iter().map(String::as_str))
-            .collect();
-        self.keys(&words)
+        self.bytes_in_parts(&[bytes.as_ref()])
+    }
+
+    /// With a short pause after each part but the last. tmux makes the pauses, since on a busy machine a second call
+    /// to it could come after kodr has given up on the rest of a key.
+    fn bytes_in_parts(&self, parts: &[&[u8]]) -> &Self {
+        let in_hex = |part: &&[u8]| {
+            part.iter()
+                .fold("-H".to_owned(), |hex, byte| format!("{hex} {byte:x}"))
+        };
+        let parts: Vec<String> = parts.iter().map(in_hex).collect();
+        let script = parts.join(" ; run-shell -d 0.05 ; send-keys ");
+        self.keys(&script.split(' ').collect::<Vec<_>>())
     }
 
     fn pastes(&self, text: &str) -> &Self {
@@ -194,12 +197,7 @@ fn each_terminals_spelling_of_a_key_works_and_unknown_ones_leave_nothing() {
         let unknown = "\x1b[15~\x1bOP\x1b[[A\x1b[I\x1b[<0;3;4M\x1b[?62;4c\x1b[?2026;2$y\x1b]11;rgb:0/0/0\x1b\\\x1b]0;x\x07\
             \x1bP>|tmux\x1b\\\x1b[99999999999999999999;5~\x1bq\0";
         chat.bytes(format!("x{unknown}y")).sends("xy");
-        // The start of each key has been read, as the letter before it shows, when the rest is sent.
-        chat.bytes("ac\x1b[")
-            .ends_with("ac")
-            .bytes(b"Db\xe4\xbd")
-            .ends_with("abc")
-            .bytes(b"\xa0")
+        chat.bytes_in_parts(&[b"ac\x1b[", b"Db\xe4\xbd", b"\xa0"])
             .sends("ab你c");
         chat.bytes(b"caf\xe9 \xff\xc3")
             .ends_with("caf\u{FFFD} \u{FFFD}\u{FFFD}")
