@@ -47,6 +47,7 @@ mod returned;
 mod run;
 mod search;
 mod shells;
+mod sieve;
 mod skills;
 mod storage;
 mod support;

@@ -3,7 +3,7 @@
 use crate::support::*;
 use crate::tools::results;
 
-fn search(project: &Project, patterns: &[&str]) -> Vec<String> {
+pub fn search(project: &Project, patterns: &[&str]) -> Vec<String> {
     let turn: Vec<_> = patterns
         .iter()
         .map(|pattern| ("search", json!({"pattern": pattern})))
@@ -12,7 +12,7 @@ fn search(project: &Project, patterns: &[&str]) -> Vec<String> {
 }
 
 /// The numbers of the lines in a result, in its order.
-fn numbers(result: &str) -> Vec<usize> {
+pub fn numbers(result: &str) -> Vec<usize> {
     let lines = result.lines().filter(|line| !line.starts_with('['));
     lines
         .map(|line| line.split(':').nth(1).unwrap().parse().expect(result))
@@ -158,7 +158,7 @@ fn a_pattern_that_needs_too_much_is_stopped_and_the_run_goes_on() {
 #[test]
 fn ctrl_c_ends_a_slow_search_and_its_worker() {
     let project = Project::new(&[("a", &coin_tosses(4000, 900))]);
-    let server = Server::script([call("search", json!({"pattern": r"\w+\s"}))]);
+    let server = Server::script([call("search", json!({"pattern": r"\w+\W"}))]);
     let child = project
         .command(&server, &["do it", "--max-context-bytes", "0"])
         .spawn()

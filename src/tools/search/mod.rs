@@ -19,7 +19,7 @@ use blocks::{BLOCK_BYTES, Block};
 use file_filter::FileFilter;
 use needle::Needle;
 use pattern::Alternative;
-use regex::Regex;
+use regex::{Regex, Sieve};
 use report::Report;
 
 const MAX_PATTERN_BYTES: usize = 2000;
@@ -137,7 +137,7 @@ impl Search<'_> {
         } else {
             pattern::alternatives(pattern)
         };
-        let files = self.for_whole_text(pattern, &pattern::prefilter(pattern, &alternatives))?;
+        let files = self.for_whole_text(pattern, &alternatives)?;
         if holds_secret {
             self.note("A pattern that holds a secret is matched only as one text.");
         }
@@ -160,8 +160,12 @@ impl Search<'_> {
         self.for_regexes(&alternatives, &files)
     }
 
-    /// Returns the files that hold something of `prefilter`, which are the only ones worth another reading.
-    fn for_whole_text(&mut self, pattern: &str, prefilter: &[Needle]) -> Result<Vec<String>> {
+    /// Returns the files in which one of the `alternatives` may match, which are the only ones worth another reading.
+    fn for_whole_text(
+        &mut self,
+        pattern: &str,
+        alternatives: &[Alternative],
+    ) -> Result<Vec<String>> {
         let needle = Needle::new(pattern, false);
         let mut files = Vec::new();
         let mut in_file = |search: &mut Search, path: &str| {
@@ -171,9 +175,9 @@ impl Search<'_> {
                 // The note about a line that is too long must not tell whether a secret holds the text.
                 is_worth_it = is_worth_it
                     || block.is_cut()
-                    || prefilter
+                    || alternatives
                         .iter()
-                        .any(|other| other.find(block.bytes, 0).is_some());
+                        .any(|one| one.may_match(block.bytes, pattern));
                 Ok(block.find_text(&needle))
             });
             files.extend(is_worth_it.then(|| path.to_owned()));
@@ -212,15 +216,11 @@ impl Search<'_> {
         files: &[String],
     ) -> Result<()> {
         self.report.start_section("[With | as \"or\":]\n");
-        let needles: Vec<Needle> = alternatives
-            .iter()
-            .map(|one| Needle::new(one.text, false))
-            .collect();
         for path in files {
             self.in_file(path, BLOCK_BYTES, &mut |block| {
                 let mut positions = Vec::new();
-                for (needle, alternative) in needles.iter().zip(&mut *alternatives) {
-                    let mut found = block.find_text(needle);
+                for alternative in &mut *alternatives {
+                    let mut found = block.find_text(&alternative.needle);
                     alternative.is_found_as_text |= !found.is_empty();
                     positions.append(&mut found);
                 }
@@ -232,12 +232,14 @@ impl Search<'_> {
     }
 
     fn for_regexes(&mut self, alternatives: &[Alternative], files: &[String]) -> Result<()> {
-        let mut chosen = Vec::new();
+        let (mut chosen, mut sieves) = (Vec::new(), Vec::new());
         for alternative in alternatives {
             let text = alternative.text;
             match (&alternative.regex, alternative.is_found_as_text) {
-                (Some(Ok(_)), false) => chosen.push(text),
-                (Some(Ok(_)), true) if alternative.is_meant_as_regex() => chosen.push(text),
+                (Some(Ok(sieve)), is_found) if !is_found || alternative.is_meant_as_regex() => {
+                    chosen.push(text);
+                    sieves.push(sieve);
+                }
                 (Some(Ok(_)), true) if text.contains(['[', '*', '+', '?']) => {
                     self.note("Matched as text. For a regular expression, put it in (?: ).");
                 }
@@ -245,12 +247,12 @@ impl Search<'_> {
                 _ => {}
             }
         }
-        // With no file it is still compiled, or its failure would tell that a secret has passed the prefilter.
+        // With no file it is still compiled, or its failure would tell that a secret has passed a sieve.
         if chosen.is_empty() {
             return Ok(());
         }
         let (pattern, was_empty) = (chosen.join("|"), self.report.is_empty());
-        match self.for_regex(&pattern, files) {
+        match self.for_regex(&pattern, &sieves, files) {
             Err(error) if os::interrupted() => return Err(error),
             // "No matches" would be a guess.
             Err(error) if self.report.is_empty() => fail!("the regular expression fails: {error}"),
@@ -267,14 +269,14 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn for_regex(&mut self, pattern: &str, files: &[String]) -> Result<()> {
+    fn for_regex(&mut self, pattern: &str, sieves: &[&Sieve], files: &[String]) -> Result<()> {
         self.report.start_section("[As a regular expression:]\n");
         let mut regex = Regex::new(pattern)?;
         for path in files {
             let mut has_cut_line = false;
             self.in_file(path, MAX_REGEX_LINE_BYTES, &mut |block| {
                 has_cut_line |= block.is_cut();
-                regex.find_in(block)
+                regex.find_in(block, sieves)
             })?;
             if has_cut_line {
                 self.skipped

@@ -2,7 +2,7 @@
 //! expressions, and does not say which. So the whole text is tried first, and then each alternative by itself.
 
 use super::needle::Needle;
-use super::regex::{self, Parsed};
+use super::regex::{self, Sieve};
 use crate::error::Result;
 
 /// Without one of these, a regular expression matches only its own text.
@@ -24,8 +24,9 @@ const SIGNS_OF_A_REGEX: &[&str] = &["\\", ".*", ".+", "^", "|", "(?", "]+", "]*"
 
 pub struct Alternative<'a> {
     pub text: &'a str,
+    pub needle: Needle,
     /// `None` if it is only text.
-    pub regex: Option<Result<Parsed>>,
+    pub regex: Option<Result<Sieve>>,
     pub is_found_as_text: bool,
 }
 
@@ -34,6 +35,12 @@ impl Alternative<'_> {
     pub fn is_meant_as_regex(&self) -> bool {
         let has_sign = SIGNS_OF_A_REGEX.iter().any(|sign| self.text.contains(sign));
         matches!(self.regex, Some(Ok(_))) && (has_sign || self.text.ends_with('$'))
+    }
+
+    /// Whether `lines` are worth another reading, once they have been searched for the whole `pattern` as text.
+    pub fn may_match(&self, lines: &[u8], pattern: &str) -> bool {
+        (self.text != pattern && self.needle.find(lines, 0).is_some())
+            || matches!(&self.regex, Some(Ok(sieve)) if sieve.passes(lines))
     }
 }
 
@@ -46,10 +53,11 @@ pub fn alternatives(pattern: &str) -> Vec<Alternative<'_>> {
     };
     let mut alternatives = Vec::new();
     for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
-        let regex = text.contains(SPECIAL).then(|| regex::parse(text));
+        let sieve = || regex::parse(text).map(|parsed| Sieve::of(&parsed));
         alternatives.push(Alternative {
             text,
-            regex,
+            needle: Needle::new(text, false),
+            regex: text.contains(SPECIAL).then(sieve),
             is_found_as_text: false,
         });
     }
@@ -84,20 +92,6 @@ fn split_outside_brackets(pattern: &str) -> Option<Vec<&str>> {
 fn is_inside_list(before: &str, after: &str) -> bool {
     let ends_class = before.ends_with(':') && before.contains("[:");
     (ends_class || before.ends_with("[^")) && after.contains(']')
-}
-
-/// A file that holds none of these matches no alternative, neither as text nor as a regular expression.
-pub fn prefilter(pattern: &str, alternatives: &[Alternative]) -> Vec<Needle> {
-    let mut needles = Vec::new();
-    for alternative in alternatives {
-        if alternative.text != pattern {
-            needles.push(Needle::new(alternative.text, false));
-        }
-        if let Some(Ok(parsed)) = &alternative.regex {
-            needles.append(&mut parsed.needles());
-        }
-    }
-    needles
 }
 
 /// Whether each bar looks like code, as in `int | None`, `a || b`, `x |= 1` or the `|x|` of a closure.

@@ -1,16 +1,18 @@
-//! Regular expressions, matched by the C library. `parse` reads the pattern, `alphabet` rewrites it and each line in
-//! bytes that the library reads rightly, and `matcher` runs the library where it can do no harm.
+//! Regular expressions, matched by the C library. `parse` reads the pattern, `sieve` spares the library most lines,
+//! `alphabet` rewrites the pattern and the rest in bytes that the library reads rightly, and `matcher` runs the library
+//! where it can do no harm.
 
 mod alphabet;
 mod atoms;
 mod matcher;
 mod parse;
 mod set;
+mod sieve;
 
-pub use parse::{Parsed, parse};
+pub use parse::parse;
+pub use sieve::Sieve;
 
 use super::blocks::Block;
-use super::needle::Needle;
 use crate::error::Result;
 use crate::sort;
 use crate::text::{BOM, line_end, line_start};
@@ -22,21 +24,7 @@ use std::ops::Range;
 /// In characters, with counts written out. Up to here even the worst pattern is cheap to match in one pass.
 const SHORT_PATTERN: usize = 14;
 
-impl Parsed {
-    /// The prefilter: a line can match only if it holds one of these.
-    pub fn needles(&self) -> Vec<Needle> {
-        if self.required.iter().any(String::is_empty) {
-            return vec![Needle::new("", false)];
-        }
-        let texts = self.required.iter();
-        texts
-            .map(|text| Needle::new(text, self.ignores_case))
-            .collect()
-    }
-}
-
 pub struct Regex {
-    needles: Vec<Needle>,
     alphabet: Alphabet,
     matcher: Matcher,
     /// Otherwise the carriage return of CRLF is no part of a line, so that `$` works in such files.
@@ -64,16 +52,15 @@ impl Regex {
             &posix
         };
         Ok(Regex {
-            needles: parsed.needles(),
             matcher: Matcher::start(for_short_lines, for_long_lines)?,
             alphabet,
             keeps_carriage_return: parsed.names_carriage_return,
         })
     }
 
-    /// For each line that matches, a position in it near the end of a match.
-    pub fn find_in(&mut self, block: &Block) -> Result<Vec<usize>> {
-        let lines = self.candidates(block);
+    /// For each line that matches, a position in it near the end of a match. Each alternative has its sieve.
+    pub fn find_in(&mut self, block: &Block, sieves: &[&Sieve]) -> Result<Vec<usize>> {
+        let lines = self.candidates(block, sieves);
         if lines.is_empty() {
             return Ok(Vec::new());
         }
@@ -91,28 +78,40 @@ impl Regex {
         Ok(positions)
     }
 
-    /// The lines that pass the prefilter, without their endings.
-    fn candidates(&self, block: &Block) -> Vec<Range<usize>> {
+    /// The lines that pass some sieve.
+    fn candidates(&self, block: &Block, sieves: &[&Sieve]) -> Vec<Range<usize>> {
         let bytes = block.bytes;
         let mut starts = Vec::new();
-        for needle in &self.needles {
-            let found = block.find_text(needle);
-            starts.extend(found.into_iter().map(|at| line_start(bytes, at)));
+        for sieve in sieves {
+            for at in sieve.needles.iter().flat_map(|text| block.find_text(text)) {
+                let start = line_start(bytes, at);
+                let line = self.without_ending(bytes, start);
+                // The first test is the quicker, and passes whatever the second does.
+                if sieve.has_outline(&bytes[line.clone()])
+                    && sieve.has_outline_in(&mut block.characters(line))
+                {
+                    starts.push(start);
+                }
+            }
         }
         sort::ascending(&mut starts);
         starts.dedup();
         // In a piece of a line, `^` and `$` would match wrongly.
         starts.retain(|start| *start > 0 || !block.is_cut());
-        let without_ending = |start: usize| {
-            let line = &bytes[start..line_end(bytes, start)];
-            let length = match line {
-                [text @ .., b'\r', b'\n'] if !self.keeps_carriage_return => text.len(),
-                [text @ .., b'\n'] => text.len(),
-                _ => line.len(),
-            };
-            let bom = if line.starts_with(BOM) { BOM.len() } else { 0 };
-            start + bom..start + length
+        let lines = starts.into_iter();
+        lines
+            .map(|start| self.without_ending(bytes, start))
+            .collect()
+    }
+
+    fn without_ending(&self, bytes: &[u8], start: usize) -> Range<usize> {
+        let line = &bytes[start..line_end(bytes, start)];
+        let length = match line {
+            [text @ .., b'\r', b'\n'] if !self.keeps_carriage_return => text.len(),
+            [text @ .., b'\n'] => text.len(),
+            _ => line.len(),
         };
-        starts.into_iter().map(without_ending).collect()
+        let bom = if line.starts_with(BOM) { BOM.len() } else { 0 };
+        start + bom..start + length
     }
 }

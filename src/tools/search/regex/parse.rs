@@ -9,7 +9,7 @@ const MAX_DEPTH: usize = 50;
 /// With each count written out, as the C library does too.
 const MAX_TOKENS: usize = 5000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Token {
     /// In POSIX's spelling.
     Syntax(&'static str),
@@ -73,10 +73,17 @@ impl Parser<'_> {
 
     /// This and the functions below it return the texts of which a match needs one.
     fn alternatives(&mut self, depth: usize) -> Result<Vec<String>> {
+        let start = self.parsed.tokens.len();
         let mut required = self.sequence(depth)?;
+        // Only a choice needs its brackets, and the sieve takes whatever is in brackets for optional.
+        let needs_brackets = depth > 0 && self.rest.starts_with('|');
         while self.take("|") {
             self.emit("|");
             required.append(&mut self.sequence(depth)?);
+        }
+        if needs_brackets {
+            self.parsed.tokens.insert(start, Token::Syntax("("));
+            self.emit(")");
         }
         Ok(required)
     }
@@ -162,12 +169,10 @@ impl Parser<'_> {
         if self.take(")") {
             fail!("() is an empty group; write \\(\\) for the characters");
         }
-        self.emit("(");
         let required = self.alternatives(depth)?;
         if !self.take(")") {
             fail!("a ( is not closed; write \\( for the character");
         }
-        self.emit(")");
         Ok(required)
     }
 

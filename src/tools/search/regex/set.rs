@@ -111,6 +111,10 @@ impl Set {
         }
     }
 
+    pub fn goes_beyond_ascii(&self) -> bool {
+        self.is_negated || self.categories != 0 || !self.ranges.is_empty()
+    }
+
     /// `category` counts only beyond ASCII.
     pub fn holds(&self, character: char, category: Category) -> bool {
         let is_listed = if character.is_ascii() {
