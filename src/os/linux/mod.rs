@@ -1,10 +1,11 @@
-//! The Linux calls behind rehearsal. `process::confinement` says what they are used for, and in what order.
+//! The calls that only Linux has. Most are behind rehearsal: `process::confinement` says what for, and in what order.
 //! The numbers are the same on x86-64 and aarch64, except where `seccomp` says otherwise.
 
 pub mod landlock;
 pub mod mounts;
 pub mod processes;
 pub mod seccomp;
+pub mod status;
 
 use super::check;
 use std::ffi::{CString, c_int, c_long, c_ulong};

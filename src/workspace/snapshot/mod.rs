@@ -3,6 +3,7 @@
 //! The first scan copies the files into one nameless file, which the system frees when kodr ends, however it ends.
 //! Later scans work as `git status` does: they read only the files whose size, times or inode have changed.
 
+mod pack;
 mod scan;
 mod stamp;
 
@@ -11,17 +12,15 @@ use super::identity::Identity;
 use super::secret_files;
 use crate::error::{Cannot, Result};
 use crate::text::fingerprint;
+use pack::Pack;
 use stamp::Stamp;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::{self, Metadata, OpenOptions};
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
 use std::path::Path;
 use std::time::SystemTime;
 
 pub const MAX_WATCHED_FILES: usize = 200_000;
 pub const MAX_SAVED_FILE_BYTES: u64 = 16 << 20;
-const MAX_SAVED_BYTES: u64 = 512 << 20;
 
 pub const TOO_LARGE: &str = "it is over the 16 MiB that are saved of a file";
 pub const SECRET: &str = "it is secret, and no secret is saved";
@@ -30,7 +29,8 @@ const NO_ROOM: &str = "there was no room to save it; the limit is 512 MiB in all
 const UNREADABLE: &str = "it could not be read";
 
 pub struct Snapshot {
-    files: HashMap<String, Watched>,
+    /// Sorted much as the walk is, so that a scan reads its way through the memory. A hash map is twice as slow.
+    files: BTreeMap<String, Watched>,
     /// With their modes.
     folders: BTreeMap<String, u32>,
     /// Paths that the last walk did not go into.
@@ -38,8 +38,7 @@ pub struct Snapshot {
     pub is_complete: bool,
     /// The size and fingerprint of each secret file, by which a copy under another name is known.
     secrets: BTreeSet<(usize, u64)>,
-    pack: fs::File,
-    pack_bytes: u64,
+    pack: Pack,
     /// When the last scan began, in microseconds. It also marks the files that this scan has met.
     scanned_at: u64,
     /// When the first scan began, by the file system's clock, if that keeps times of birth.
@@ -82,25 +81,15 @@ impl Snapshot {
         let path = root
             .join(".kodr")
             .join(crate::clock::unique_name("snapshot"));
-        let create = || -> io::Result<fs::File> {
-            let pack = OpenOptions::new()
-                .read(true)
-                .write(true)
-                .create_new(true)
-                .open(&path)?;
-            fs::remove_file(&path)?;
-            Ok(pack)
-        };
-        let pack = create().cannot("create", path.display())?;
+        let pack = Pack::create(&path).cannot("create", path.display())?;
         Ok(Snapshot {
-            born: pack.metadata().and_then(|pack| pack.created()).ok(),
-            files: HashMap::new(),
+            born: pack.born(),
+            files: BTreeMap::new(),
             folders: BTreeMap::new(),
             skipped: BTreeSet::new(),
             is_complete: false,
             secrets: BTreeSet::new(),
             pack,
-            pack_bytes: 0,
             scanned_at: 0,
         })
     }
@@ -115,10 +104,7 @@ impl Snapshot {
                 mode,
                 identity,
             } => {
-                let mut bytes = vec![0; *size];
-                self.pack
-                    .read_exact_at(&mut bytes, *offset)
-                    .map_err(|_| UNREADABLE)?;
+                let bytes = self.pack.read(*offset, *size).map_err(|_| UNREADABLE)?;
                 Ok(File {
                     identity: identity.clone(),
                     ..File::new(bytes, *mode)
@@ -177,16 +163,12 @@ impl Snapshot {
         if known.is_some_and(|known| self.load(known).is_ok_and(|known| known == file)) {
             return None;
         }
-        let (offset, size) = (self.pack_bytes, file.bytes.len());
-        if offset + size as u64 > MAX_SAVED_BYTES
-            || self.pack.write_all_at(&file.bytes, offset).is_err()
-        {
+        let Some(offset) = self.pack.add(&file.bytes) else {
             return Some(Contents::Unsaved(NO_ROOM));
-        }
-        self.pack_bytes += size as u64;
+        };
         Some(Contents::Saved {
             offset,
-            size,
+            size: file.bytes.len(),
             mode: file.mode,
             identity: file.identity,
         })

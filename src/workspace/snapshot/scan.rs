@@ -2,6 +2,7 @@
 
 use super::stamp::Stamp;
 use super::{Contents, Differences, MAX_WATCHED_FILES, RULES, SECRET, Snapshot, Watched};
+use crate::os;
 use crate::text::folders_above;
 use crate::workspace::walk::{self, Kind};
 use crate::workspace::{Workspace, disk, kodrignore, names};
@@ -32,12 +33,15 @@ impl Snapshot {
             found: Differences::default(),
             arrived: Vec::new(),
             departed: BTreeSet::new(),
+            open_folder: None,
         };
         let (mut folders, mut skipped) = (BTreeMap::new(), BTreeSet::new());
         let mut count = 0;
         let is_complete = workspace.walk("", &mut |path, kind| {
             let metadata = || fs::symlink_metadata(workspace.root.join(path)).ok();
+            os::answer_cancel_if_late(0);
             match kind {
+                Kind::File | Kind::Link if scan.is_unchanged(path) == Some(true) => {}
                 Kind::File | Kind::Link => scan.look(path, metadata(), None),
                 Kind::Folder => {
                     folders.extend(metadata().map(|folder| (path.to_owned(), folder.mode())))
@@ -79,15 +83,40 @@ struct Scan<'a> {
     arrived: Vec<(String, u64)>,
     /// The inodes of the watched files that have changed or gone.
     departed: BTreeSet<u64>,
+    /// The folder of the last file that was asked about.
+    open_folder: Option<(String, fs::File)>,
 }
 
 impl Scan<'_> {
+    /// All that a scan does for nearly every file. Unless the answer is yes, the file needs a `look`.
+    fn is_unchanged(&mut self, path: &str) -> Option<bool> {
+        let watched = self.snapshot.files.get_mut(path)?;
+        let name = names::file_name(path);
+        let folder = &path[..path.len() - name.len()];
+        if self
+            .open_folder
+            .as_ref()
+            .is_none_or(|(open, _)| open != folder)
+        {
+            // The path ends in a slash, so this opens nothing but a folder.
+            let opened = fs::File::open(self.workspace.root.join(folder)).ok()?;
+            self.open_folder = Some((folder.to_owned(), opened));
+        }
+        let (_, folder) = self.open_folder.as_ref()?;
+        let is_unchanged = watched.stamp? == Stamp::in_folder(folder, name)?;
+        if is_unchanged {
+            watched.met_at = self.snapshot.scanned_at;
+        }
+        Some(is_unchanged)
+    }
+
     fn look(&mut self, path: &str, metadata: Option<Metadata>, hidden: Option<&'static str>) {
         let now = self.snapshot.scanned_at;
         // A name that is not UTF-8 cannot be looked at, so all that is known is whether it is there.
         let stamp = metadata.as_ref().map_or(Stamp::default(), |metadata| {
             Stamp::of(&self.workspace.root, path, metadata)
         });
+        os::answer_cancel_if_late(metadata.as_ref().map_or(0, Metadata::len));
         let inode = stamp.inode;
         let mut known = None;
         if let Some(watched) = self.snapshot.files.get_mut(path) {

@@ -26,6 +26,22 @@ impl Stamp {
         stamp
     }
 
+    /// The same for a file or a link in a folder that is open, which is quicker. `None` if it is not to be had so.
+    #[cfg(target_os = "linux")]
+    pub fn in_folder(folder: &fs::File, name: &str) -> Option<Stamp> {
+        let found = crate::os::linux::status::status_in(folder, name).ok()?;
+        Some(Stamp {
+            size: found.size,
+            inode: found.inode,
+            changed: (found.changed_seconds, found.changed_nanoseconds.into()),
+        })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn in_folder(_: &fs::File, _: &str) -> Option<Stamp> {
+        None
+    }
+
     /// A hidden folder is watched as one, and its own time says nothing of a write to a file in it.
     fn add_contents(&mut self, folder: PathBuf) {
         let mut waiting = vec![folder];
