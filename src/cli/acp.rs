@@ -110,12 +110,19 @@ impl Server {
         connection::begin_work(session.id(), meanwhile);
         unsaved::connect(self.buffers.for_turn(session.panel));
         let answer = match request.method.as_str() {
-            "session/prompt" => session.prompt(&request.params["prompt"]),
+            "session/prompt" => {
+                let (panel, id) = (session.panel, request.id.clone());
+                os::answer_cancel_with(Some(Box::new(move || {
+                    panel.end_prompt();
+                    connection::respond_early(&id, &session::stopped("cancelled"));
+                })));
+                session.prompt(&request.params["prompt"])
+            }
             _ => session.set_model(&request.params),
         };
         unsaved::connect(None);
-        connection::end_work();
-        connection::respond(request, answer.map_err(Failure::from));
+        os::answer_cancel_with(None);
+        connection::end_work(request, answer.map_err(Failure::from));
         os::finish_clean_up();
     }
 

@@ -16,6 +16,11 @@ unsafe extern "C" {
 
 /// How often work that never waits, such as a search or a fast stream, looks at the input.
 const GLANCE_INTERVAL: Duration = Duration::from_millis(10);
+/// An editor is promised the answer to a cancel within twice this.
+const PATIENCE_AFTER_CANCEL: Duration = Duration::from_millis(50);
+/// Work on fewer files than this, or on fewer bytes than they stand for, is as good as done and is always waited for.
+const FEW_FILES: u64 = 100;
+const BYTES_FOR_A_FILE: u64 = 8192;
 
 #[derive(Clone, Copy)]
 pub(super) struct Listener {
@@ -26,6 +31,9 @@ pub(super) struct Listener {
 
 thread_local! {
     static LISTENER: Cell<Option<Listener>> = const { Cell::new(None) };
+    /// When the turn was cancelled, and on how many files kodr has worked since.
+    static CANCEL: Cell<Option<(Instant, u64)>> = const { Cell::new(None) };
+    static ANSWER: Cell<Option<Box<dyn FnOnce()>>> = const { Cell::new(None) };
 }
 
 /// From now on `on_input` is called whenever `fd` can be read. It runs in the middle of any work, so it may only read,
@@ -53,6 +61,32 @@ pub(super) fn glance() {
     {
         listen(listener.fd, listener.on_input);
         wait(-1, Ready::ToRead, Duration::ZERO);
+    }
+}
+
+pub(super) fn note_cancel(is_cancelled: bool) {
+    CANCEL.set(is_cancelled.then(|| CANCEL.get().unwrap_or((Instant::now(), 0))));
+}
+
+/// Says how to answer a cancel before its turn has ended.
+pub fn answer_cancel_with(answer: Option<Box<dyn FnOnce()>>) {
+    ANSWER.set(answer);
+}
+
+/// Work that a cancel must not stop, such as finding what a command has changed, calls this before each file, with
+/// the `bytes` that it will read. The editor then has its answer in time, and the work goes on.
+pub fn answer_cancel_if_late(bytes: u64) {
+    glance();
+    let Some((cancelled_at, files)) = CANCEL.get() else {
+        return;
+    };
+    let files = files.saturating_add(1 + bytes / BYTES_FOR_A_FILE);
+    CANCEL.set(Some((cancelled_at, files)));
+    if files > FEW_FILES
+        && cancelled_at.elapsed() > PATIENCE_AFTER_CANCEL
+        && let Some(answer) = ANSWER.take()
+    {
+        answer();
     }
 }
 

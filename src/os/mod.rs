@@ -20,7 +20,9 @@ mod worker;
 
 pub use bytes::{find, find_byte};
 pub use input::has_piped_input;
-pub use listener::{listen, stop_listening, take_standard_streams};
+pub use listener::{
+    answer_cancel_if_late, answer_cancel_with, listen, stop_listening, take_standard_streams,
+};
 pub use memory::return_large_blocks;
 pub use nibbles::{NibbleTables, find_by_nibbles};
 pub use poll::{Ready, Watch, sleep, wait, wait_any};

@@ -67,6 +67,7 @@ pub fn interrupted() -> bool {
 
 pub fn set_cancelled(is_cancelled: bool) {
     IS_CANCELLED.store(is_cancelled, SeqCst);
+    listener::note_cancel(is_cancelled);
 }
 
 /// How long a program gets to end by itself. An editor's cancel must take effect within 100 ms, so then it is short.

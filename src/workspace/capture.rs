@@ -134,6 +134,7 @@ fn record(
     let mut room = MAX_CAPTURED_BYTES;
     let (mut unsaved, mut left_alone) = (Vec::new(), Vec::new());
     for (path, earlier) in differences.files {
+        os::answer_cancel_if_late(0);
         workspace
             .draft
             .record(Entry::ChangedByCommand(path.clone()))?;

@@ -2,6 +2,7 @@
 //! the middle of a turn. It only sorts what has come: requests wait in a queue until someone takes them.
 
 use super::object::{Object, object};
+use super::outbox::Outbox;
 use crate::error::{Cannot, Error, Result};
 use crate::fail;
 use crate::jsonrpc::{self, Failure, INVALID_REQUEST, Lines, Message};
@@ -46,9 +47,7 @@ struct Connection {
     requests: Vec<Request>,
     /// Something has come since the last `pause`.
     has_news: bool,
-    outbox: Vec<u8>,
-    /// How much of the outbox has been written.
-    sent: usize,
+    outbox: Outbox,
     /// kodr asks one thing at a time. This is the id of the last, and its answer.
     last_asked: u64,
     answer: Option<Answer<Value>>,
@@ -118,7 +117,7 @@ impl Connection {
             }
         }
         let waiting: usize = self.requests.iter().map(|request| request.bytes).sum();
-        if waiting + self.outbox.len() - self.sent > MAX_BACKLOG_BYTES {
+        if waiting + self.outbox.unsent().len() > MAX_BACKLOG_BYTES {
             self.is_flooded = true;
             self.hang_up();
         }
@@ -165,13 +164,7 @@ impl Connection {
     }
 
     fn refuse_line(&mut self, failure: &Failure) {
-        self.post(&jsonrpc::failure(&Value::Null, failure));
-    }
-
-    fn post(&mut self, line: &str) {
-        if self.output.is_some() {
-            self.outbox.extend_from_slice(line.as_bytes());
-        }
+        self.outbox.post(&jsonrpc::failure(&Value::Null, failure));
     }
 
     fn cancel(&mut self, session: &Value) {
@@ -200,28 +193,25 @@ impl Connection {
         let Some(output) = &mut self.output else {
             return;
         };
-        let unsent = &self.outbox[self.sent..];
+        let unsent = self.outbox.unsent();
         match output.write(&unsent[..unsent.len().min(PIPE_BYTES)]) {
-            Ok(count) => self.sent += count,
+            Ok(count) => self.outbox.mark_sent(count),
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             Err(_) => {
                 self.output = None;
-                self.sent = self.outbox.len();
+                self.outbox.close();
                 self.hang_up();
             }
-        }
-        if self.sent == self.outbox.len() {
-            (self.outbox, self.sent) = (Vec::new(), 0);
         }
     }
 }
 
 /// Whether the editor took some more within `limit`. `None` if there is nothing to write.
 fn write_piece(limit: Duration) -> Option<bool> {
-    let fd = CONNECTION.with_borrow(|connection| {
+    let fd = CONNECTION.with_borrow_mut(|connection| {
         let output = connection.output.as_ref();
         output
-            .filter(|_| !connection.outbox.is_empty())
+            .filter(|_| !connection.outbox.unsent().is_empty())
             .map(File::as_raw_fd)
     })?;
     let is_ready = os::wait(fd, Ready::ToWrite, limit);
@@ -244,7 +234,7 @@ fn flush() {
 }
 
 fn send(line: &str) {
-    CONNECTION.with_borrow_mut(|connection| connection.post(line));
+    CONNECTION.with_borrow_mut(|connection| connection.outbox.post(line));
     flush();
 }
 
@@ -256,12 +246,13 @@ pub fn respond(request: &Request, answer: Answer<Object>) {
 }
 
 pub fn update(session: &str, kind: &str, fields: &Object) {
-    let update = object().text("sessionUpdate", kind).and(fields);
-    let params = object().text("sessionId", session).with("update", &update);
-    send(&jsonrpc::notification(
-        "session/update",
-        &params.to_string(),
-    ));
+    CONNECTION.with_borrow_mut(|connection| connection.outbox.update(session, kind, fields));
+    flush();
+}
+
+/// A piece of a reply. It goes with the next message or pause, so pieces that have arrived together leave as one.
+pub fn stream(session: &str, kind: &'static str, text: &str) {
+    CONNECTION.with_borrow_mut(|connection| connection.outbox.gather(session, kind, text));
 }
 
 /// Asks the editor something about the session at work. The outer error means that no answer has come.
@@ -328,15 +319,32 @@ pub fn defer(mut request: Request) {
 
 /// Until `end_work`, a cancel for `session` interrupts, and `serve` is called now and then to answer other requests.
 pub fn begin_work(session: &str, serve: &'static dyn Fn()) {
-    CONNECTION.with_borrow_mut(|connection| connection.at_work_for = Some(session.to_owned()));
+    CONNECTION.with_borrow_mut(|connection| {
+        connection.at_work_for = Some(session.to_owned());
+        connection.outbox.resume(session);
+    });
     os::set_cancelled(!is_open());
     MEANWHILE.set(Some(serve));
 }
 
-pub fn end_work() {
-    CONNECTION.with_borrow_mut(|connection| connection.at_work_for = None);
+/// Answers the request at work before its turn has ended. The protocol then allows no update until the next prompt.
+pub fn respond_early(id: &Value, result: &Object) {
+    send(&jsonrpc::success(id, &result.to_string()));
+    CONNECTION
+        .with_borrow_mut(|connection| connection.outbox.paused = connection.at_work_for.clone());
+}
+
+/// Answers the request at work, unless that has been done.
+pub fn end_work(request: &Request, answer: Answer<Object>) {
+    let is_answered = CONNECTION.with_borrow_mut(|connection| {
+        connection.at_work_for = None;
+        connection.outbox.end_pause()
+    });
     os::set_cancelled(false);
     MEANWHILE.set(None);
+    if !is_answered {
+        respond(request, answer);
+    }
 }
 
 /// For the moments of a turn when nothing is half done.

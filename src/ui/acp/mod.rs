@@ -7,6 +7,7 @@ mod call;
 pub mod connection;
 mod markup;
 pub mod object;
+mod outbox;
 pub mod panel;
 mod permission;
 mod replay;

@@ -89,7 +89,7 @@ impl Panel {
         if follows_other_reply {
             self.chunk("agent_message_chunk", "\n\n");
         }
-        self.chunk("agent_message_chunk", text);
+        connection::stream(&self.session, "agent_message_chunk", text);
     }
 
     pub(super) fn begin_call(&self, call: Call) {
@@ -179,7 +179,7 @@ impl Panel {
                 self.update("usage_update", &fields);
             }
             Live::Request => self.state().is_reply_under_way = false,
-            // A server that never pauses would otherwise leave other requests unanswered.
+            // A server that never pauses would otherwise leave its text unsent, and other requests unanswered.
             _ => connection::meanwhile(),
         }
     }
@@ -196,7 +196,9 @@ impl Frontend for Panel {
                 }
             }
             Event::Text { text } => self.reply(text),
-            Event::Reasoning { text } => self.chunk("agent_thought_chunk", text),
+            Event::Reasoning { text } => {
+                connection::stream(&self.session, "agent_thought_chunk", text)
+            }
             Event::ToolCall {
                 name,
                 subject,

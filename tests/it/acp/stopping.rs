@@ -271,3 +271,59 @@ fn an_editor_that_floods_kodr_ends_it_and_the_run_is_saved() {
     assert_eq!(editor.exit_code(), Some(1));
     assert_eq!(project.summary()["status"], "interrupted");
 }
+
+#[test]
+fn a_cancel_is_answered_before_a_long_scan_ends_and_nothing_is_lost() {
+    let project = Project::new(&[(".env", "A=1\n")]);
+    for number in 0..1500 {
+        project.write(
+            &format!("d/{number}"),
+            format!("{number}\n").repeat(number % 200),
+        );
+    }
+    let before = project.snapshot();
+    // It takes all of the time that it gets to end, and then the scan has much to read.
+    let script = "trap '' TERM; mv d e; echo B=2 >> .env; touch ready; sleep 600";
+    let server = Server::script([command(script)]);
+    let mut editor = Editor::start(&project, &server, &["--yes"]);
+    let session = editor.session();
+    let id = editor.begin(&session, "run it");
+    wait_until(|| project.has("ready"));
+    editor.cancel(&session);
+    editor.ends(id, "cancelled");
+    assert_eq!(editor.calls()[0]["status"], "failed");
+
+    // This is answered once the turn has ended. No update may come between an answer and the next prompt.
+    editor.heard.clear();
+    editor.ask("session/list", json!({}));
+    assert_eq!(editor.heard.len(), 1, "{:?}", editor.heard);
+    editor.prompt(&session, "/undo");
+    assert_has(
+        &editor.said(),
+        &["the command changed what undo cannot restore: .env"],
+    );
+    project.write(".env", "A=1\n");
+    assert!(project.snapshot() == before);
+}
+
+#[test]
+fn pieces_that_arrive_together_leave_together_and_none_waits_for_the_next() {
+    let project = Project::new(&[]);
+    let piece = |field: &str, n| event(json!({field: format!("w{n} ")}), None);
+    let thoughts = (0..1000).map(|n| piece("reasoning_content", n));
+    let pieces: String = thoughts
+        .chain((0..1000).map(|n| piece("content", n)))
+        .collect();
+    let server = Server::script([stream(&[&pieces], End::Hang)]);
+    let mut editor = Editor::start(&project, &server, &[]);
+    let session = editor.session();
+    editor.begin(&session, "go on");
+    editor.until(|message| {
+        let update = &message["params"]["update"];
+        update["sessionUpdate"] == "agent_message_chunk" && update.to_string().contains("w999")
+    });
+    let words: String = (0..1000).map(|n| format!("w{n} ")).collect();
+    assert_eq!(editor.chunks("agent_thought_chunk").trim(), words.trim());
+    assert_eq!(editor.said().trim(), words.trim());
+    assert!(editor.heard.len() < 500, "{}", editor.heard.len());
+}
