@@ -5,7 +5,7 @@
 
 use super::relocation::{Relocation, holds_paths};
 use super::scratch::{Scratch, entry, make_way, remove_tree};
-use super::snapshot::Snapshot;
+use super::snapshot::{HIDDEN, Snapshot};
 use super::view::{Area, Layer, View};
 use crate::error::{Cannot, Error, Result};
 use crate::event::Front;
@@ -31,8 +31,6 @@ const CACHES: [(&str, &str); 3] = [
     ("GOCACHE", "go"),
     ("npm_config_cache", "npm"),
 ];
-/// In place of a hidden path's own stamp, so that it is copied again when it becomes hidden, or ceases to be.
-const HIDDEN_STAMP: u64 = u64::MAX;
 
 pub struct PrivateCopy {
     relocation: Relocation,
@@ -95,23 +93,6 @@ impl PrivateCopy {
                 let _ = symlink(neighbour.path(), folder.join(neighbour.file_name()));
             }
         }
-    }
-
-    fn snapshot_of_original(&self) -> Snapshot {
-        let root = &self.relocation.original;
-        let mut snapshot = Snapshot::of(root, &|folder, _| {
-            !self.hidden.iter().any(|hidden| hidden == folder)
-        });
-        for path in self
-            .hidden
-            .iter()
-            .filter_map(|path| path.strip_prefix(root).ok())
-        {
-            if let Some(stamp) = snapshot.stamps.get_mut(path.as_os_str()) {
-                *stamp = HIDDEN_STAMP;
-            }
-        }
-        snapshot
     }
 
     /// A folder that holds something that a command made stays.
@@ -227,31 +208,30 @@ impl View for PrivateCopy {
 
     fn catch_up(&mut self, front: Front) -> Result<bool> {
         let started = Instant::now();
-        let original = self.snapshot_of_original();
-        let changed = original.changed_since(&self.copied);
+        let original = Snapshot::of(&self.relocation.original, &self.hidden, &|_, _| ());
+        let changed = original.differences_from(&self.copied);
         let mut arrivals = Vec::new();
-        for path in &changed {
+        for (path, stamp) in &changed {
             match entry(&self.relocation.original, path) {
-                Some(found) if original.stamps.contains_key(path.as_os_str()) => {
-                    arrivals.push((path, found))
+                Some(found) if stamp.is_some() => {
+                    arrivals.push((path, found, *stamp == Some(HIDDEN)))
                 }
                 _ => self.remove(path),
             }
         }
         // A file must look newer than what the copy has built from its last version. Among themselves, files keep
         // their order, or the user's own stale build output would look fresh.
-        sort::by_key(&mut arrivals, |(_, found)| {
+        sort::by_key(&mut arrivals, |(_, found, _)| {
             (!found.is_dir(), found.mtime(), found.mtime_nsec())
         });
         let mut next_time = SystemTime::now();
-        for (path, found) in arrivals {
+        for (path, found, is_hidden) in arrivals {
             if os::interrupted() {
                 return Err(Error::interrupted());
             }
             front.waiting(started.elapsed());
             next_time += Duration::from_micros(1);
             let own_time = found.modified().cannot("read", path.display())?;
-            let is_hidden = original.stamps.get(path.as_os_str()) == Some(&HIDDEN_STAMP);
             let modified = if self.is_fresh { own_time } else { next_time };
             match self.copy_entry(path, &found, is_hidden, modified) {
                 // It has vanished, or no command of the user's could read it either.
@@ -308,10 +288,7 @@ impl View for PrivateCopy {
             }
         }
         // What is no longer there as it was copied, the next `catch_up` copies again.
-        let left = Snapshot::of_layer(copy);
-        self.copied
-            .stamps
-            .retain(|path, _| left.stamps.contains_key(path));
+        self.copied.keep_those_in(&Snapshot::of_layer(copy));
         self.is_fresh = true;
         remove_tree(&self.temporary);
         remove_tree(&self.cache);

@@ -6,6 +6,7 @@ use super::view::Layer;
 use crate::os::linux::mounts::is_opaque;
 use crate::workspace::Workspace;
 use crate::workspace::walk::Kind;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +35,8 @@ pub struct Surveyor<'a> {
 impl Surveyor<'_> {
     pub fn survey(&self, written: &[PathBuf]) -> Survey {
         let mut survey = Survey::default();
-        let skipped = self.skipped_in_layer();
+        // It takes a walk, which a command that has written nothing can be spared.
+        let skipped = LazyCell::new(|| self.skipped_in_layer());
         for path in written {
             let name = path.to_string_lossy().into_owned();
             if drafted(self.workspace, &name).is_some() && !self.is_users_folder(&name) {
