@@ -20,6 +20,7 @@ use raw::RawLog;
 use serde::Serialize;
 use sink::Sink;
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
@@ -35,6 +36,8 @@ pub struct Record {
     pub tokens_spent: u64,
     /// A whole reply came without its cost, so the sum that `--max-cost` holds against is too low.
     pub has_unpriced_reply: bool,
+    /// How many of the conversation's messages are still those of the shared log.
+    pub inherited: Cell<usize>,
     sink: &'static Sink,
     heartbeat: Heartbeat,
 }
@@ -60,6 +63,7 @@ impl Record {
             raw,
             tokens_spent: 0,
             has_unpriced_reply: false,
+            inherited: Cell::new(0),
             sink,
             heartbeat,
         };
@@ -107,10 +111,12 @@ impl Record {
     /// Saves what only `--continue` needs. Other agents' conversations are never continued.
     pub fn add_for_continuing(&self, entry: &Entry) -> Result<()> {
         if self.phase().is_users_conversation() {
-            self.append(entry)
-        } else {
-            Ok(())
+            self.append(entry)?;
+            if let Entry::History { earlier, .. } = entry {
+                self.inherited.set(*earlier);
+            }
         }
+        Ok(())
     }
 
     pub fn phase(&self) -> Phase {

@@ -10,37 +10,67 @@ use crate::workspace::disk;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 pub const MESSAGES: &str = "earlier-messages.jsonl";
 pub const TASKS: &str = "earlier-tasks.jsonl";
 
+/// The start of a log.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    items: usize,
+    bytes: u64,
+}
+
 /// Gives the run in `folder` a log that starts with `items`, by extending the earlier run's if that agrees with them.
+/// As far as `known`, it is known to agree, so a long chat does not spell out its whole past at every turn either.
 pub fn write<T: Serialize>(
     folder: &Path,
     earlier_folder: &Path,
     name: &str,
     items: &[T],
-) -> Result<()> {
-    let path = folder.join(name);
-    let mut lines = Vec::new();
-    for item in items {
-        super::write_json_line(&mut lines, item).cannot("write", path.display())?;
-    }
-    if extend(&earlier_folder.join(name), &path, &lines).is_ok() {
-        return Ok(());
-    }
-    // There was none, or the conversation has been compacted or has branched, or the file system has no hard links.
-    disk::replace(&path, &|mut file: &File| file.write_all(&lines))
+    known: Extent,
+) -> Result<Extent> {
+    let spell = |index: usize, lines: &mut Vec<u8>| super::write_json_line(lines, &items[index]);
+    let (earlier, path) = (earlier_folder.join(name), folder.join(name));
+    write_lines(&earlier, &path, items.len(), &spell, known)
 }
 
-fn extend(earlier: &Path, path: &Path, lines: &[u8]) -> io::Result<()> {
-    let log = disk::open_plain(earlier)?;
+fn write_lines(
+    earlier: &Path,
+    path: &Path,
+    count: usize,
+    spell: &dyn Fn(usize, &mut Vec<u8>) -> io::Result<()>,
+    known: Extent,
+) -> Result<Extent> {
+    let mut lines = Vec::new();
+    for index in known.items..count {
+        spell(index, &mut lines).cannot("write", path.display())?;
+    }
+    // It fails if there was no log, or the conversation has been compacted or has branched, or the file system has no
+    // hard links.
+    if extend(earlier, path, known.bytes, &lines).is_err() {
+        if known.items > 0 {
+            return write_lines(earlier, path, count, spell, Extent::default());
+        }
+        disk::replace(path, &|mut file: &File| file.write_all(&lines))?;
+    }
+    Ok(Extent {
+        items: count,
+        bytes: known.bytes + lines.len() as u64,
+    })
+}
+
+/// `lines` belong at `offset`.
+fn extend(earlier: &Path, path: &Path, offset: u64, lines: &[u8]) -> io::Result<()> {
+    let mut log = disk::open_plain(earlier)?;
     log.lock()?; // Two runs may continue the same one at once.
-    let mut known = Vec::new();
-    (&log).take(lines.len() as u64).read_to_end(&mut known)?;
-    let Some(new) = lines.strip_prefix(&known[..]) else {
+    let is_whole = log.metadata()?.len() >= offset;
+    let mut present = Vec::new();
+    log.seek(SeekFrom::Start(offset))?;
+    (&log).take(lines.len() as u64).read_to_end(&mut present)?;
+    let Some(new) = lines.strip_prefix(&present[..]).filter(|_| is_whole) else {
         return Err(io::ErrorKind::InvalidData.into());
     };
     fs::hard_link(earlier, path)?;

@@ -24,8 +24,10 @@ pub struct Pipeline<'a> {
     pub work: &'a WorkSettings,
     pub context_settings: ContextSettings,
     /// The conversation before this turn, and what has happened since.
-    pub earlier: History,
+    pub earlier: &'a History,
     pub news: Vec<String>,
+    /// How much of its messages, and of its tasks, the shared logs are known to hold.
+    pub logged: [shared::Extent; 2],
     pub format: ReplyFormat,
     /// `None` if the model cannot call their tools.
     pub mcp: Option<&'a mcp::Servers>,
@@ -190,7 +192,7 @@ impl Pipeline<'_> {
         self.env.record.enter_phase(Phase::Review);
         review::review(
             &mut self.env,
-            &self.earlier,
+            self.earlier,
             diff,
             self.work.review_model.as_deref(),
         )
@@ -207,7 +209,7 @@ impl Pipeline<'_> {
             window,
         };
         let first = FirstRequest::new(
-            &self.earlier,
+            self.earlier,
             &self.news,
             request,
             &mut self.env.context.workspace,
@@ -293,24 +295,27 @@ impl Pipeline<'_> {
     }
 
     /// Gives this run the earlier conversation, in logs that it shares with the run before.
-    fn inherit(&self) -> Result<()> {
+    fn inherit(&mut self) -> Result<()> {
         let record = &self.env.record;
         let Some(id) = &record.summary.continues else {
             return Ok(());
         };
-        let earlier_folder = record.folder.with_file_name(id);
-        shared::write(
-            &record.folder,
-            &earlier_folder,
-            shared::MESSAGES,
-            &self.earlier.messages,
-        )?;
-        shared::write(
-            &record.folder,
-            &earlier_folder,
-            shared::TASKS,
-            &self.earlier.tasks,
-        )
+        let (folder, earlier_folder) = (&record.folder, &record.folder.with_file_name(id));
+        let History {
+            messages, tasks, ..
+        } = self.earlier;
+        let [of_messages, of_tasks] = self.logged;
+        self.logged = [
+            shared::write(
+                folder,
+                earlier_folder,
+                shared::MESSAGES,
+                messages,
+                of_messages,
+            )?,
+            shared::write(folder, earlier_folder, shared::TASKS, tasks, of_tasks)?,
+        ];
+        Ok(())
     }
 
     /// A continued run may bring an unapplied draft, which must be on disk before real commands can make sense.

@@ -8,7 +8,7 @@ use super::first_request::FirstRequest;
 use super::format;
 use super::outcome::{self, Outcome};
 use super::pipeline::Pipeline;
-use super::resume::ResumedRun;
+use super::resume::{ResumedRun, history_for};
 use crate::agent::Environment;
 use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat};
@@ -148,6 +148,7 @@ impl Session {
         self.mcp.prepare(takes_mcp)?;
 
         let id = record.summary.id.clone();
+        let (earlier, logged) = history_for(self.last_run.as_ref(), Some(&model.name));
         let mut pipeline = Pipeline {
             env: Environment {
                 model,
@@ -157,7 +158,8 @@ impl Session {
             },
             work: &self.work,
             context_settings: self.context_settings,
-            earlier: history_for(self.last_run.as_ref(), Some(&model.name)),
+            earlier: &earlier,
+            logged,
             news,
             format,
             mcp: takes_mcp.then_some(&self.mcp),
@@ -168,6 +170,11 @@ impl Session {
         };
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
+            let mut logged = pipeline.logged;
+            // Compaction rewrites the past, and so do new instructions.
+            if record.inherited.get() < earlier.messages.len() {
+                logged = Default::default();
+            }
             if matches!(job, Job::Task(_)) {
                 self.last_mode = Some(self.work.mode);
                 if record.summary.test.is_some() || self.about_test.is_some() {
@@ -177,6 +184,7 @@ impl Session {
             self.last_run = Some(ResumedRun {
                 id,
                 history,
+                logged,
                 model: Some(model.name.clone()),
                 test_command: record.summary.test_command.clone(),
             });
@@ -212,7 +220,7 @@ impl Session {
             self.sink.notice("the test is not run for this, so its output and the files that it names are left out");
         }
         let news = self.catch_up(&self.store()?, true)?.sentences();
-        let earlier = history_for(self.last_run.as_ref(), name.as_deref());
+        let (earlier, _) = history_for(self.last_run.as_ref(), name.as_deref());
         let request = Request {
             task,
             settings: self.context_settings,
@@ -386,19 +394,4 @@ impl Session {
 
 fn connect(settings: &ModelSettings, front: Front) -> Result<Model> {
     providers::connect(settings.name.as_deref(), settings, front)
-}
-
-/// The conversation so far, made ready for `model` to go on with.
-fn history_for(last_run: Option<&ResumedRun>, model: Option<&str>) -> History {
-    let Some(run) = last_run else {
-        return History::default();
-    };
-    let mut history = run.history.clone();
-    if run.model.as_deref() != model {
-        for message in &mut history.messages {
-            message.make_portable();
-        }
-    }
-    history.close();
-    history
 }

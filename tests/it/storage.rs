@@ -113,3 +113,32 @@ fn a_chat_goes_on_when_its_saved_runs_are_removed() {
     assert_has(&server.last_chat().raw, &["First."]);
     assert_eq!(project.read("a"), "two\n");
 }
+
+#[test]
+fn each_turn_of_a_chat_can_be_continued_whatever_became_of_the_shared_log() {
+    let project = Project::new(&[]);
+    let root = project.root.clone();
+    let mut turn = 0;
+    let server = Server::new(move |_| {
+        turn += 1;
+        let runs = std::fs::read_dir(root.join(".kodr/runs")).unwrap();
+        let run = runs.map(|run| run.unwrap().path()).max().unwrap();
+        match turn {
+            // The next turn's system prompt is another, and so is the start of its log.
+            6 => std::fs::write(root.join("AGENTS.md"), "Be brief.\n").unwrap(),
+            3 => std::fs::write(run.join("earlier-messages.jsonl"), "").unwrap(),
+            _ => {}
+        }
+        say(&format!("Reply {turn}."))
+    });
+    let input: String = (1..=10).map(|n| format!("message {n}\n")).collect();
+    crate::chat::piped(&project, &server, &["chat", "--dry-run"], &input);
+    let sent = server.chats();
+    for (turn, run) in project.run_folders().iter().enumerate().take(9).skip(3) {
+        let id = run.file_name().unwrap().to_str().unwrap();
+        project.run(&server, &["-c", id, "go on"]).ok();
+        let (again, next) = (server.last_chat(), &sent[turn + 1]);
+        let past = 1..2 * turn + 3;
+        assert_eq!(again.messages()[past.clone()], next.messages()[past]);
+    }
+}
