@@ -29,6 +29,14 @@ pub const TOPICS: &[(&str, &str)] = &pages![
     "changelog"
 ];
 
+/// Subjects whose page has another name.
+const SUBJECTS: [(&str, &str); 4] = [
+    ("skills", "extending"),
+    ("hooks", "extending"),
+    ("images", "extending"),
+    ("acp", "editors"),
+];
+
 /// So many fit 80 columns.
 const TOPICS_IN_A_ROW: usize = 8;
 
@@ -63,10 +71,14 @@ pub fn help(Invocation { words, ui, .. }: Invocation) -> Result<u8> {
     Ok(0)
 }
 
-/// The start of a topic's name is enough.
+/// The start of a topic's name is enough, or of a subject's.
 fn page(wanted: &str) -> Option<&'static str> {
-    let (_, text) = TOPICS.iter().find(|(topic, _)| topic.starts_with(wanted))?;
-    Some(text)
+    look_up(TOPICS, wanted).or_else(|| look_up(TOPICS, look_up(&SUBJECTS, wanted)?))
+}
+
+fn look_up(table: &[(&str, &'static str)], start: &str) -> Option<&'static str> {
+    let (_, value) = table.iter().find(|(name, _)| name.starts_with(start))?;
+    Some(value)
 }
 
 pub fn overview() -> String {

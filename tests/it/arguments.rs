@@ -258,6 +258,13 @@ fn the_help_is_short_and_every_topic_prints() {
     for &(topic, text) in kodr::cli::help::TOPICS {
         assert_eq!(project.kodr(&["help", topic]).ok().stdout, text);
     }
+    for (subject, part) in [
+        ("skills", "## Skills"),
+        ("hook", "## Hooks"),
+        ("acp", "# Editors"),
+    ] {
+        project.kodr(&["help", subject]).ok().prints(&[part]);
+    }
     project
         .kodr(&["help", "nothing"])
         .exits(2)
