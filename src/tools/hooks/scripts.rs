@@ -1,6 +1,6 @@
 //! The files that a hook is made of. A model that could rewrite one unnoticed would be its own judge.
 
-use crate::settings::variable;
+use crate::settings::with_home;
 use crate::text::{decode, fingerprint, read_bounded};
 use crate::tools::ToolContext;
 use crate::workspace::names::{extension, file_name, stem};
@@ -91,10 +91,10 @@ pub fn named_by(command: &str, root: &Path) -> Vec<Script> {
 fn path_of(word: &str, root: &Path) -> PathBuf {
     // As in `--rules=policy.toml`.
     let word = word.rsplit('=').next().unwrap_or(word);
-    match (word.split_once('/'), variable("HOME")) {
-        (Some(("~" | "$HOME" | "${HOME}", rest)), Some(home)) => Path::new(&home).join(rest),
-        (Some(("$PWD" | "${PWD}", rest)), _) => root.join(rest),
-        _ => root.join(word),
+    match word.split_once('/') {
+        Some(("$HOME" | "${HOME}", rest)) => root.join(with_home(&format!("~/{rest}"))),
+        Some(("$PWD" | "${PWD}", rest)) => root.join(rest),
+        _ => root.join(with_home(word)),
     }
 }
 
