@@ -16,47 +16,20 @@ fn the_model_is_told_of_the_test_and_given_the_files_that_it_names() {
     for number in 0..30 {
         project.write(&format!("src/mend{number}.py"), "mend = 1\n".repeat(200));
     }
-    let server = Server::script([say("No idea.")]);
-    let test = "echo \"$PWD/deep/$(ls deep):3: broken\"; seq 3000; echo last words; false";
-    project
-        .run(
-            &server,
-            &[
-                "mend it",
-                "--yes",
-                "--test",
-                test,
-                "--heal-turns",
-                "0",
-                "--max-context-bytes",
-                "9000",
-            ],
-        )
-        .exits(1);
-    assert_has(server.last_chat().last(), &["last words", "seq 3000"]);
-    assert_lacks(server.last_chat().last(), &["\n1500\n"]);
+    let first_request = |test: &str| {
+        let server = Server::script([say("No idea.")]);
+        let limits = ["--heal-turns", "0", "--max-context-bytes", "9000"];
+        let arguments = [["mend it", "--yes", "--test", test], limits].concat();
+        project.run(&server, &arguments).exits(1);
+        server.last_chat().last().to_owned()
+    };
+    let sent =
+        first_request("echo \"$PWD/deep/$(ls deep):3: broken\"; seq 3000; echo last words; false");
+    assert_has(&sent, &["last words", "seq 3000"]);
+    assert_lacks(&sent, &["\n1500\n"]);
 
-    let server = Server::script([say("No idea.")]);
-    let test = "echo \"error: $PWD/deep/$(ls deep):3\"; false";
-    project
-        .run(
-            &server,
-            &[
-                "mend it",
-                "--yes",
-                "--test",
-                test,
-                "--heal-turns",
-                "0",
-                "--max-context-bytes",
-                "9000",
-            ],
-        )
-        .exits(1);
-    assert_has(
-        server.last_chat().last(),
-        &["error: deep/culprit.txt:3", "the culprit's text"],
-    );
+    let sent = first_request("echo \"error: $PWD/deep/$(ls deep):3\"; false");
+    assert_has(&sent, &["error: deep/culprit.txt:3", "the culprit's text"]);
 }
 
 #[test]
@@ -212,17 +185,9 @@ fn run_small(flags: &[&str], replies: Vec<Reply>) -> Server {
         json!({"chat_template_caps": {"supports_tool_calls": false}}),
     );
     let server = Server::with_routes(vec![("/props", props)], replies);
-    let arguments = [
-        "do it",
-        "--yes",
-        "--provider",
-        "generic",
-        "--base-url",
-        &server.url,
-        "--model",
-        "m",
-    ];
-    project().kodr(&[&arguments, flags].concat()).exits(1);
+    let project = project();
+    let mut run = project.probing(&server, &[&["do it", "--yes"], flags].concat());
+    finish(run.spawn().unwrap()).exits(1);
     server
 }
 

@@ -21,6 +21,23 @@ fn with_user(project: &Project, script: Vec<Reply>, moment: usize, save: &str) -
     })
 }
 
+/// Starts a rehearsal of two commands. It returns once the `first` has done its work, and is waiting for something to
+/// be written to ../signal/keep.
+fn paused_after(project: &Project, first: &str, second: &str) -> (Server, std::process::Child) {
+    // The command says so by the name of a process, which is the one thing that gets out.
+    let marker = format!("paused-{}", project.outside.file_name().unwrap().display());
+    let wait = "until [ -s \"$1\" ]; do sleep .01; done";
+    let script = format!("{first}; name={marker}; sh -c '{wait}' \"$name!\" ../signal/keep");
+    let server = Server::script([command(&script), command(second), say("Done.")]);
+    let mut run = project.command(&server, &["do it", "--rehearse"]);
+    let run = run.spawn().unwrap();
+    wait_until(|| {
+        let processes = project.shell("ps -ww -e -o args=").stdout;
+        processes.contains(&format!("{marker}!"))
+    });
+    (server, run)
+}
+
 #[test]
 fn a_failure_that_no_repair_changes_is_given_the_rehearsals_limits() {
     for project in projects(&[("a", "one\n")]) {
@@ -181,23 +198,7 @@ fn git_cannot_draft_the_loss_of_uncommitted_work() {
 #[test]
 fn an_edit_saved_while_a_command_runs_is_not_drafted_away() {
     for project in projects(&[("a", "one\n"), ("b", "one\n"), ("../signal/keep", "")]) {
-        // The command says that it has edited by the name of a process, which is the one thing that gets out.
-        let marker = format!("edited-{}", project.outside.file_name().unwrap().display());
-        let wait = "until [ -s \"$1\" ]; do sleep .01; done";
-        let script = format!(
-            "sed -i s/one/two/ a b; name={marker}; sh -c '{wait}' \"$name!\" ../signal/keep"
-        );
-        let server = Server::script([command(&script), command("cat a"), say("Done.")]);
-        let run = project
-            .command(&server, &["do it", "--rehearse"])
-            .spawn()
-            .unwrap();
-        wait_until(|| {
-            project
-                .shell("ps -ww -e -o args=")
-                .stdout
-                .contains(&format!("{marker}!"))
-        });
+        let (server, run) = paused_after(&project, "sed -i s/one/two/ a b", "cat a");
         project.write("a", "one\nmine\n");
         project.write("../signal/keep", "go on");
         finish(run)

@@ -24,22 +24,7 @@ fn git_finds_the_repository_above_the_workspace() {
 #[test]
 fn a_file_deleted_while_a_command_runs_does_not_come_back() {
     for project in projects(&[("a", "one\n"), ("d/b", "one\n"), ("../signal/keep", "")]) {
-        let marker = format!("deleted-{}", project.outside.file_name().unwrap().display());
-        let wait = "until [ -s \"$1\" ]; do sleep .01; done";
-        let script = format!(
-            "sed -i s/one/two/ a d/b; touch new; name={marker}; sh -c '{wait}' \"$name!\" ../signal/keep"
-        );
-        let server = Server::script([command(&script), command("ls"), say("Done.")]);
-        let run = project
-            .command(&server, &["do it", "--rehearse"])
-            .spawn()
-            .unwrap();
-        wait_until(|| {
-            project
-                .shell("ps -ww -e -o args=")
-                .stdout
-                .contains(&format!("{marker}!"))
-        });
+        let (server, run) = paused_after(&project, "sed -i s/one/two/ a d/b; touch new", "ls");
         project
             .shell("rm a; mv d e; echo go on > ../signal/keep")
             .ok();
