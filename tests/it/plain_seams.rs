@@ -16,8 +16,7 @@ fn a_list_of_only_the_snippets_own_names_keeps_the_files_others() {
         ("{ old }", "{ fresh }", "{ old, fresh }"),
         ("{\n  old,\n}", "{\n  fresh,\n}", "{\n  old,\n  fresh,\n}"),
         ("{ old }", "{ fresh, old }", "{ fresh, old }"),
-        // `gone` is no function of the file, so the model's word on it stands.
-        ("{ gone, old }", "{ fresh }", "{ old, fresh }"),
+        ("{ LIMIT: 3, old }", "{ fresh }", "{ LIMIT: 3, old, fresh }"),
     ] {
         let exports = |list: &str| format!("\nmodule.exports = {list};\n");
         assert_eq!(
@@ -50,8 +49,73 @@ fn an_export_can_still_be_removed_alone_or_with_its_function() {
     );
     let copy = format!("{NEW}\n{exports}");
     assert_eq!(
+        after("a.js", &file, "hide the first", &block("a.js", &copy), 2),
+        format!("{OLD}\n{copy}")
+    );
+    assert_eq!(
         after("a.js", &file, "delete old", &block("a.js", &copy), 2),
         copy
+    );
+}
+
+#[test]
+fn a_function_loses_its_last_use_outside_functions_only_if_the_model_insists() {
+    for (had, sent) in [
+        ("module.exports = { old };\n", "module.exports = fresh;\n"),
+        (
+            "module.exports = { old };\n",
+            "module.exports = { fresh, /* the others */ };\n",
+        ),
+        (
+            "module.exports = { twice: (x) => old(old(x)) };\n",
+            "module.exports = { fresh };\n",
+        ),
+    ] {
+        let (file, reply) = (
+            format!("{OLD}\n{had}"),
+            block("a.js", &format!("{NEW}\n{sent}")),
+        );
+        assert_eq!(after("a.js", &file, "add it", &reply, 1), file);
+        assert_eq!(
+            after("a.js", &file, "add it", &reply, 2),
+            format!("{OLD}\n{NEW}\n{sent}")
+        );
+    }
+    let script = "def main():\n    print(1)\n\n\nif __name__ == \"__main__\":\n    main()\n";
+    let with_example =
+        "def two():\n    return 2\n\n\nif __name__ == \"__main__\":\n    print(two())\n";
+    assert_eq!(landed("a.py", script, with_example), script);
+}
+
+#[test]
+fn a_mended_function_stays_visible_unless_that_is_the_change() {
+    let mended = OLD.replace('+', "-");
+    for opening in ["export ", "export default "] {
+        let file = format!("{opening}{OLD}\n{NEW}");
+        assert_eq!(landed("a.js", &file, &mended), file.replace('+', "-"));
+        assert_eq!(landed("a.js", &file, OLD), format!("{OLD}\n{NEW}"));
+    }
+    let file = "impl A {\n    pub fn a() -> u8 {\n        1\n    }\n\n    pub fn b() {}\n}\n";
+    assert_eq!(
+        landed("a.rs", file, "fn a() -> u8 {\n    2\n}\n"),
+        file.replace('1', "2")
+    );
+    let file = "public class A {\n    public int a() {\n        return 1;\n    }\n\n    void b() {\n    }\n}\n";
+    assert_eq!(
+        landed(
+            "A.java",
+            file,
+            "class A {\n    int a() {\n        return 2;\n    }\n}\n"
+        ),
+        file.replace('1', "2")
+    );
+    assert_eq!(
+        landed(
+            "A.java",
+            file,
+            "    private int a() {\n        return 2;\n    }\n"
+        ),
+        file.replace('1', "2").replace("public int", "private int")
     );
 }
 

@@ -1,16 +1,17 @@
 //! From the blocks of a reply to the calls that would write them. Nothing is written here.
 
+mod questions;
+
 use super::calls::{changed_stretch, edit_call, write_call};
 use super::diff;
 use super::fences::Block;
 use super::parts::changed_parts;
 use super::target::Targets;
 use crate::context::rank::{is_source, is_test};
-use crate::message::{Call, Message, Role};
+use crate::message::{Call, Message};
 use crate::prompt;
-use crate::text::counted;
 use crate::workspace::names::file_name;
-use crate::workspace::snippet::{self, Landed, Refusal, words};
+use crate::workspace::snippet::{self, Refusal, words};
 use crate::workspace::syntax;
 use std::collections::BTreeMap;
 
@@ -249,9 +250,8 @@ impl<'a> Planner<'a> {
                 landed.replaced.join("\n")
             ));
         }
-        if landed.is_partial && is_source(path) {
-            landed.text = snippet::mend(path, current, code, &landed.text)
-                .map_err(|refusal| refusal.to_string())?;
+        if let Some(about_seams) = self.mend_seams(path, current, code, &mut landed)? {
+            return Err(question.unwrap_or(about_seams));
         }
         let rewrite = Rewrite {
             original,
@@ -260,72 +260,6 @@ impl<'a> Planner<'a> {
         };
         self.rewrites.insert(path.to_owned(), rewrite);
         question.map_or(Ok(()), Err)
-    }
-
-    /// A text that has little in common with the file may be a rewrite or an addition, so the model is asked which.
-    fn as_rewrite(&self, path: &str, current: &str, code: &str) -> Result<Landed, String> {
-        let question = format!(
-            "it is unclear where these lines go. To add them, send the whole file with them in it. \
-             Only if they replace all of its {}, send the same again",
-            counted(current.lines().count(), "line")
-        );
-        if !self.was_asked(path, &question) {
-            return Err(question);
-        }
-        Ok(Landed::whole(current, code, 0))
-    }
-
-    /// A copy of the file that lacks just what the task names, and has no use for it, may be a removal. Gives the
-    /// question for the model, and removes only when it has sent such a copy again.
-    fn remove_what_task_names(&self, path: &str, landed: &mut Landed) -> Option<String> {
-        let is_named =
-            |(name, _): &(String, String)| words(self.targets.task).any(|word| word == name);
-        if landed.left_out.is_empty() || !landed.left_out.iter().all(is_named) {
-            return None;
-        }
-        let mut text = landed.text.clone();
-        for (_, lines) in &landed.left_out {
-            let (before, after) = text.split_once(&format!("{lines}\n"))?;
-            text = match after.trim_start_matches('\n') {
-                "" => format!("{}\n", before.trim_end_matches('\n')),
-                after => format!("{before}{after}"),
-            };
-        }
-        let names: Vec<&str> = landed
-            .left_out
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .collect();
-        let has_use = |text: &str| words(text).any(|word| names.contains(&word));
-        let mut others = self
-            .targets
-            .workspace
-            .seen
-            .files
-            .keys()
-            .filter(|other| *other != path && is_source(other));
-        if has_use(&text)
-            || others.any(|other| self.current_text(other).is_some_and(|text| has_use(&text)))
-        {
-            return None;
-        }
-        let question = format!(
-            "the block leaves out {}, which was kept. Only if that is to be deleted, send the same again",
-            names.join(", ")
-        );
-        if !self.was_asked(path, &question) {
-            return Some(question);
-        }
-        landed.text = text;
-        None
-    }
-
-    fn was_asked(&self, path: &str, question: &str) -> bool {
-        let latest = self
-            .conversation
-            .iter()
-            .rfind(|message| message.role == Role::User);
-        latest.is_some_and(|message| message.content.contains(&format!("{path}: {question}")))
     }
 
     /// A model that has not seen a function can only invent it.

@@ -4,8 +4,8 @@
 use super::Refusal;
 use super::insertion::{insertion, reindented};
 use super::omissions::{
-    has_only_some_entries, has_only_some_inner_functions, is_abridged, is_shorter_table,
-    leaves_out_member,
+    forgotten_visibility, has_only_some_entries, has_only_some_inner_functions, is_abridged,
+    is_shorter_table, leaves_out_member,
 };
 use super::outline::{Item, Kind, Source, docstring, has_new_comment, indentation, start_of_body};
 use super::pairing::{
@@ -218,6 +218,13 @@ impl Merge {
         }
 
         let mut lines = moved(new_item.header..new_item.lines.end);
+        if let Some(opening) =
+            forgotten_visibility(file.code(old), snippet.code(new), snippet.source)
+        {
+            let at = indentation(&lines[0]).len();
+            lines[0].insert_str(at, opening);
+            self.keeps_some = true;
+        }
         if file.code(old)[0].trim() == GO_IMPORTS && snippet.code(new)[0].trim() == GO_IMPORTS {
             let kept = imports_still_used(file.code(old), snippet.code(new), uses);
             self.keeps_some |= !kept.is_empty();
@@ -233,7 +240,7 @@ impl Merge {
             if leaves_out_member(&members.0, &members.1) {
                 self.patches.push(Patch {
                     old: old_item.header..old_inside.start,
-                    new: moved(new_item.header..new_inside.start),
+                    new: lines[..new_inside.start - new_item.header].to_vec(),
                 });
                 return self.level(&members.0, &members.1, depth + 1);
             }

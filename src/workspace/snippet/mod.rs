@@ -11,7 +11,7 @@ mod pairing;
 mod seams;
 
 pub use outline::words;
-pub use seams::mend;
+pub use seams::{lost_use, mend};
 
 use crate::sort;
 use merge::Patch;

@@ -3,7 +3,8 @@
 
 use super::Refusal;
 use super::name_list::{NameList, local_name, split_entries};
-use super::outline::{Item, Kind, Source};
+use super::outline::{Item, Kind, Source, words};
+use std::collections::BTreeSet;
 
 /// `merged` is what landing `snippet` made of `file`.
 pub fn mend(path: &str, file: &str, snippet: &str, merged: &str) -> Result<String, Refusal> {
@@ -20,6 +21,27 @@ pub fn mend(path: &str, file: &str, snippet: &str, merged: &str) -> Result<Strin
         lines.splice(item.header..item.lines.end, code);
     }
     Ok(lines.join("\n") + "\n")
+}
+
+/// For the forms that `mend` cannot repair, such as `module.exports = fresh`, or a script's last lines. Gives a
+/// definition that stays in the file, and that the code outside the functions has stopped using. A snippet that still
+/// uses others like it has been written with the whole file in mind.
+pub fn lost_use(path: &str, file: &str, snippet: &str, merged: &str) -> Option<String> {
+    let [file, snippet, merged] = [file, snippet, merged].map(|text| Text::new(path, text));
+    let has_definition = snippet.items.iter().any(is_function_or_type);
+    let mut left_out = file.loose_words();
+    left_out.retain(|name| merged.defines(name) && !snippet.defines(name));
+    if !has_definition || !left_out.is_disjoint(&snippet.loose_words()) {
+        return None;
+    }
+    let still_used = merged.loose_words();
+    let lost = left_out.into_iter().find(|name| !still_used.contains(name));
+    lost.map(str::to_owned)
+}
+
+/// `export default { a, b }` only looks like one.
+fn is_function_or_type(item: &Item) -> bool {
+    item.kind == Kind::Definition && item.name != Some("default")
 }
 
 /// A text's outermost items, and the code of each.
@@ -51,7 +73,20 @@ impl<'a> Text<'a> {
     fn defines(&self, name: &str) -> bool {
         self.items
             .iter()
-            .any(|item| item.kind == Kind::Definition && item.name == Some(name))
+            .any(|item| is_function_or_type(item) && item.name == Some(name))
+    }
+
+    /// Those of its assignments and statements.
+    fn loose_words(&self) -> BTreeSet<&'a str> {
+        let is_loose = |item: &&Item| {
+            !is_function_or_type(item) && !matches!(item.kind, Kind::Comment | Kind::Import)
+        };
+        let lines = self
+            .items
+            .iter()
+            .filter(is_loose)
+            .flat_map(|item| self.source.code(item));
+        lines.flat_map(|line| words(line)).collect()
     }
 
     /// One under an attribute, such as Rust's `#[cfg(test)]`, does not always hold, and so is left alone.
@@ -156,8 +191,14 @@ fn fold_repeated_imports(file: &Text, merged: &Text, codes: &mut [String]) {
 
 /// A list that has only what the snippet defines is as partial as the snippet. What stays in the file stays in it.
 fn restore_exports(file: &Text, snippet: &Text, merged: &Text, codes: &mut [String]) {
+    // Where the functions are only copied, the list is the change.
+    let is_new =
+        |(item, code): (&Item, &String)| is_function_or_type(item) && !file.codes.contains(code);
+    if !snippet.items.iter().zip(&snippet.codes).any(is_new) {
+        return;
+    }
     for (old, item) in file.items.iter().enumerate() {
-        if item.kind == Kind::Assignment
+        if !is_function_or_type(item)
             && let Some(had) = NameList::of(&file.codes[old])
             && let Some(new) = item.name.and_then(|name| merged.find(name))
             && let Some(has) = NameList::of(&merged.codes[new]).map(|list| list.entries())
@@ -166,10 +207,13 @@ fn restore_exports(file: &Text, snippet: &Text, merged: &Text, codes: &mut [Stri
                 .iter()
                 .all(|entry| snippet.find(local_name(entry)).is_some())
         {
-            let was_left_out =
-                |name: &str| merged.find(name).is_some() && snippet.find(name).is_none();
+            // The snippet has the last word on its own names, and on one that it has renamed.
+            let is_settled = |name: &str| {
+                snippet.find(name).is_some()
+                    || (file.find(name).is_some() && merged.find(name).is_none())
+            };
             let mut entries = had.entries();
-            entries.retain(|entry| has.contains(entry) || was_left_out(local_name(entry)));
+            entries.retain(|entry| has.contains(entry) || !is_settled(local_name(entry)));
             if entries.iter().any(|entry| !has.contains(entry)) {
                 let added: Vec<&str> = has
                     .into_iter()
