@@ -30,9 +30,14 @@ pub fn choose(
     Ok(ReplyFormat::Files)
 }
 
+/// kodr has found that the model cannot work with tools. With `--no-tools` it may be of any size.
+pub fn is_small_model(format: ReplyFormat, wants_tools: Option<bool>) -> bool {
+    format == ReplyFormat::Files && wants_tools.is_none()
+}
+
 /// Plain code is for changing files. A model that fails at long work with tools can still make a call and read its
 /// result, so it keeps the tools that the user has set up.
 pub fn takes_mcp_tools(format: ReplyFormat, wants_tools: Option<bool>, model: &Model) -> bool {
-    let is_small = wants_tools.is_none() && model.dialect.template_drops_calls;
-    format == ReplyFormat::ToolCalls || (is_small && model.has_tools != Some(false))
+    let can_call = model.dialect.template_drops_calls && model.has_tools != Some(false);
+    format == ReplyFormat::ToolCalls || (is_small_model(format, wants_tools) && can_call)
 }

@@ -1,7 +1,7 @@
 //! The steps of one turn, in order: build, verify and heal, review, memory.
 
 use super::first_request::FirstRequest;
-use super::{Job, memory, review, verify};
+use super::{Job, format, memory, review, verify};
 use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat, save_history};
 use crate::agent::{Agent, Environment, stuck};
@@ -270,9 +270,8 @@ impl Pipeline<'_> {
         )
     }
 
-    /// kodr has found that the model cannot work with tools. With `--no-tools` it may be of any size.
     pub(super) fn is_small_model(&self) -> bool {
-        self.format == ReplyFormat::Files && self.work.tools.is_none()
+        format::is_small_model(self.format, self.work.tools)
     }
 
     fn guards_tests(&self) -> bool {

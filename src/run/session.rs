@@ -197,14 +197,16 @@ impl Session {
     pub fn preview(mut self, task: &Task, with_mcp: bool) -> Result<FirstRequest> {
         let mut name = self.model_settings.name.clone();
         let mut window = self.model_settings.context_window;
-        let mut has_tools = self.work.tools != Some(false);
-        let mut takes_mcp = has_tools;
+        let mut format = match self.work.tools {
+            Some(false) => ReplyFormat::Files,
+            _ => ReplyFormat::ToolCalls,
+        };
+        let mut takes_mcp = format == ReplyFormat::ToolCalls;
         if window.is_none() {
             let checked = providers::check(&self.model_settings, self.sink);
             match checked.and_then(|()| connect(&self.model_settings, self.sink)) {
                 Ok(model) => {
-                    let format = self.format_for(&model)?;
-                    has_tools = format == ReplyFormat::ToolCalls;
+                    format = self.format_for(&model)?;
                     takes_mcp = format::takes_mcp_tools(format, self.work.tools, &model);
                     (name, window) = (Some(model.name), Some(model.window));
                 }
@@ -224,9 +226,9 @@ impl Session {
         let request = Request {
             task,
             settings: self.context_settings,
-            has_tools,
+            has_tools: format == ReplyFormat::ToolCalls,
             about_test: "",
-            is_small_model: !has_tools && self.work.tools.is_none(),
+            is_small_model: format::is_small_model(format, self.work.tools),
             window,
         };
         let mut first = FirstRequest::new(&earlier, &news, request, &mut self.context.workspace);
