@@ -121,7 +121,7 @@ pub fn scores(scores: &[Score]) -> String {
         row
     };
     let trials = scores.iter().flat_map(|score| &score.trials);
-    let tasks: BTreeSet<&String> = trials.map(|trial| &trial.task).collect();
+    let tasks: BTreeSet<&str> = trials.map(|trial| trial.task.as_str()).collect();
 
     let mut rows = vec![row("", &|score| score.model.clone())];
     for task in tasks {

@@ -108,10 +108,10 @@ fn stage<'a>(
     moves: &'a [Move],
     steps: &mut Vec<Step<'a>>,
 ) -> Result<()> {
-    let targets: BTreeMap<&str, &Option<File>> = moves
-        .iter()
-        .map(|step| (step.path.as_str(), &step.to))
-        .collect();
+    let mut targets = place::Targets::new();
+    for step in moves {
+        targets.insert(&step.path, &step.to);
+    }
     // The two halves of a move have the same first place.
     let mut deleted = BTreeMap::new();
     for Move { path, .. } in moves.iter().filter(|step| step.to.is_none()) {

@@ -339,14 +339,17 @@ impl Rehearsal {
         );
 
         // What this test has written again is its own output, and the user's own run of it will make that too.
-        let names_now: BTreeSet<&String> = left_now.iter().map(|leftover| &leftover.name).collect();
+        let names_now: BTreeSet<&str> = left_now
+            .iter()
+            .map(|leftover| leftover.name.as_str())
+            .collect();
         let mut by_tests = Vec::new();
         for leftover in self
             .left_by_tests
             .present()
             .filter(|leftover| !leftover.is_cache)
         {
-            if !names_now.contains(&leftover.name) || self.staging.has_dropped_a_file {
+            if !names_now.contains(leftover.name.as_str()) || self.staging.has_dropped_a_file {
                 by_tests.push(leftover.name.clone());
             }
         }
