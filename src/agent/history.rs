@@ -146,12 +146,18 @@ impl<'a> Agent<'a> {
         self.conversation.tokens()
     }
 
-    pub fn into_history(self) -> History {
-        History {
-            messages: self.conversation.into_messages(),
+    /// `earlier` is what `into_history` gave with the history that this agent's starts with.
+    pub fn go_on_from(&mut self, earlier: Conversation) {
+        self.conversation.go_on_from(earlier);
+    }
+
+    pub fn into_history(mut self) -> (History, Conversation) {
+        let history = History {
+            messages: self.conversation.take_messages(),
             tasks: self.tasks,
             format: self.format,
-        }
+        };
+        (history, self.conversation)
     }
 }
 

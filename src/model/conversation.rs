@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 const TOKENS_PER_ITEM: usize = 12;
 
 /// Where servers differ in the messages that they take.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Dialect {
     /// The server takes reasoning back only in the field `reasoning`, whichever way it came.
     pub has_only_reasoning_field: bool,
@@ -67,8 +67,17 @@ impl Conversation {
         &self.messages
     }
 
-    pub fn into_messages(self) -> Vec<Message> {
-        self.messages
+    /// What is left is of use only to `go_on_from`.
+    pub fn take_messages(&mut self) -> Vec<Message> {
+        std::mem::take(&mut self.messages)
+    }
+
+    /// Spares encoding the messages of `earlier` again. This conversation must start with them.
+    pub fn go_on_from(&mut self, earlier: Conversation) {
+        let has_same_tools = self.tools().map(RawValue::get) == earlier.tools().map(RawValue::get);
+        if has_same_tools && self.dialect == earlier.dialect {
+            self.encoding = earlier.encoding;
+        }
     }
 
     pub fn push(&mut self, message: Message) {

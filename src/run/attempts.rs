@@ -150,7 +150,7 @@ impl Pipeline<'_> {
             .messages
             .starts_with(&self.earlier.messages[..inherited]);
         self.save_history(&attempt.history, if is_intact { inherited } else { 0 })?;
-        self.history = Some(attempt.history);
+        (self.history, self.known.sent) = (Some(attempt.history), None);
         Ok(())
     }
 }

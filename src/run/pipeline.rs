@@ -1,6 +1,7 @@
 //! The steps of one turn, in order: build, verify and heal, review, memory.
 
 use super::first_request::FirstRequest;
+use super::resume::Known;
 use super::{Job, format, memory, review, verify};
 use crate::agent::files::Wanted;
 use crate::agent::history::{History, ReplyFormat, save_history};
@@ -26,8 +27,8 @@ pub struct Pipeline<'a> {
     /// The conversation before this turn, and what has happened since.
     pub earlier: &'a History,
     pub news: Vec<String>,
-    /// How much of its messages, and of its tasks, the shared logs are known to hold.
-    pub logged: [shared::Extent; 2],
+    /// Of `earlier`, and of `history` once there is one.
+    pub known: Known,
     pub format: ReplyFormat,
     /// `None` if the model cannot call their tools.
     pub mcp: Option<&'a mcp::Servers>,
@@ -251,13 +252,19 @@ impl Pipeline<'_> {
         let tools = self.tools();
         let guards_tests = self.guards_tests();
         let mut agent = Agent::new(self.env.lend(), tools, history);
+        // A second attempt does not go on from the first.
+        let goes_on = self.history.is_none() && inherited == self.earlier.messages.len();
+        if let Some(sent) = self.known.sent.take().filter(|_| goes_on) {
+            agent.go_on_from(sent);
+        }
         agent.guards_tests = guards_tests;
         agent.wanted = self.wanted;
         agent.may_change_over = self.work.tools.is_none();
         let result = work(&mut agent);
         self.last_write_failed = agent.progress.last_write_failed;
         agent.env.record.summary.context_tokens = Some(agent.tokens());
-        self.history = Some(agent.into_history());
+        let (history, sent) = agent.into_history();
+        (self.history, self.known.sent) = (Some(history), Some(sent));
         result
     }
 
@@ -303,8 +310,8 @@ impl Pipeline<'_> {
         let History {
             messages, tasks, ..
         } = self.earlier;
-        let [of_messages, of_tasks] = self.logged;
-        self.logged = [
+        let [of_messages, of_tasks] = self.known.logged;
+        self.known.logged = [
             shared::write(
                 folder,
                 earlier_folder,

@@ -4,6 +4,7 @@
 use crate::agent::history::{History, ReplyFormat};
 use crate::error::Result;
 use crate::message::{Message, Role};
+use crate::model::conversation::Conversation;
 use crate::record::journal::{self, Entry};
 use crate::record::store::Store;
 use crate::record::{images, incident, shared};
@@ -13,17 +14,26 @@ use crate::workspace::draft::Draft;
 use crate::workspace::seen::SeenFiles;
 use crate::{fail, redact};
 use std::borrow::Cow;
+use std::cell::Cell;
 
 /// The run that the next turn continues.
 pub struct ResumedRun {
     pub id: String,
     pub history: History,
-    /// How much of the messages, and of the tasks, its shared logs are known to hold.
-    pub logged: [shared::Extent; 2],
+    pub known: Cell<Known>,
     /// The model that it talked to.
     pub model: Option<String>,
     /// Its `--test`, only ever to be shown.
     pub test_command: Option<String>,
+}
+
+/// Work on a conversation that its next turn need not do again. Without it, each turn would cost more than the last.
+#[derive(Default)]
+pub struct Known {
+    /// How much of the messages, and of the tasks, the run's shared logs hold.
+    pub logged: [shared::Extent; 2],
+    /// The messages as they were last sent.
+    pub sent: Option<Conversation>,
 }
 
 impl ResumedRun {
@@ -87,32 +97,32 @@ impl ResumedRun {
         Ok(ResumedRun {
             id,
             history,
-            logged: Default::default(),
+            known: Cell::default(),
             model: last_model,
             test_command,
         })
     }
 }
 
-/// The conversation so far, made ready for `model` to go on with, and how much of that the run's logs hold.
+/// The conversation so far, made ready for `model` to go on with, and what is known of it.
 pub fn history_for<'a>(
     last_run: Option<&'a ResumedRun>,
     model: Option<&str>,
-) -> (Cow<'a, History>, [shared::Extent; 2]) {
+) -> (Cow<'a, History>, Known) {
     let Some(run) = last_run else {
         return Default::default();
     };
     let is_same_model = run.model.as_deref() == model;
     let is_answer = |last: &Message| last.role == Role::Assistant && last.calls.is_empty();
     if is_same_model && run.history.messages.last().is_some_and(is_answer) {
-        return (Cow::Borrowed(&run.history), run.logged);
+        return (Cow::Borrowed(&run.history), run.known.take());
     }
     let mut history = run.history.clone();
     if !is_same_model {
         history.messages.iter_mut().for_each(Message::make_portable);
     }
     history.close();
-    (Cow::Owned(history), Default::default())
+    (Cow::Owned(history), Known::default())
 }
 
 /// For the user, if `run` had a test other than the `present` one. They may take the work for still tested.

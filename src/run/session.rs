@@ -148,7 +148,7 @@ impl Session {
         self.mcp.prepare(takes_mcp)?;
 
         let id = record.summary.id.clone();
-        let (earlier, logged) = history_for(self.last_run.as_ref(), Some(&model.name));
+        let (earlier, known) = history_for(self.last_run.as_ref(), Some(&model.name));
         let mut pipeline = Pipeline {
             env: Environment {
                 model,
@@ -159,7 +159,7 @@ impl Session {
             work: &self.work,
             context_settings: self.context_settings,
             earlier: &earlier,
-            logged,
+            known,
             news,
             format,
             mcp: takes_mcp.then_some(&self.mcp),
@@ -170,10 +170,10 @@ impl Session {
         };
         let result = pipeline.run(job);
         if let Some(history) = pipeline.history {
-            let mut logged = pipeline.logged;
+            let mut known = pipeline.known;
             // Compaction rewrites the past, and so do new instructions.
             if record.inherited.get() < earlier.messages.len() {
-                logged = Default::default();
+                known.logged = Default::default();
             }
             if matches!(job, Job::Task(_)) {
                 self.last_mode = Some(self.work.mode);
@@ -184,7 +184,7 @@ impl Session {
             self.last_run = Some(ResumedRun {
                 id,
                 history,
-                logged,
+                known: known.into(),
                 model: Some(model.name.clone()),
                 test_command: record.summary.test_command.clone(),
             });

@@ -377,3 +377,23 @@ fn ctrl_c_stops_an_own_command_and_not_the_chat() {
     server.await_chats(1);
     assert_lacks(server.last_chat().last(), &["half"]);
 }
+
+#[test]
+fn the_next_turn_is_sent_the_attempt_that_was_kept() {
+    let project = Project::new(&[("a", "old\n")]);
+    let server = Server::script([
+        say("Hello."),
+        write("a", "nearly\n"),
+        say("The first try."),
+        say("The second try, with no change."),
+        say("Yes."),
+    ]);
+    let flags = ["chat", "--yes", "--attempts", "2", "--heal-turns", "0"];
+    let input = "hi\n/test false\nmend it\n/test off\nare you there\n";
+    crate::chat::piped(&project, &server, &flags, input);
+    let chats = server.chats();
+    assert_eq!(chats.len(), 5);
+    assert_eq!(chats[3].messages(), chats[1].messages());
+    assert_has(&chats[4].raw, &["Hello.", "nearly", "The first try."]);
+    assert_lacks(&chats[4].raw, &["The second try"]);
+}
