@@ -35,13 +35,16 @@ pub struct Part {
 /// The blocks cover the text, and so do the parts.
 pub struct Blocks<'a> {
     pub text: &'a str,
+    /// Otherwise it is prose or data, and all one part.
+    pub is_code: bool,
     pub list: Vec<Block>,
     pub parts: Vec<Part>,
 }
 
 impl<'a> Blocks<'a> {
     pub fn of(path: &str, text: &'a str) -> Blocks<'a> {
-        let mut parts = parts_of(path, text);
+        let is_code = is_source(path) && text.len() <= MAX_OUTLINED_BYTES;
+        let mut parts = parts_of(path, text, is_code);
         let mut list = Vec::new();
         let (mut start, mut first_line) = (0, 1);
         for part in 0..parts.len() {
@@ -59,7 +62,12 @@ impl<'a> Blocks<'a> {
             }
             parts[part].blocks = first_block..list.len();
         }
-        Blocks { text, list, parts }
+        Blocks {
+            text,
+            is_code,
+            list,
+            parts,
+        }
     }
 
     /// The text of one or more blocks in a row.
@@ -81,7 +89,7 @@ fn end_of_block(text: &str, start: usize) -> usize {
     line_end(&text.as_bytes()[..furthest], start + BLOCK_BYTES - 1)
 }
 
-fn parts_of(path: &str, text: &str) -> Vec<Part> {
+fn parts_of(path: &str, text: &str, is_code: bool) -> Vec<Part> {
     let part = |start, kind, name| Part {
         start,
         kind,
@@ -89,7 +97,7 @@ fn parts_of(path: &str, text: &str) -> Vec<Part> {
         blocks: 0..0,
     };
     let mut parts: Vec<Part> = Vec::new();
-    if is_source(path) && text.len() <= MAX_OUTLINED_BYTES {
+    if is_code {
         let source = Source::by_indentation(path, text);
         let mut items = Vec::new();
         flatten(&source, source.all(), 0, &mut items);

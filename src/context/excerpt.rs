@@ -15,9 +15,11 @@ use std::ops::Range;
 /// very place is worth 1.
 const OPENING: (usize, f32) = (450, 0.4);
 /// Enough for a model that will open the file if the lines look right, as it would after a search.
-const GLIMPSE: (usize, f32) = (100, 0.18);
+const GLIMPSE: (usize, f32) = (100, 0.14);
 /// For each byte of a line that is given by its number: more than any guess. So a range is sent from its start.
 const POINTED_WORTH: f32 = 0.01;
+/// A file with less of a chance seldom gets more than its first stretch.
+const LIKELY: f32 = 0.05;
 /// A longer definition is never offered as one piece.
 const LONGEST_WHOLE_DEFINITION: usize = 4096;
 /// Of the way from a file's median score to its best.
@@ -121,7 +123,7 @@ impl<'a> Excerpt<'a> {
     /// Calls `offer` with blocks, their worth for each byte, and whether they are enough to be all that is shown.
     fn make_offers(&self, reader: Reader, offer: &mut dyn FnMut(Range<usize>, f32, bool)) {
         let scores = self.matches.scores();
-        let chances = self.matches.chances_per_byte(&scores);
+        let chances = self.matches.chances_per_byte(&scores, self.chance > LIKELY);
         let Some(best) = (0..scores.len())
             .rev()
             .max_by(|a, b| scores[*a].total_cmp(&scores[*b]))

@@ -3,61 +3,79 @@
 
 use super::blocks::Blocks;
 use super::pointers::Lines;
+use super::related::odds_of_related;
+use super::shape::{Shape, logic_of, shapes_of};
 use super::terms::{Terms, has, sum_of};
 use crate::workspace::snippet::outline::Kind;
 use std::ops::Range;
 
+/// A word of the file's own path has found the file. It says little about the place in it.
+const PATH_TERM_FACTOR: f32 = 0.15;
+/// A match in a comment or an import counts for this much less than one in code.
+const ASIDE_DISCOUNT: f32 = 0.5;
 /// A change is usually near a match, not on it. Each pair is the share of a block's score that passes to the next
 /// block, and the weight of the result: one for the lines next to a match, one for its wider surroundings.
-const NEARNESS: [(f32, f32); 2] = [(0.5, 3.5), (0.85, 0.5)];
+const NEARNESS: [(f32, f32); 2] = [(0.4, 2.2), (0.9, 0.27)];
 /// For each block of the definition whose name the prompt spells best.
-const NAME_WEIGHT: f32 = 2.6;
+const NAME_WEIGHT: f32 = 1.6;
 /// The score of a line that a traceback points to, where the best match by words has less than 1.
 const POINTED_SCORE: f32 = 2.0;
-/// New code often needs an import, and often goes at the end of the file.
-const IMPORT_FACTOR: f32 = 2.0;
-const LAST_BLOCK_FACTOR: f32 = 3.5;
+/// For sharing names with the good matches.
+const RELATED_WEIGHT: f32 = 0.33;
+/// How steeply a block's odds follow its score.
+const SCORE_POWER: i32 = 4;
+/// The share of a block's chance that passes to the next. It makes few long stretches out of many short ones.
+const SMOOTHING: f32 = 0.3;
 /// The share of the chance that is spread evenly, since many changes lie far from any match.
-const EVEN_SHARE: f32 = 0.4;
+const EVEN_SHARE: f32 = 0.2;
 
 pub struct Matches<'a> {
     pub blocks: Blocks<'a>,
-    /// What each term says about a file.
+    shapes: Vec<Shape>,
+    is_about_comments: bool,
+    /// What each term says about a place in this file.
     weights: Vec<f32>,
     /// A set of terms for each block.
     in_block: Vec<u64>,
-    /// One for each part.
-    in_name: Vec<NameMatch>,
+    in_part: Vec<PartMatch>,
     /// The blocks with a line that the prompt or the test gives by its number.
     pub pointed: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct NameMatch {
+struct PartMatch {
     terms: u64,
+    in_name: u64,
+    /// How many letters of its name those spell, and whether one of them is all of it.
     letters: usize,
+    is_whole_name: bool,
 }
 
 impl<'a> Matches<'a> {
     pub fn new(
-        blocks: Blocks<'a>,
+        path: &str,
+        text: &'a str,
         terms: &Terms,
         weights: &[f32],
         pointers: &[Lines],
     ) -> Matches<'a> {
+        let blocks = Blocks::of(path, text);
         let mut in_block = vec![0; blocks.list.len()];
-        let mut in_name = vec![NameMatch::default(); blocks.parts.len()];
+        let mut in_part = vec![PartMatch::default(); blocks.parts.len()];
         let mut block = 0;
-        terms.scan(blocks.text.as_bytes(), &mut |term, at| {
+        terms.scan(text.as_bytes(), &mut |term, at| {
             while blocks.list[block].bytes.end <= at {
                 block += 1;
             }
             in_block[block] |= 1 << term;
-            if blocks.part_of(block).name.contains(&at) {
-                let name = &mut in_name[blocks.list[block].part];
-                name.terms |= 1 << term;
+            let part = &mut in_part[blocks.list[block].part];
+            part.terms |= 1 << term;
+            let (name, stem) = (&blocks.part_of(block).name, &terms.stems[term]);
+            if name.contains(&at) {
+                part.in_name |= 1 << term;
                 // A stem lacks its ending, and the underscore after it.
-                name.letters += terms.stems[term].len() + 2;
+                part.letters += stem.len() + 2;
+                part.is_whole_name |= stem.len() == name.len();
             }
         });
         let blocks_up_to = |line: usize| {
@@ -70,12 +88,18 @@ impl<'a> Matches<'a> {
             pointed
                 .push(blocks_up_to(*lines.start()).saturating_sub(1)..blocks_up_to(*lines.end()));
         }
+        let mut in_file = weights.to_vec();
+        terms.scan(path.as_bytes(), &mut |term, _| {
+            in_file[term] = weights[term] * PATH_TERM_FACTOR
+        });
         Matches {
             pointed,
+            shapes: shapes_of(&blocks),
             blocks,
-            weights: weights.to_vec(),
+            is_about_comments: terms.is_about_comments,
+            weights: in_file,
             in_block,
-            in_name,
+            in_part,
         }
     }
 
@@ -87,43 +111,61 @@ impl<'a> Matches<'a> {
         !self.is_pointed_to() && self.in_block.iter().all(|terms| *terms == 0)
     }
 
+    pub fn logic(&self) -> f32 {
+        logic_of(&self.blocks, &self.shapes)
+    }
+
     /// The weight of the most terms that stand together.
     pub fn best_block(&self) -> f32 {
-        let weight = |terms: &u64| sum_of(*terms, &self.weights);
-        self.in_block.iter().map(weight).fold(0.0, f32::max)
+        highest(self.in_block.len(), &|block| {
+            self.block_score(block, &self.weights)
+        })
+    }
+
+    /// The same for a whole definition.
+    pub fn best_part(&self) -> f32 {
+        highest(self.in_part.len(), &|part| {
+            sum_of(self.in_part[part].terms, &self.weights)
+        })
     }
 
     pub fn best_name(&self) -> f32 {
-        let scores = (0..self.in_name.len()).map(|part| self.name_score(part));
-        scores.fold(0.0, f32::max)
+        highest(self.in_part.len(), &|part| self.name_score(part))
+    }
+
+    /// Whether the file defines a name of several words that the prompt gives as it is, such as `retry_header`.
+    pub fn defines_identifier(&self) -> bool {
+        let is_given = |part: &PartMatch| part.is_whole_name && part.in_name.count_ones() > 1;
+        self.in_part.iter().any(is_given)
+    }
+
+    fn block_score(&self, block: usize, weights: &[f32]) -> f32 {
+        let aside = match self.blocks.part_of(block).kind {
+            Kind::Import => 1.0,
+            _ if self.is_about_comments => 0.0,
+            _ => self.shapes[block].comment_share,
+        };
+        sum_of(self.in_block[block], weights) * (1.0 - ASIDE_DISCOUNT * aside)
     }
 
     /// "retry header" spells all of `retry_header`, and says little of `parse_retry_header_list`.
     fn name_score(&self, part: usize) -> f32 {
-        let NameMatch { terms, letters } = self.in_name[part];
-        let spelled = letters as f32 / (self.blocks.parts[part].name.len() + 1) as f32;
-        sum_of(terms, &self.weights) * spelled.min(1.0).powi(2)
+        let found = self.in_part[part];
+        let spelled = found.letters as f32 / (self.blocks.parts[part].name.len() + 1) as f32;
+        sum_of(found.in_name, &self.weights) * spelled.min(1.0).powi(2)
     }
 
     /// For each block, how near it is to what the prompt says. Zero is far from any match.
     pub fn scores(&self) -> Vec<f32> {
         let own = self.own_scores();
         let best_name = self.best_name() + 0.5;
-        let by_name = |part| NAME_WEIGHT * self.name_score(part) / best_name;
-        let mut scores: Vec<f32> = self
-            .blocks
-            .list
-            .iter()
-            .map(|block| by_name(block.part))
-            .collect();
+        let mut scores = Vec::new();
+        for block in &self.blocks.list {
+            scores.push(NAME_WEIGHT * self.name_score(block.part) / best_name);
+        }
         for (passed_on, weight) in NEARNESS {
-            let (mut from_above, mut from_below) = (0.0, 0.0);
-            for downwards in 0..own.len() {
-                let upwards = own.len() - 1 - downwards;
-                scores[downwards] += weight * (own[downwards] + from_above);
-                scores[upwards] += weight * from_below;
-                from_above = (from_above + own[downwards]) * passed_on;
-                from_below = (from_below + own[upwards]) * passed_on;
+            for (score, near) in scores.iter_mut().zip(spread(&own, passed_on)) {
+                *score += weight * near;
             }
         }
         scores
@@ -134,42 +176,61 @@ impl<'a> Matches<'a> {
         let mut weights = self.weights.clone();
         for (term, weight) in weights.iter_mut().enumerate() {
             let blocks_with_it = self.in_block.iter().filter(|set| has(**set, term)).count();
-            *weight = (*weight + 0.3) / (blocks_with_it.max(1) as f32).sqrt();
+            *weight /= (blocks_with_it.max(1) as f32).sqrt();
         }
-        let mut scores: Vec<f32> = self
-            .in_block
-            .iter()
-            .map(|terms| sum_of(*terms, &weights))
-            .collect();
+        let score = |block| self.block_score(block, &weights);
         // With something added, a file's best match stays weak if it is weak.
-        let best = scores.iter().copied().fold(0.0, f32::max) + 0.8;
-        scores.iter_mut().for_each(|score| *score /= best);
+        let best = highest(self.in_block.len(), &score) + 0.6;
+        let mut scores = Vec::new();
+        for block in 0..self.in_block.len() {
+            scores.push(score(block) / best);
+        }
         for blocks in &self.pointed {
             scores[blocks.clone()].fill(POINTED_SCORE);
         }
         scores
     }
 
-    /// For each block, the chance that one of its bytes is the place to change, if this is the file. They add up to 1.
-    pub fn chances_per_byte(&self, scores: &[f32]) -> Vec<f32> {
-        let mut chances = Vec::new();
-        let mut total = 0.0;
+    /// For each block, the chance that one of its bytes is the place to change, if this is the file.
+    /// To find related blocks takes a pass over every word, which is spent only on a file that `is_likely`.
+    pub fn chances_per_byte(&self, scores: &[f32], is_likely: bool) -> Vec<f32> {
+        let odds_of = |score: f32| (1.0 + score).powi(SCORE_POWER);
+        let by_words: Vec<f32> = scores.iter().copied().map(odds_of).collect();
+        let related = match is_likely && self.blocks.is_code {
+            true => odds_of_related(&self.blocks, &by_words),
+            false => vec![0.0; scores.len()],
+        };
+        let (mut odds, mut sizes) = (Vec::new(), Vec::new());
         for (index, block) in self.blocks.list.iter().enumerate() {
-            let bytes = block.bytes.len() as f32;
-            let mut chance = (1.0 + scores[index]).powi(3) * bytes.sqrt();
-            if self.blocks.part_of(index).kind == Kind::Import {
-                chance *= IMPORT_FACTOR;
-            }
-            if index + 1 == scores.len() {
-                chance *= LAST_BLOCK_FACTOR;
-            }
-            total += chance;
-            chances.push(chance / bytes);
+            let by_shape = self.shapes[index].odds(&self.blocks, index, self.is_about_comments);
+            let score = scores[index] + RELATED_WEIGHT * (1.0 + related[index]).ln();
+            odds.push(odds_of(score) * by_shape);
+            sizes.push(block.bytes.len() as f32);
         }
+        let all_odds: f32 = odds.iter().sum();
         let even = EVEN_SHARE / self.blocks.text.len() as f32;
-        for chance in &mut chances {
-            *chance = even + (1.0 - EVEN_SHARE) * *chance / total;
+        let mut chances = spread(&odds, SMOOTHING);
+        for (chance, bytes) in chances.iter_mut().zip(spread(&sizes, SMOOTHING)) {
+            *chance = even + (1.0 - EVEN_SHARE) * *chance / all_odds / bytes;
         }
         chances
     }
+}
+
+fn highest(count: usize, score_at: &dyn Fn(usize) -> f32) -> f32 {
+    (0..count).map(score_at).fold(0.0, f32::max)
+}
+
+/// Each value, with what reaches it from those above and below. A share of it is `passed_on` at each step.
+fn spread(values: &[f32], passed_on: f32) -> Vec<f32> {
+    let mut sums = values.to_vec();
+    let (mut from_above, mut from_below) = (0.0, 0.0);
+    for downwards in 0..values.len() {
+        let upwards = values.len() - 1 - downwards;
+        sums[downwards] += from_above;
+        sums[upwards] += from_below;
+        from_above = (from_above + values[downwards]) * passed_on;
+        from_below = (from_below + values[upwards]) * passed_on;
+    }
+    sums
 }

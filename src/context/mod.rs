@@ -12,7 +12,9 @@ pub mod pasted;
 mod pointers;
 pub mod rank;
 mod read;
+mod related;
 pub mod scan;
+mod shape;
 pub mod skills;
 mod terms;
 
@@ -215,7 +217,7 @@ impl Context {
     ) {
         let requested = inventory.requested(&request.task.attachments);
         // The listing's room is set aside first, or the files would take it all.
-        let listing_cap = budget.divided_by(10).at_most(MAX_LISTING_BYTES);
+        let listing_cap = budget.divided_by(16).at_most(MAX_LISTING_BYTES);
         let files_budget = listing::leave_room(&inventory.entries, listing_cap, budget);
 
         let mut packer = Packer::new(

@@ -2,7 +2,6 @@
 
 mod ranked;
 
-use super::blocks::Blocks;
 use super::excerpt::{self, Excerpt, Reader};
 use super::instructions::Section;
 use super::layout::Layout;
@@ -113,7 +112,7 @@ impl<'a> Packer<'a> {
                 is_small_model: request.is_small_model,
             },
             query: query.replace('\\', "/"),
-            weights: vec![USUAL_WEIGHT; terms.stems.len()],
+            weights: terms.weights(&|_| USUAL_WEIGHT),
             terms,
             entries,
             text: String::new(),
@@ -324,7 +323,7 @@ impl<'a> Packer<'a> {
     fn matches<'b>(&self, index: usize, text: &'b str) -> Matches<'b> {
         let path = &self.entries[index].path;
         let lines = pointers::lines_of(path, &self.query);
-        Matches::new(Blocks::of(path, text), &self.terms, &self.weights, &lines)
+        Matches::new(path, text, &self.terms, &self.weights, &lines)
     }
 
     /// The stretches that match best. If none matches or fits, the start of the text.

@@ -2,14 +2,14 @@
 //! whose files then get a closer look. There is no index and no cache, so the same input always gives the same order.
 
 use super::matches::Matches;
-use super::terms::{MAX_TERMS, Terms, has, sum_of};
-use crate::workspace::names::file_name;
+use super::terms::{MAX_TERMS, Terms, has, spells, sum_of};
 pub use crate::workspace::names::is_source;
+use crate::workspace::names::{file_name, stem};
 
 /// BM25's k1: how soon repeats stop counting.
-const K1: f32 = 1.2;
+const K1: f32 = 2.5;
 /// BM25's b: how much a long file's counts are discounted.
-const B: f32 = 0.4;
+const B: f32 = 0.7;
 /// A prompt's rarest word is often chance, so rarity counts for less than BM25 has it.
 const IDF_POWER: f32 = 0.7;
 /// Past so many terms, each counts for less. Any long file has most words of a long prompt, and would otherwise
@@ -17,28 +17,38 @@ const IDF_POWER: f32 = 0.7;
 const SHORT_PROMPT_TERMS: f32 = 6.0;
 const LONG_PROMPT_POWER: f32 = 0.7;
 /// For a word in the file's name, and in its folders. They multiply the word's rarity among the paths.
-const NAME_WEIGHT: f32 = 1.4;
+const NAME_WEIGHT: f32 = 1.0;
 const FOLDER_WEIGHT: f32 = 2.0;
-/// For the words that stand together in one block, and for those that spell a definition's name.
-const TOGETHER_WEIGHT: f32 = 1.1;
-const DEFINITION_WEIGHT: f32 = 1.5;
+/// A word in the name counts again by its rarity in all text: "config" is in one name, but any task may say it.
+const RARE_NAME_WEIGHT: f32 = 1.75;
+/// A label such as "parser:" is there to say where.
+const LABEL_FACTOR: f32 = 2.0;
+/// For the words that stand together in one block, in one definition, and for those that spell a definition's name.
+const TOGETHER_WEIGHT: f32 = 1.5;
+const PART_WEIGHT: f32 = 0.5;
+const DEFINITION_WEIGHT: f32 = 1.8;
+/// For all of the file's name, and for all of an identifier that it defines.
+const WHOLE_NAME_SCORE: f32 = 5.0;
 /// For a file whose path the prompt gives, and again if it gives a line of it.
-const MENTION_SCORE: f32 = 15.0;
+const MENTION_SCORE: f32 = 25.0;
 /// For tests, and again for what is not source code.
 const SECONDARY_FACTOR: f32 = 0.35;
-const SIDE_FOLDER_FACTOR: f32 = 0.55;
-/// In the place of those, if the prompt names the folder, as in "fix the docs".
-const NAMED_KIND_FACTOR: f32 = 0.5;
+const SIDE_FOLDER_FACTOR: f32 = 0.6;
+/// In the place of those, if the prompt names the kind, as in "fix the docs" or "add a test".
+const NAMED_KIND_FACTOR: f32 = 0.6;
 /// Code with a line this long in its middle is minified or generated, and hardly ever the place to change.
 const MINIFIED_LINE_BYTES: usize = 2048;
 const MINIFIED_FACTOR: f32 = 0.15;
-/// A longer file is a little more often the one to change.
-const LENGTH_POWER: f32 = 0.08;
+/// A longer file is more often the one to change, and so is one with much logic for its length.
+const LENGTH_POWER: f32 = 0.14;
+const LOGIC_POWER: f32 = 0.3;
+/// Added to the length, so that a file of a few lines is not written off.
+const SHORT_FILE_BYTES: f32 = 1000.0;
 /// A score is measured against this one. Far below it a match may be chance, and the best file is little likelier than
 /// the next. Far above it, the odds rise steeply.
-const TELLING_SCORE: f32 = 10.0;
+const TELLING_SCORE: f32 = 22.0;
 /// How steeply the odds follow the score, and the prior.
-const SCORE_POWER: i32 = 9;
+const SCORE_POWER: i32 = 11;
 const PRIOR_POWER: i32 = 4;
 const SHORTLIST: usize = 32;
 
@@ -72,6 +82,15 @@ fn factor_of_kind(path: &str) -> f32 {
     SECONDARY_FACTOR.powi(demotions) * by_folder
 }
 
+/// The name that people know a file by. For `parser/mod.rs` it is the folder's.
+fn short_name(path: &str) -> &str {
+    let name = stem(file_name(path));
+    match (name, path.rsplit_once('/')) {
+        ("mod" | "lib" | "main" | "index" | "__init__", Some((folder, _))) => file_name(folder),
+        _ => name,
+    }
+}
+
 fn is_minified(text: &[u8]) -> bool {
     let middle = text[text.len() / 2..].get(..MINIFIED_LINE_BYTES);
     middle.is_some_and(|middle| !middle.contains(&b'\n') && !middle.contains(&b'\r'))
@@ -99,14 +118,23 @@ pub struct Ranked {
 
 impl Ranked {
     /// After the closer look. It is to be measured against that of the other files.
-    pub fn odds(self, matches: &Matches, is_packed: bool) -> f32 {
-        let mut closer =
-            TOGETHER_WEIGHT * matches.best_block() + DEFINITION_WEIGHT * matches.best_name();
-        if !is_packed && matches.is_pointed_to() {
-            closer += MENTION_SCORE;
+    pub fn odds(self, path: &str, prompt: &str, matches: &Matches, is_packed: bool) -> f32 {
+        let mut score = self.score
+            + TOGETHER_WEIGHT * matches.best_block()
+            + PART_WEIGHT * matches.best_part()
+            + DEFINITION_WEIGHT * matches.best_name();
+        if spells(prompt, short_name(path)) {
+            score += WHOLE_NAME_SCORE;
         }
-        (1.0 + (self.score + closer) / TELLING_SCORE).powi(SCORE_POWER)
+        if matches.defines_identifier() {
+            score += WHOLE_NAME_SCORE;
+        }
+        if !is_packed && matches.is_pointed_to() {
+            score += MENTION_SCORE;
+        }
+        (1.0 + score / TELLING_SCORE).powi(SCORE_POWER)
             * self.prior.powi(PRIOR_POWER)
+            * matches.logic().powf(LOGIC_POWER)
     }
 }
 
@@ -140,12 +168,15 @@ impl<'a> Ranking<'a> {
         let name_start = path.len() - file_name(path).len();
         let (mut in_name, mut in_folder, mut is_kind_named) = (0, 0, false);
         self.terms.scan(path.as_bytes(), &mut |term, at| {
+            let rest = &path[at..];
             if at < name_start {
                 in_folder |= 1 << term;
-                let folder = path[at..].split('/').next().unwrap_or("");
+                let folder = rest.split('/').next().unwrap_or("");
                 is_kind_named |= is_test(folder) || is_side_folder(folder);
             } else {
                 in_name |= 1 << term;
+                is_kind_named |=
+                    matches!(&*self.terms.stems[term], "test" | "spec") && is_test(rest);
             }
         });
         if counts == [0; MAX_TERMS] && in_name | in_folder == 0 && !is_mentioned {
@@ -160,14 +191,14 @@ impl<'a> Ranking<'a> {
         } else {
             factor_of_kind(path)
         };
-        let by_length = (text.len() as f32 + 1.0).powf(LENGTH_POWER);
+        let by_length = (text.len() as f32 + SHORT_FILE_BYTES).powf(LENGTH_POWER);
         self.documents.push(Document {
             id: id as u32,
             length: text.len() as u32,
             prior: by_kind * by_length,
             is_mentioned,
             in_name,
-            in_folder,
+            in_folder: in_folder & !in_name,
         });
         self.counts
             .extend_from_slice(&counts[..self.terms.stems.len()]);
@@ -186,29 +217,27 @@ impl<'a> Ranking<'a> {
 
     /// What each term says about a file whose text has it.
     pub fn weights(&self) -> Vec<f32> {
-        self.idf(&|_, counts, term| counts[term] > 0, IDF_POWER)
+        self.terms
+            .weights(&|term| self.idf(&|_, counts| counts[term] > 0).powf(IDF_POWER))
     }
 
-    /// Each term's inverse document frequency: the fewer files have it, the more it says.
-    fn idf(&self, has_term: &dyn Fn(&Document, &[u8], usize) -> bool, power: f32) -> Vec<f32> {
-        let of_term = |term: usize| {
-            let rows = self
-                .rows()
-                .filter(|(document, counts)| has_term(document, counts, term));
-            let having = rows.count() as f32;
-            (1.0 + (self.files as f32 - having + 0.5) / (having + 0.5))
-                .ln()
-                .powf(power)
-        };
-        (0..self.terms.stems.len()).map(of_term).collect()
+    /// A term's inverse document frequency: the fewer files have it, the more it says.
+    fn idf(&self, has_term: &dyn Fn(&Document, &[u8]) -> bool) -> f32 {
+        let rows = self
+            .rows()
+            .filter(|(document, counts)| has_term(document, counts));
+        let having = rows.count() as f32;
+        (1.0 + (self.files as f32 - having + 0.5) / (having + 0.5)).ln()
     }
 
     /// The best files, best first, and `more` for those that are packed already. Equal scores stay in sorted order.
     pub fn shortlist(&self, weights: &[f32], more: usize) -> Vec<Ranked> {
-        let in_paths = self.idf(
-            &|document, _, term| has(document.in_name | document.in_folder, term),
-            1.0,
-        );
+        let mut in_paths = Vec::new();
+        for term in 0..weights.len() {
+            let idf = self.idf(&|document, _| has(document.in_name | document.in_folder, term));
+            let is_label = has(self.terms.in_label, term);
+            in_paths.push(idf * if is_label { LABEL_FACTOR } else { 1.0 });
+        }
         let mean_length = (self.bytes as f32 / self.files as f32).max(1.0);
         // Words that no file has, such as those of another language, make the prompt no longer.
         let is_found = |term: &usize| self.rows().any(|(_, counts)| counts[*term] > 0);
@@ -220,6 +249,7 @@ impl<'a> Ranking<'a> {
         for (document, counts) in self.rows() {
             let damping = K1 * (1.0 - B + B * document.length as f32 / mean_length);
             let mut score = NAME_WEIGHT * sum_of(document.in_name, &in_paths)
+                + RARE_NAME_WEIGHT * sum_of(document.in_name, weights)
                 + FOLDER_WEIGHT * sum_of(document.in_folder, &in_paths);
             if document.is_mentioned {
                 score += MENTION_SCORE;

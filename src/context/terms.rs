@@ -1,6 +1,7 @@
 //! The words of a prompt, and a scanner that finds them all in one pass over a file.
 
 use crate::prefilter::{BUCKETS, Prefilter};
+use crate::text::head;
 
 /// One bit for each in a `u64`.
 pub const MAX_TERMS: usize = 64;
@@ -17,9 +18,24 @@ const STOP_WORDS: &[&str] = &[
     "fixed", "make", "makes", "please", "instead", "now", "via", "out", "about", "after", "before", "feat", "chore",
 ];
 
+/// Words that mostly say what to do, and only now and then where: "remove" may be a function's name.
+const WEAK_WORDS: &str = "allow always avoid been being better bug case change check clarify clean cleanup code \
+    comment correct docs document drop ensure get handle implement improve issue keep minor missing move never new one \
+    prevent properly provide refactor remove rename replace return revert set simplify skip small support two typo \
+    unnecessary unused update work wrong";
+const WEAK_WORD_FACTOR: f32 = 0.4;
+/// One of these in the prompt's first line makes comments the likeliest lines to change.
+const COMMENT_WORDS: &str =
+    "comment doc docblock docstring document godoc javadoc jsdoc phpdoc spelling typo";
+/// How far into the prompt a file's name is looked for.
+const MAX_SPELLING_BYTES: usize = 4096;
+
 pub struct Terms {
     /// Lower-case stems. Each matches any word, or part of an identifier, that starts with it.
     pub stems: Vec<String>,
+    /// The set of those in a label at the prompt's start, as in "parser: keep tabs" or "fix(parser): keep tabs".
+    pub in_label: u64,
+    pub is_about_comments: bool,
     prefilter: Prefilter,
 }
 
@@ -31,7 +47,33 @@ impl Terms {
             prefilter.add(index, stem.as_bytes());
             prefilter.add(index, stem.to_ascii_uppercase().as_bytes());
         }
-        Terms { stems, prefilter }
+        let first_line = prompt.lines().next().unwrap_or("");
+        let mut terms = Terms {
+            stems,
+            in_label: 0,
+            is_about_comments: stems_of(first_line)
+                .iter()
+                .any(|stem| is_among(stem, COMMENT_WORDS)),
+            prefilter,
+        };
+        if let Some((label, _)) = first_line.split_once(": ")
+            && label.matches(' ').count() <= 1
+        {
+            let mut in_label = 0;
+            terms.scan(label.as_bytes(), &mut |term, _| in_label |= 1 << term);
+            terms.in_label = in_label;
+        }
+        terms
+    }
+
+    /// What each term says about a text that has it.
+    pub fn weights(&self, rarity_of: &dyn Fn(usize) -> f32) -> Vec<f32> {
+        let mut weights = Vec::new();
+        for (term, stem) in self.stems.iter().enumerate() {
+            let is_weak = is_among(stem, WEAK_WORDS);
+            weights.push(rarity_of(term) * if is_weak { WEAK_WORD_FACTOR } else { 1.0 });
+        }
+        weights
     }
 
     /// Calls `found` with a term's index and its offset, for each occurrence, in order.
@@ -63,6 +105,30 @@ pub fn sum_of(mut set: u64, weights: &[f32]) -> f32 {
         set &= set - 1;
     }
     sum
+}
+
+/// Whether the prompt has all of `name`, from the start of a word on and however it is written: "tree builder"
+/// spells `TreeBuilder`, and "configuration" spells `config`.
+pub fn spells(prompt: &str, name: &str) -> bool {
+    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+        text.iter()
+            .map(u8::to_ascii_lowercase)
+            .filter(u8::is_ascii_alphanumeric)
+    }
+    let (prompt, name) = (head(prompt, MAX_SPELLING_BYTES).as_bytes(), name.as_bytes());
+    let starts_word = |at: &usize| {
+        prompt[*at].is_ascii_alphanumeric()
+            && !prompt[..*at].last().is_some_and(u8::is_ascii_alphanumeric)
+    };
+    letters(name).count() >= SHORTEST_TERM
+        && (0..prompt.len()).filter(starts_word).any(|at| {
+            let mut written = letters(&prompt[at..]);
+            letters(name).all(|letter| written.next() == Some(letter))
+        })
+}
+
+fn is_among(wanted_stem: &str, words: &str) -> bool {
+    words.split(' ').any(|word| stem(word) == wanted_stem)
 }
 
 fn stems_of(prompt: &str) -> Vec<String> {

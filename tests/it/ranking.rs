@@ -1,5 +1,7 @@
 //! What is packed of a workspace that does not fit.
 
+mod clues;
+
 use crate::support::*;
 use std::collections::BTreeMap;
 

@@ -54,7 +54,7 @@ impl Packer<'_> {
             }
         }
         self.terms = Terms::of(&self.query);
-        self.weights = vec![USUAL_WEIGHT; self.terms.stems.len()];
+        self.weights = self.terms.weights(&|_| USUAL_WEIGHT);
     }
 
     /// Gives the shortlist, which is empty if nothing matches. Named files are ranked too, as the measure for the
@@ -115,12 +115,12 @@ impl Packer<'_> {
         let mut judged = Vec::new();
         let mut all_odds = 0.0;
         for (file, text) in finalists.iter().zip(&texts) {
-            let matches = self.matches(file.ranked.id, text);
-            let odds = file
-                .ranked
-                .odds(&matches, !self.is_unpacked(file.ranked.id));
+            let index = file.ranked.id;
+            let (path, is_packed) = (&self.entries[index].path, !self.is_unpacked(index));
+            let matches = self.matches(index, text);
+            let odds = file.ranked.odds(path, &self.query, &matches, is_packed);
             all_odds += odds;
-            if self.is_unpacked(file.ranked.id) && !self.is_in_conversation(&file.loaded()) {
+            if !is_packed && !self.is_in_conversation(&file.loaded()) {
                 judged.push((file, matches, odds));
             }
         }
