@@ -36,8 +36,8 @@ pub struct Snapshot {
     /// Paths that the last walk did not go into.
     skipped: BTreeSet<String>,
     pub is_complete: bool,
-    /// The size and fingerprint of each secret file, by which a copy under another name is known.
-    secrets: BTreeSet<(usize, u64)>,
+    /// The size and fingerprint of each secret file, by which a copy under another name is known. Sorted.
+    secrets: Vec<(usize, u64)>,
     pack: Pack,
     /// When the last scan began, in microseconds. It also marks the files that this scan has met.
     scanned_at: u64,
@@ -88,7 +88,7 @@ impl Snapshot {
             folders: BTreeMap::new(),
             skipped: BTreeSet::new(),
             is_complete: false,
-            secrets: BTreeSet::new(),
+            secrets: Vec::new(),
             pack,
             scanned_at: 0,
         })
@@ -123,10 +123,9 @@ impl Snapshot {
 
     pub fn is_copy_of_secret(&self, file: &File) -> bool {
         let size = file.bytes.len();
-        let mut of_this_size = self.secrets.range((size, 0)..=(size, u64::MAX)).peekable();
-        size > 0
-            && of_this_size.peek().is_some()
-            && self.secrets.contains(&(size, fingerprint(&file.bytes)))
+        let has_its_size = self.secrets.binary_search_by_key(&size, |secret| secret.0);
+        let secret = || (size, fingerprint(&file.bytes));
+        size > 0 && has_its_size.is_ok() && self.secrets.binary_search(&secret()).is_ok()
     }
 
     /// `known` is what the file held at the last scan. `hidden` is the walk's reason for skipping it.
@@ -156,8 +155,10 @@ impl Snapshot {
         if hidden.is_some()
             || secret_files::refuse_private_key(&full_path.to_string_lossy(), &file.bytes).is_err()
         {
-            self.secrets
-                .insert((file.bytes.len(), fingerprint(&file.bytes)));
+            let secret = (file.bytes.len(), fingerprint(&file.bytes));
+            if let Err(place) = self.secrets.binary_search(&secret) {
+                self.secrets.insert(place, secret);
+            }
             return Some(Contents::Unsaved(hidden.unwrap_or(SECRET)));
         }
         if known.is_some_and(|known| self.load(known).is_ok_and(|known| known == file)) {

@@ -2,10 +2,10 @@
 
 use super::stamp::Stamp;
 use super::{Contents, Differences, MAX_WATCHED_FILES, RULES, SECRET, Snapshot, Watched};
-use crate::os;
 use crate::text::folders_above;
 use crate::workspace::walk::{self, Kind};
 use crate::workspace::{Workspace, disk, kodrignore, names};
+use crate::{os, sort};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -32,7 +32,7 @@ impl Snapshot {
             workspace,
             found: Differences::default(),
             arrived: Vec::new(),
-            departed: BTreeSet::new(),
+            departed: Vec::new(),
             open_folder: None,
         };
         let (mut folders, mut skipped) = (BTreeMap::new(), BTreeSet::new());
@@ -82,7 +82,7 @@ struct Scan<'a> {
     /// Files at a new path that are older than the first scan, with their inodes.
     arrived: Vec<(String, u64)>,
     /// The inodes of the watched files that have changed or gone.
-    departed: BTreeSet<u64>,
+    departed: Vec<u64>,
     /// The folder of the last file that was asked about.
     open_folder: Option<(String, fs::File)>,
 }
@@ -125,7 +125,7 @@ impl Scan<'_> {
                 return;
             }
             known = Some(watched.contents.clone());
-            self.departed.insert(watched.inode);
+            self.departed.push(watched.inode);
         }
         // A hard link to a secret is one too, and `open` knows those.
         let has_other_names = metadata
@@ -178,8 +178,9 @@ impl Scan<'_> {
 
     /// After `mv ignored.db data.db`, the new name is all that is left of the user's file, so undo must not delete it.
     fn keep_what_was_moved_in(&mut self) {
+        sort::ascending(&mut self.departed);
         for (path, inode) in std::mem::take(&mut self.arrived) {
-            if !self.departed.contains(&inode) {
+            if self.departed.binary_search(&inode).is_err() {
                 self.found
                     .files
                     .insert(path, Some(Contents::Unsaved(MOVED_IN)));
@@ -242,7 +243,7 @@ impl Scan<'_> {
                     if let Some(watched) = self.snapshot.files.remove(&path)
                         && !is_uncovered
                     {
-                        self.departed.insert(watched.inode);
+                        self.departed.push(watched.inode);
                         self.found.files.insert(path, Some(watched.contents));
                     }
                 }
