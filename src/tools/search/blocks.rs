@@ -122,6 +122,11 @@ impl Block<'_> {
         &secrets[secrets.partition_point(|secret| secret.end <= position)..]
     }
 
+    pub fn has_secret_in(&self, line: &Range<usize>) -> bool {
+        let next = self.secrets_from(line.start).first();
+        next.is_some_and(|secret| secret.start < line.end)
+    }
+
     /// The first place in each line that has the text. It may hold a whole secret, as a stand-in does, but no part.
     pub fn find_text(&self, needle: &Needle) -> Vec<usize> {
         let splits_secret = |at| {

@@ -14,6 +14,17 @@ pub fn is_alive(pid: &str) -> bool {
     !matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
 }
 
+/// Cancels a turn once its real command has made the file `ready`. Also gives the session.
+fn cancelled_when_ready(project: &Project, server: &Server) -> (Editor, String) {
+    let mut editor = Editor::start(project, server, &["--yes"]);
+    let session = editor.session();
+    let id = editor.begin(&session, "run it");
+    wait_until(|| project.has("ready"));
+    editor.cancel(&session);
+    editor.ends(id, "cancelled");
+    (editor, session)
+}
+
 fn flood() -> Reply {
     let words: String = (0..2000)
         .map(|n| event(json!({"content": format!("w{n} ")}), None))
@@ -76,12 +87,7 @@ fn a_cancel_does_not_wait_for_a_command_that_is_slow_to_end() {
     let server = Server::script([command(
         "trap 'sleep 1.7; touch late' TERM; touch ready; sleep 600 & wait",
     )]);
-    let mut editor = Editor::start(&project, &server, &["--yes"]);
-    let session = editor.session();
-    let id = editor.begin(&session, "run it");
-    wait_until(|| project.has("ready"));
-    editor.cancel(&session);
-    editor.ends(id, "cancelled");
+    let _editor = cancelled_when_ready(&project, &server);
     assert!(!project.has("late"));
 }
 
@@ -285,12 +291,7 @@ fn a_cancel_is_answered_before_a_long_scan_ends_and_nothing_is_lost() {
     // It takes all of the time that it gets to end, and then the scan has much to read.
     let script = "trap '' TERM; mv d e; echo B=2 >> .env; touch ready; sleep 600";
     let server = Server::script([command(script)]);
-    let mut editor = Editor::start(&project, &server, &["--yes"]);
-    let session = editor.session();
-    let id = editor.begin(&session, "run it");
-    wait_until(|| project.has("ready"));
-    editor.cancel(&session);
-    editor.ends(id, "cancelled");
+    let (mut editor, session) = cancelled_when_ready(&project, &server);
     assert_eq!(editor.calls()[0]["status"], "failed");
 
     // This is answered once the turn has ended. No update may come between an answer and the next prompt.

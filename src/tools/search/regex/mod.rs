@@ -66,8 +66,13 @@ impl Regex {
         }
         let mut symbols = Vec::new();
         for line in &lines {
-            let characters = block.characters(line.clone());
-            symbols.extend(characters.map(|(_, character)| self.alphabet.symbol(character)));
+            let bytes = &block.bytes[line.clone()];
+            if bytes.is_ascii() && !block.has_secret_in(line) {
+                symbols.extend(bytes.iter().map(|&byte| self.alphabet.symbol(byte.into())));
+            } else {
+                let characters = block.characters(line.clone());
+                symbols.extend(characters.map(|(_, character)| self.alphabet.symbol(character)));
+            }
             symbols.push(0);
         }
         let mut positions = Vec::new();
@@ -86,10 +91,11 @@ impl Regex {
             for at in sieve.needles.iter().flat_map(|text| block.find_text(text)) {
                 let start = line_start(bytes, at);
                 let line = self.without_ending(bytes, start);
-                // The first test is the quicker, and passes whatever the second does.
-                if sieve.has_outline(&bytes[line.clone()])
-                    && sieve.has_outline_in(&mut block.characters(line))
-                {
+                let passes = match block.has_secret_in(&line) {
+                    true => sieve.has_outline_in(&mut block.characters(line)),
+                    false => sieve.has_outline(&bytes[line]),
+                };
+                if passes {
                     starts.push(start);
                 }
             }

@@ -127,15 +127,23 @@ impl Sieve {
         if self.ends == 0 {
             return true;
         }
-        // The places that some match has come to. Any byte stays at a last place, so one look at the end will do.
-        let mut reached = 0;
-        for bytes in [b"\n", lines, b"\n"] {
-            for &byte in bytes {
-                let (enters, stays) = self.steps[usize::from(byte)];
-                reached = (reached << 1 | self.starts) & enters | reached & stays;
+        // The places that some match has come to. Any byte stays at a last place, so a look now and then will do.
+        let mut reached = self.advance(0, b"\n");
+        for bytes in lines.chunks(256) {
+            reached = self.advance(reached, bytes);
+            if reached & self.ends != 0 {
+                return true;
             }
         }
-        reached & self.ends != 0
+        self.advance(reached, b"\n") & self.ends != 0
+    }
+
+    fn advance(&self, mut reached: u64, bytes: &[u8]) -> u64 {
+        for &byte in bytes {
+            let (enters, stays) = self.steps[usize::from(byte)];
+            reached = (reached << 1 | self.starts) & enters | reached & stays;
+        }
+        reached
     }
 }
 
