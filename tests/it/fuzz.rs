@@ -160,7 +160,7 @@ fn a_snippet_and_the_syntax_check_take_any_text() {
         let Ok(landed) = snippet::land(path, path != "a.json", &file, &code) else {
             continue;
         };
-        if let Ok(mended) = snippet::mend(path, &file, &code, &landed.text) {
+        if let Ok(mended) = snippet::mend("", path, &file, &code, &landed.text) {
             snippet::lost_use(path, &file, &code, &mended);
             let shown: Vec<&str> = snippet::words(&mended).collect();
             let is_kept = |word| shown.contains(&word) || code.contains(word);

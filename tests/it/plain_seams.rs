@@ -195,3 +195,201 @@ fn a_name_is_not_both_imported_and_defined() {
         file
     );
 }
+
+#[test]
+fn a_function_can_move_out_of_a_file_or_into_it() {
+    let user = "function user() {\n  return old(1);\n}\n";
+    let with_own = format!("{OLD}\n{user}");
+    for import in ["import { old } from './b';", "const old = require('./b');"] {
+        let with_import = format!("{import}\n\n{user}");
+        for (file, sent) in [(&with_own, &with_import), (&with_import, &with_own)] {
+            let reply = block("a.js", sent);
+            assert_eq!(&after("a.js", file, "move it", &reply, 1), file);
+            assert_eq!(&after("a.js", file, "move it", &reply, 2), sent);
+        }
+    }
+    // Neither a part of the file, nor a file that imports from itself, is such a move.
+    for (file, from) in [(format!("{with_own}\n{NEW}"), "./b"), (with_own, "./a")] {
+        let reply = block(
+            "a.js",
+            &format!("import {{ old }} from '{from}';\n\n{user}"),
+        );
+        assert_eq!(after("a.js", &file, "move it", &reply, 2), file);
+    }
+}
+
+#[test]
+fn a_comment_on_an_import_names_nothing() {
+    let file = "def f():\n    return 1\n";
+    let (import, new) = ("from m import h  # for g\n", "def g():\n    return h()\n");
+    let result = landed("a.py", file, &format!("{import}\n\n{new}"));
+    assert!(
+        result.starts_with(import) && result.ends_with(new),
+        "{result}"
+    );
+}
+
+#[test]
+fn only_a_list_of_exports_gets_its_entries_back() {
+    let kept = "LOW = 1\n\n\ndef f():\n    return 1\n\n\n";
+    let new = "def g():\n    return 2\n\n\n";
+    for (had, sent) in [("LEVELS[LOW]", "LEVELS[g]"), ("[f]", "[g]")] {
+        let reply = block("a.py", &format!("{new}CHOSEN = {sent}\n"));
+        assert_eq!(
+            after(
+                "a.py",
+                &format!("{kept}CHOSEN = {had}\n"),
+                "use g",
+                &reply,
+                2
+            ),
+            format!("{kept}{new}CHOSEN = {sent}\n")
+        );
+    }
+}
+
+#[test]
+fn an_export_that_is_replaced_or_that_the_task_takes_away_does_not_come_back() {
+    for (task, had, sent, expected) in [
+        (
+            "speed it up",
+            "{ run: old, z }",
+            "{ run: fresh }",
+            "{ z, run: fresh }",
+        ),
+        (
+            "Replace old with fresh",
+            "{ old, z }",
+            "{ fresh }",
+            "{ z, fresh }",
+        ),
+        (
+            "add fresh, and export only that",
+            "{ old, z }",
+            "{ fresh }",
+            "{ fresh }",
+        ),
+        (
+            "add fresh after old, and export it",
+            "{ old, z }",
+            "{ fresh }",
+            "{ old, z, fresh }",
+        ),
+    ] {
+        let exports = |list: &str| format!("\nmodule.exports = {list};\n");
+        let reply = block("a.js", &format!("{NEW}{}", exports(sent)));
+        assert_eq!(
+            after("a.js", &format!("{OLD}{}", exports(had)), task, &reply, 2),
+            format!("{OLD}\n{NEW}{}", exports(expected))
+        );
+    }
+    let passed_on = format!("{OLD}\nexport {{ z }} from './z';\n");
+    assert_eq!(
+        landed("a.js", &passed_on, &format!("{NEW}\nexport {{ fresh }};\n")),
+        format!("{OLD}\n{NEW}\nexport {{ z }} from './z';\nexport {{ fresh }};\n")
+    );
+}
+
+#[test]
+fn a_function_is_hidden_if_and_only_if_that_is_meant() {
+    let file = "impl A {\n    pub fn a() -> u8 {\n        1\n    }\n\n    pub fn b() {}\n}\n";
+    let hidden = file.replace("pub fn a", "fn a");
+    assert_eq!(landed("a.rs", file, "fn a() -> u8 {\n    1\n}\n"), hidden);
+    let mended = block("a.rs", "fn a() -> u8 {\n    2\n}\n");
+    for task in ["Make a private and return 2", "return 2, and drop the pub"] {
+        assert_eq!(
+            after("a.rs", file, task, &mended, 1),
+            hidden.replace('1', "2")
+        );
+    }
+
+    let file = format!("export {OLD}\nexport {NEW}");
+    let both = format!("{}\n{NEW}", OLD.replace('+', "-"));
+    assert_eq!(landed("a.js", &file, &both), file.replace('+', "-"));
+
+    let arrow = "const old = (x) => {\n  return a(x);\n};\n";
+    assert_eq!(
+        landed("a.js", &format!("export default {OLD}"), arrow),
+        format!("{arrow}export default old;\n")
+    );
+    let internal = "internal fun a(): Int {\n    return 2\n}\n";
+    assert_eq!(
+        landed("a.kt", "public fun a(): Int {\n    return 1\n}\n", internal),
+        internal
+    );
+}
+
+#[test]
+fn a_scripts_last_lines_can_move_into_a_function() {
+    let run = "def run():\n    print(1)\n\n\n";
+    let code = "def main():\n    run()\n\n\nif __name__ == \"__main__\":\n    main()\n";
+    let file = format!("{run}if __name__ == \"__main__\":\n    run()\n");
+    let result = landed("a.py", &file, code);
+    assert!(
+        result.starts_with(run.trim_end()) && result.ends_with(code),
+        "{result}"
+    );
+}
+
+#[test]
+fn an_import_repeats_none_of_another_form() {
+    let file =
+        "package m\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc A() {\n\tfmt.Println(os.Args)\n}\n";
+    let new = "func B() {\n\tfmt.Println()\n}\n";
+    assert_eq!(
+        landed("a.go", file, &format!("import \"fmt\"\n\n{new}")),
+        format!("{file}\n{new}")
+    );
+
+    let had = "import { a, b } from 'm';\n";
+    assert_eq!(
+        landed(
+            "a.js",
+            &format!("{had}\n{OLD}"),
+            &format!("import M, {{ b, c }} from 'm';\n\n{NEW}")
+        ),
+        format!("{had}import M, {{ c }} from 'm';\n\n{OLD}\n{NEW}")
+    );
+
+    let (had, old) = (
+        "use m::A;\nuse m::B;\n",
+        "fn old() -> A {\n    B::make()\n}\n",
+    );
+    let new = "fn fresh() -> C {\n    C\n}\n";
+    assert_eq!(
+        landed(
+            "a.rs",
+            &format!("{had}\n{old}"),
+            &format!("use m::{{A, B, C}};\n\n{new}")
+        ),
+        format!("{had}use m::{{C}};\n\n{old}\n{new}")
+    );
+}
+
+#[test]
+fn exports_of_constants_of_types_and_of_single_names_are_not_lost() {
+    let file = format!("{OLD}\nmodule.exports = {{ old }};\n");
+    let result = landed(
+        "a.js",
+        &file,
+        "const MAX = 3;\n\nmodule.exports = { MAX };\n",
+    );
+    assert!(
+        result.ends_with("module.exports = { old, MAX };\n"),
+        "{result}"
+    );
+
+    let file = "type A = string;\n\nexport type { A };\n";
+    let result = landed("a.ts", file, "type B = number;\n\nexport type { B };\n");
+    assert!(result.ends_with("export type { A, B };\n"), "{result}");
+
+    let file = format!("{OLD}\nexports.old = old;\n");
+    assert_eq!(
+        landed(
+            "a.js",
+            &file,
+            &format!("{NEW}\nmodule.exports = {{ fresh }};\n")
+        ),
+        file
+    );
+}

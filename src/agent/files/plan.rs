@@ -214,7 +214,7 @@ impl<'a> Planner<'a> {
             return Ok(());
         };
         // Brackets that do not balance would put the block's items in the wrong places.
-        let landed = snippet::land(path, is_source(path), current, code);
+        let landed = snippet::land_for(self.targets.task, path, is_source(path), current, code);
         let result = landed.as_ref().map_or(code, |landed| &landed.text);
         if let Some(problem) = syntax::newly_broken(path, current.as_bytes(), result.as_bytes()) {
             return Err(format!("it would have a syntax error, in {problem}"));

@@ -4,13 +4,14 @@
 use super::Refusal;
 use super::insertion::{insertion, reindented};
 use super::omissions::{
-    forgotten_visibility, has_only_some_entries, has_only_some_inner_functions, is_abridged,
-    is_shorter_table, leaves_out_member,
+    has_only_some_entries, has_only_some_inner_functions, is_abridged, is_shorter_table,
+    leaves_out_member,
 };
 use super::outline::{Item, Kind, Source, docstring, has_new_comment, indentation, start_of_body};
 use super::pairing::{
     GO_IMPORTS, Level, Pairs, Uses, imports_still_used, is_orphaned, likeness, pair,
 };
+use super::visibility::Visibility;
 use std::ops::Range;
 
 /// Statements this much alike may be two versions of the same ones.
@@ -35,10 +36,18 @@ pub struct Merge {
     pub left_out: Vec<(String, Range<usize>)>,
     /// It repeats a definition as it is, which a model does when it copies out a whole file.
     pub copies_some: bool,
+    visibility: Visibility,
 }
 
-pub fn merge<'a>(file: &'a Source<'a>, snippet: &'a Source<'a>) -> Result<Merge, Refusal> {
-    let mut merge = Merge::default();
+pub fn merge<'a>(
+    task: &str,
+    file: &'a Source<'a>,
+    snippet: &'a Source<'a>,
+) -> Result<Merge, Refusal> {
+    let mut merge = Merge {
+        visibility: Visibility::of(task, file, snippet),
+        ..Merge::default()
+    };
     let (top, snippet) = (
         Level::new(file, file.all()),
         Level::new(snippet, snippet.all()),
@@ -218,13 +227,7 @@ impl Merge {
         }
 
         let mut lines = moved(new_item.header..new_item.lines.end);
-        if let Some(opening) =
-            forgotten_visibility(file.code(old), snippet.code(new), snippet.source)
-        {
-            let at = indentation(&lines[0]).len();
-            lines[0].insert_str(at, opening);
-            self.keeps_some = true;
-        }
+        self.keeps_some |= self.visibility.restore(file.code(old), &mut lines);
         if file.code(old)[0].trim() == GO_IMPORTS && snippet.code(new)[0].trim() == GO_IMPORTS {
             let kept = imports_still_used(file.code(old), snippet.code(new), uses);
             self.keeps_some |= !kept.is_empty();

@@ -2,16 +2,19 @@
 //! a few functions. A part replaces that part or is refused, and never replaces the whole.
 
 mod header;
+mod imports;
 mod insertion;
+mod intent;
 mod merge;
 mod name_list;
 mod omissions;
 pub mod outline;
 mod pairing;
 mod seams;
+mod visibility;
 
 pub use outline::words;
-pub use seams::{lost_use, mend};
+pub use seams::{is_whole_but_for_clashes, lost_use, mend};
 
 use crate::sort;
 use merge::Patch;
@@ -81,7 +84,8 @@ impl Display for Refusal {
             }
             Refusal::ImportedAndDefined(name) => write!(
                 formatter,
-                "it would both import {name} and define it. Send each file by itself, under its name"
+                "it would both import {name} and define it. Send each file by itself, under its name. \
+                 Only if one of the two is to go, send the whole file without it"
             ),
             Refusal::Markers => write!(
                 formatter,
@@ -97,6 +101,17 @@ impl Display for Refusal {
 
 /// Both texts have plain newlines. `is_source` says whether the file is code, and so has definitions to go by.
 pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<Landed, Refusal> {
+    land_for("", path, is_source, file, snippet)
+}
+
+/// The same, where a `task` may show that the snippet leaves out an `export` on purpose.
+pub fn land_for(
+    task: &str,
+    path: &str,
+    is_source: bool,
+    file: &str,
+    snippet: &str,
+) -> Result<Landed, Refusal> {
     if file.lines().count() > MAX_LINES || snippet.lines().count() > MAX_SNIPPET_LINES {
         return Err(Refusal::TooLong);
     }
@@ -112,7 +127,7 @@ pub fn land(path: &str, is_source: bool, file: &str, snippet: &str) -> Result<La
     }
 
     let merged = if is_source {
-        merge::merge(&old, &new)
+        merge::merge(task, &old, &new)
     } else {
         Err(Refusal::NoPlace)
     };

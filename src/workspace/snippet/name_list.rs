@@ -15,7 +15,9 @@ impl<'a> NameList<'a> {
         let (start, end) = (code.find(['{', '['])? + 1, code.rfind(['}', ']'])?);
         let inside = code.get(start..end)?;
         let is_plain = |c: char| c.is_alphanumeric() || c.is_whitespace() || "_$,:'\"".contains(c);
-        inside.chars().all(is_plain).then(|| NameList {
+        // An entry over two lines, as `a:` above `b`, would be taken for two.
+        let is_wrapped = inside.contains(":\n");
+        (inside.chars().all(is_plain) && !is_wrapped).then(|| NameList {
             head: &code[..start],
             tail: &code[end..],
             inside,
@@ -24,6 +26,11 @@ impl<'a> NameList<'a> {
 
     pub fn entries(&self) -> Vec<&'a str> {
         split_entries(self.inside)
+    }
+
+    /// Whether the two statements differ only in their entries and their style.
+    pub fn has_frame_of(&self, other: &NameList) -> bool {
+        words(self.head).eq(words(other.head)) && words(self.tail).eq(words(other.tail))
     }
 
     /// The statement with other entries, laid out as before.
@@ -43,11 +50,23 @@ impl<'a> NameList<'a> {
     }
 }
 
+/// Without the comments that Python allows among them.
 pub fn split_entries(list: &str) -> Vec<&str> {
-    list.split(',')
-        .map(str::trim)
-        .filter(|entry| !entry.is_empty())
-        .collect()
+    let mut entries = Vec::new();
+    for line in list.lines() {
+        let code = line.split_once('#').map_or(line, |(code, _)| code);
+        entries.extend(
+            code.split(',')
+                .map(str::trim)
+                .filter(|entry| !entry.is_empty()),
+        );
+    }
+    entries
+}
+
+/// The name by which other files know an exported entry: `b` in `a as b`, but `a` in `a: b`.
+pub fn outer_name(entry: &str) -> &str {
+    local_name(entry.split_once(':').map_or(entry, |(key, _)| key))
 }
 
 /// The name by which the file knows an entry: `b` in `a as b`, and in `a: b`.

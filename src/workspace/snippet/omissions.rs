@@ -1,19 +1,8 @@
 //! Signs that a snippet's version of an item is only a part of it, and so must not take its place.
 
 use super::has_stand_in;
-use super::outline::{Kind, Source, words};
+use super::outline::{Kind, words};
 use super::pairing::{Level, Uses, pair};
-
-const VISIBLE_OPENINGS: [&str; 7] = [
-    "export default ",
-    "export ",
-    "pub ",
-    "pub(crate) ",
-    "pub(super) ",
-    "public ",
-    "protected ",
-];
-const VISIBILITY_WORDS: [&str; 6] = ["export", "exports", "pub", "public", "protected", "private"];
 
 /// Whether a member is missing that has a name, or a body as a test in a group has.
 pub fn leaves_out_member(file: &Level, snippet: &Level) -> bool {
@@ -103,20 +92,4 @@ pub fn has_only_some_entries(file: &Level, old: usize, snippet: &Level, new: usi
             loses_most || has_stand_in(file.code(old), snippet.code(new))
         }
     }
-}
-
-/// The `export` or its like that the file's version of an item starts with, if the snippet has merely forgotten it: it
-/// changes something else, and says nothing anywhere of who may use what.
-pub fn forgotten_visibility(old: &[&str], new: &[&str], snippet: &Source) -> Option<&'static str> {
-    let header = old[0].trim_start();
-    let opening = VISIBLE_OPENINGS
-        .into_iter()
-        .find(|opening| header.starts_with(opening))?;
-    let is_only_change = header[opening.len()..] == *new[0].trim_start() && old[1..] == new[1..];
-    let speaks_of_it = snippet
-        .lines
-        .iter()
-        .flat_map(|line| words(line))
-        .any(|word| VISIBILITY_WORDS.contains(&word));
-    (!is_only_change && !speaks_of_it).then_some(opening)
 }

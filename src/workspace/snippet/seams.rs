@@ -2,25 +2,56 @@
 //! whole file, so after a merge they may repeat the file's own, or have lost some.
 
 use super::Refusal;
-use super::name_list::{NameList, local_name, split_entries};
+use super::imports::{Import, fold_repeats};
+use super::intent;
+use super::name_list::{NameList, local_name, outer_name};
 use super::outline::{Item, Kind, Source, words};
+use crate::workspace::names::{file_name, stem};
 use std::collections::BTreeSet;
 
 /// `merged` is what landing `snippet` made of `file`.
-pub fn mend(path: &str, file: &str, snippet: &str, merged: &str) -> Result<String, Refusal> {
+pub fn mend(
+    task: &str,
+    path: &str,
+    file: &str,
+    snippet: &str,
+    merged: &str,
+) -> Result<String, Refusal> {
     let [file, snippet, merged] = [file, snippet, merged].map(|text| Text::new(path, text));
     let mut codes = merged.codes.clone();
     refuse_imported_definition(&file, &merged)?;
-    fold_repeated_imports(&file, &merged, &mut codes);
-    restore_exports(&file, &snippet, &merged, &mut codes);
+    let is_old = |import: &Import| file.codes.iter().any(|code| code == import.code);
+    let (old, new): (Vec<Import>, Vec<Import>) = merged.imports().into_iter().partition(is_old);
+    fold_repeats(&old, &new, &mut codes);
+    restore_exports(task, &file, &snippet, &merged, &mut codes);
 
-    let mut lines = merged.source.lines.clone();
-    // From the end, so that the earlier items stay where they are.
-    for (item, code) in merged.items.iter().zip(&codes).rev() {
-        let code = Some(code.as_str()).filter(|code| !code.is_empty());
-        lines.splice(item.header..item.lines.end, code);
+    let (mut lines, mut copied) = (Vec::<&str>::new(), 0);
+    for (item, code) in merged.items.iter().zip(&codes) {
+        lines.extend(&merged.source.lines[copied..item.header]);
+        if !code.is_empty() {
+            lines.push(code);
+        }
+        copied = item.lines.end;
     }
+    lines.extend(&merged.source.lines[copied..]);
     Ok(lines.join("\n") + "\n")
+}
+
+/// Whether the snippet lacks only the other half of each name that `merged` both imports and defines. A file looks so
+/// when a function has moved out of it, or into it.
+pub fn is_whole_but_for_clashes(path: &str, snippet: &str, merged: &str) -> bool {
+    let [snippet, merged] = [snippet, merged].map(|text| Text::new(path, text));
+    let clashes = merged.clashes();
+    let own_name = stem(file_name(path));
+    let is_accounted_for = |(item, code): (&Item, &String)| match item.kind {
+        Kind::Comment => true,
+        // A file that imports from itself comes of a block that mixes two.
+        Kind::Import if words(code).any(|word| clashes.contains(&word)) => {
+            !snippet.codes.contains(code) || !words(code).any(|word| word == own_name)
+        }
+        _ => snippet.codes.contains(code) || item.name.is_some_and(|name| clashes.contains(&name)),
+    };
+    snippet.clashes().is_empty() && merged.items.iter().zip(&merged.codes).all(is_accounted_for)
 }
 
 /// For the forms that `mend` cannot repair, such as `module.exports = fresh`, or a script's last lines. Gives a
@@ -28,20 +59,50 @@ pub fn mend(path: &str, file: &str, snippet: &str, merged: &str) -> Result<Strin
 /// uses others like it has been written with the whole file in mind.
 pub fn lost_use(path: &str, file: &str, snippet: &str, merged: &str) -> Option<String> {
     let [file, snippet, merged] = [file, snippet, merged].map(|text| Text::new(path, text));
+    if let Some(name) = overridden_export(&file, &snippet) {
+        return Some(name.to_owned());
+    }
     let has_definition = snippet.items.iter().any(is_function_or_type);
-    let mut left_out = file.loose_words();
+    let mut left_out = file.words_of(&is_loose);
     left_out.retain(|name| merged.defines(name) && !snippet.defines(name));
-    if !has_definition || !left_out.is_disjoint(&snippet.loose_words()) {
+    if !has_definition || !left_out.is_disjoint(&snippet.words_of(&is_loose)) {
         return None;
     }
-    let still_used = merged.loose_words();
-    let lost = left_out.into_iter().find(|name| !still_used.contains(name));
-    lost.map(str::to_owned)
+    let still_used = merged.words_of(&is_loose);
+    // A script's last lines may move into a function, but an export or a table's entry cannot.
+    let called = snippet.words_of(&is_function_or_type);
+    let listed = file.words_of(&|item| is_loose(item) && item.name.is_some());
+    let is_lost = |name: &&str| {
+        !still_used.contains(name) && (listed.contains(name) || !called.contains(name))
+    };
+    left_out.into_iter().find(is_lost).map(str::to_owned)
 }
 
-/// `export default { a, b }` only looks like one.
+/// A first `module.exports = …` throws away whatever the file has put on `exports`.
+fn overridden_export<'a>(file: &Text<'a>, snippet: &Text) -> Option<&'a str> {
+    if file.find("module.exports").is_some() {
+        return None;
+    }
+    let list = &snippet.codes[snippet.find("module.exports")?];
+    let names = file.items.iter().filter_map(|item| item.name);
+    let mut exported =
+        names.filter_map(|name| name.trim_start_matches("module.").strip_prefix("exports."));
+    exported.find(|name| !words(list).any(|word| word == *name))
+}
+
+/// An assignment or a statement.
+fn is_loose(item: &Item) -> bool {
+    !is_function_or_type(item) && !matches!(item.kind, Kind::Comment | Kind::Import)
+}
+
+/// `export default { a, b }` and `export type { A }` only look like one.
 fn is_function_or_type(item: &Item) -> bool {
-    item.kind == Kind::Definition && item.name != Some("default")
+    item.kind == Kind::Definition && !matches!(item.name, Some("default" | "type"))
+}
+
+fn is_export_list(item: &Item, code: &str) -> bool {
+    matches!(item.name, Some("module.exports" | "__all__"))
+        || (code.starts_with("export ") && matches!(item.name, Some("export" | "default" | "type")))
 }
 
 /// A text's outermost items, and the code of each.
@@ -49,6 +110,8 @@ struct Text<'a> {
     source: Source<'a>,
     items: Vec<Item<'a>>,
     codes: Vec<String>,
+    /// The names of its functions and types.
+    defined: BTreeSet<&'a str>,
 }
 
 impl<'a> Text<'a> {
@@ -59,7 +122,12 @@ impl<'a> Text<'a> {
             .iter()
             .map(|item| source.code(item).join("\n"))
             .collect();
+        let mut defined = BTreeSet::new();
+        for item in items.iter().filter(|item| is_function_or_type(item)) {
+            defined.extend(item.name);
+        }
         Text {
+            defined,
             source,
             items,
             codes,
@@ -71,22 +139,29 @@ impl<'a> Text<'a> {
     }
 
     fn defines(&self, name: &str) -> bool {
-        self.items
-            .iter()
-            .any(|item| is_function_or_type(item) && item.name == Some(name))
+        self.defined.contains(name)
     }
 
-    /// Those of its assignments and statements.
-    fn loose_words(&self) -> BTreeSet<&'a str> {
-        let is_loose = |item: &&Item| {
-            !is_function_or_type(item) && !matches!(item.kind, Kind::Comment | Kind::Import)
-        };
-        let lines = self
-            .items
-            .iter()
-            .filter(is_loose)
-            .flat_map(|item| self.source.code(item));
+    fn words_of(&self, is_meant: &dyn Fn(&Item) -> bool) -> BTreeSet<&'a str> {
+        let items = self.items.iter().filter(|item| is_meant(item));
+        let lines = items.flat_map(|item| self.source.code(item));
         lines.flat_map(|line| words(line)).collect()
+    }
+
+    /// The names that it both imports and defines. In Rust, a module and a function may have one name.
+    fn clashes(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for import in self.imports() {
+            if !import.code.contains("::") {
+                names.extend(import.entries.iter().map(|entry| local_name(entry)));
+            }
+            // JavaScript's `import a from "m"` and `const a = require("m")`.
+            if import.code.contains(['"', '\'']) {
+                names.extend(import.code.split([' ', ',']).nth(1));
+            }
+        }
+        names.retain(|name| self.defines(name));
+        names
     }
 
     /// One under an attribute, such as Rust's `#[cfg(test)]`, does not always hold, and so is left alone.
@@ -101,126 +176,64 @@ impl<'a> Text<'a> {
     }
 }
 
-struct Import<'a> {
-    index: usize,
-    code: &'a str,
-    entries: Vec<&'a str>,
-    /// All the rest of the statement, in a form that does not depend on its style.
-    origin: String,
-    /// The same without JavaScript's default import: the `React,` in `import React, { useState }`.
-    origin_of_entries: String,
-}
-
-impl<'a> Import<'a> {
-    fn new(index: usize, code: &'a str) -> Import<'a> {
-        let (head, entries, tail) = if let Some(list) = NameList::of(code) {
-            (list.head, list.entries(), list.tail)
-        } else if let Some((head, list)) = code.split_once(" import ").or(code.rsplit_once("::")) {
-            (head, split_entries(list.trim_end_matches(';')), "")
-        } else {
-            (code, Vec::new(), "")
-        };
-        let origin = |head: &str| {
-            [head, tail]
-                .concat()
-                .replace(|c: char| " \t\n'\",;{}".contains(c), "")
-                .trim_end_matches(':')
-                .to_owned()
-        };
-        let has_default = head.starts_with("import ") && head.contains(',');
-        Import {
-            index,
-            code,
-            entries,
-            origin: origin(head),
-            origin_of_entries: origin(if has_default { "import" } else { head }),
-        }
-    }
-
-    fn has_origin_of(&self, other: &Import) -> bool {
-        self.origin == other.origin || self.origin_of_entries == other.origin
-    }
-}
-
-/// JavaScript would not start, and in Python one of the two would silently hide the other. In Rust, a module and a
-/// function may have one name.
+/// JavaScript would not start, and in Python one of the two would silently hide the other.
 fn refuse_imported_definition(file: &Text, merged: &Text) -> Result<(), Refusal> {
-    let clashes = |text: &Text| {
-        let imports = text.imports();
-        let names = imports
-            .iter()
-            .filter(|import| !import.code.contains("::"))
-            .flat_map(|import| &import.entries);
-        let defined = names
-            .map(|entry| local_name(entry))
-            .filter(|name| text.defines(name));
-        defined.map(str::to_owned).collect::<Vec<String>>()
-    };
-    let known = clashes(file);
-    match clashes(merged)
-        .into_iter()
-        .find(|name| !known.contains(name))
-    {
-        Some(name) => Err(Refusal::ImportedAndDefined(name)),
+    let known = file.clashes();
+    match merged.clashes().iter().find(|name| !known.contains(name)) {
+        Some(name) => Err(Refusal::ImportedAndDefined(name.to_string())),
         None => Ok(()),
     }
 }
 
-/// A name that is imported twice is an error in JavaScript and in Rust. So a new import that repeats one gives its
-/// other names to the list that has it, and goes.
-fn fold_repeated_imports(file: &Text, merged: &Text, codes: &mut [String]) {
-    let (old, new): (Vec<Import>, Vec<Import>) = merged
-        .imports()
-        .into_iter()
-        .partition(|import| file.codes.iter().any(|code| code == import.code));
-    for import in &new {
-        let siblings: Vec<&Import> = old.iter().filter(|old| old.has_origin_of(import)).collect();
-        let mut missing = import.entries.clone();
-        missing.retain(|entry| !siblings.iter().any(|old| old.entries.contains(entry)));
-        let repeats = missing.len() < import.entries.len() || import.entries.is_empty();
-        let host = siblings.iter().find(|old| NameList::of(old.code).is_some());
-        if repeats
-            && let Some(host) = host
-            && let Some(list) = NameList::of(&codes[host.index])
-        {
-            codes[host.index] = list.holding(&[list.entries(), missing].concat());
-            codes[import.index].clear();
-        }
-    }
-}
-
-/// A list that has only what the snippet defines is as partial as the snippet. What stays in the file stays in it.
-fn restore_exports(file: &Text, snippet: &Text, merged: &Text, codes: &mut [String]) {
-    // Where the functions are only copied, the list is the change.
-    let is_new =
-        |(item, code): (&Item, &String)| is_function_or_type(item) && !file.codes.contains(code);
+/// A list of exports that has only what the snippet defines is as partial as the snippet.
+/// What stays in the file stays in it.
+fn restore_exports(task: &str, file: &Text, snippet: &Text, merged: &Text, codes: &mut [String]) {
+    // Where the rest is only copied, the list is the change.
+    let is_new = |(item, code): (&Item, &String)| {
+        item.name.is_some() && !is_export_list(item, code) && !file.codes.contains(code)
+    };
     if !snippet.items.iter().zip(&snippet.codes).any(is_new) {
         return;
     }
-    for (old, item) in file.items.iter().enumerate() {
-        if !is_function_or_type(item)
-            && let Some(had) = NameList::of(&file.codes[old])
-            && let Some(new) = item.name.and_then(|name| merged.find(name))
-            && let Some(has) = NameList::of(&merged.codes[new]).map(|list| list.entries())
-            && !has.is_empty()
-            && has
-                .iter()
-                .all(|entry| snippet.find(local_name(entry)).is_some())
-        {
-            // The snippet has the last word on its own names, and on one that it has renamed.
-            let is_settled = |name: &str| {
-                snippet.find(name).is_some()
-                    || (file.find(name).is_some() && merged.find(name).is_none())
-            };
-            let mut entries = had.entries();
-            entries.retain(|entry| has.contains(entry) || !is_settled(local_name(entry)));
-            if entries.iter().any(|entry| !has.contains(entry)) {
-                let added: Vec<&str> = has
-                    .into_iter()
-                    .filter(|entry| !entries.contains(entry))
-                    .collect();
-                codes[new] = had.holding(&[entries, added].concat());
+    let olds = file.items.iter().zip(&file.codes);
+    for (item, old_code) in olds.filter(|(item, code)| is_export_list(item, code)) {
+        let Some(new) = item.name.and_then(|name| merged.find(name)) else {
+            continue;
+        };
+        let new_code = &merged.codes[new];
+        let (Some(had), Some(has)) = (NameList::of(old_code), NameList::of(new_code)) else {
+            continue;
+        };
+        let (mut entries, sent) = (had.entries(), has.entries());
+        let is_own = |entry: &&str| snippet.find(local_name(entry)).is_some();
+        if sent.is_empty() || !sent.iter().all(is_own) || merged.codes.contains(old_code) {
+            continue;
+        }
+        if !had.has_frame_of(&has) {
+            // What is passed on from another file has a statement of its own.
+            if had.tail.contains("from") && !entries.iter().any(is_own) {
+                codes[new] = format!("{old_code}\n{new_code}");
             }
+            continue;
+        }
+        // The snippet has the last word on its own names, on one that it has renamed, and on what the task takes away.
+        let is_named =
+            |entry: &&str| !is_own(entry) && intent::may_take_away(task, local_name(entry));
+        if intent::may_hide(task) && !entries.iter().any(is_named) {
+            continue;
+        }
+        let is_settled = |entry: &&str| {
+            let name = local_name(entry);
+            is_own(entry)
+                || is_named(entry)
+                || (file.find(name).is_some() && merged.find(name).is_none())
+                || sent.iter().any(|new| outer_name(new) == outer_name(entry))
+        };
+        entries.retain(|entry| sent.contains(entry) || !is_settled(entry));
+        if entries.iter().any(|entry| !sent.contains(entry)) {
+            let mut added = sent;
+            added.retain(|entry| !entries.contains(entry));
+            codes[new] = had.holding(&[entries, added].concat());
         }
     }
 }

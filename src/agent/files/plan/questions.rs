@@ -82,8 +82,19 @@ impl Planner<'_> {
         if !landed.is_partial || !is_source(path) {
             return Ok(None);
         }
-        landed.text = snippet::mend(path, current, code, &landed.text)
-            .map_err(|refusal| refusal.to_string())?;
+        match snippet::mend(self.targets.task, path, current, code, &landed.text) {
+            Ok(text) => landed.text = text,
+            Err(refusal) => {
+                let reason = refusal.to_string();
+                if !self.was_asked(path, &reason)
+                    || !snippet::is_whole_but_for_clashes(path, code, &landed.text)
+                {
+                    return Err(reason);
+                }
+                *landed = Landed::whole(current, code, landed.evidence);
+                return Ok(None);
+            }
+        }
         let question = snippet::lost_use(path, current, code, &landed.text).map(|name| {
             format!(
                 "the block stops using {name}, which stays in the file. Put it back. \
