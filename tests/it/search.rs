@@ -88,6 +88,7 @@ fn the_syntax_that_models_write_is_translated() {
             (r"^\tcaf. ", &[3]),
             (r"caf\u00e9", &[3]),
             (r"(?i)école σοφΊα|PORT =", &[1, 5]),
+            (r"(?si)école σοφΊα|PORT.=", &[1, 5]),
             (r"(?i)[à-ü]cole", &[5]),
             (r"^\p{Lu}{5}", &[5]),
             (r"^\w{3}$", &[4, 6]),

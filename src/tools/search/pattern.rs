@@ -46,8 +46,10 @@ impl Alternative<'_> {
 
 pub fn alternatives(pattern: &str) -> Vec<Alternative<'_>> {
     // A flag at the start holds for all alternatives.
+    let has_flag =
+        pattern.starts_with("(?i") || regex::parse(pattern).is_ok_and(|parsed| parsed.ignores_case);
     let texts = match split_outside_brackets(pattern) {
-        _ if pattern.starts_with("(?i") => vec![pattern],
+        _ if has_flag => vec![pattern],
         Some(texts) => texts,
         None => pattern.split('|').collect(),
     };
