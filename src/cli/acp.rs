@@ -113,7 +113,7 @@ impl Server {
             "session/prompt" => {
                 let (panel, id) = (session.panel, request.id.clone());
                 os::answer_cancel_with(Some(Box::new(move || {
-                    panel.end_prompt();
+                    panel.end_prompt_early();
                     connection::respond_early(&id, &session::stopped("cancelled"));
                 })));
                 session.prompt(&request.params["prompt"])

@@ -34,6 +34,8 @@ pub(super) struct State {
     wants_questions: Option<bool>,
     /// Text has been shown since the last call, and whatever is said next would run on from it.
     is_in_paragraph: bool,
+    /// A cancel has been answered, and its turn has yet to end.
+    is_answered: bool,
     is_reply_under_way: bool,
     pub usage: Option<Usage>,
     /// How the last turn ended, if not well.
@@ -144,11 +146,22 @@ impl Panel {
         self.end_call(false, "");
         let mut state = self.state();
         (state.is_in_paragraph, state.wants_questions) = (false, None);
+        state.is_answered = false;
+    }
+
+    /// The same while the turn is still finding out what its command has changed.
+    pub fn end_prompt_early(&self) {
+        self.end_prompt();
+        self.state().is_answered = true;
     }
 
     fn show_live(&self, live: &Live) {
         match live {
             Live::Change(change) => {
+                // There may be thousands, and one call limits how much is kept of them.
+                if self.state().is_answered {
+                    self.ensure_call("Changes of the stopped command", "execute");
+                }
                 let is_own_call = self.ensure_call(&format!("Write {}", change.path), "edit");
                 if let Some(call) = &mut self.state().call {
                     call.add_change(&self.known_as, change);

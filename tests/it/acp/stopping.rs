@@ -308,6 +308,21 @@ fn a_cancel_is_answered_before_a_long_scan_ends_and_nothing_is_lost() {
 }
 
 #[test]
+fn what_a_stopped_command_has_changed_is_shown_as_one_call() {
+    let project = Project::new(&[]);
+    for number in 0..1500 {
+        project.write(&format!("d/{number}"), "old\n");
+    }
+    let script = "trap '' TERM; for f in d/*; do echo new >> $f; done; touch ready; sleep 600";
+    let server = Server::script([command(script), say("Yes.")]);
+    let (mut editor, session) = cancelled_when_ready(&project, &server);
+    editor.prompt(&session, "are you there");
+    let heard: Vec<String> = editor.heard.iter().map(ToString::to_string).collect();
+    assert!(heard.len() < 50, "{}", heard.len());
+    assert_has(&heard.concat(), &["more files, which /diff shows"]);
+}
+
+#[test]
 fn pieces_that_arrive_together_leave_together_and_none_waits_for_the_next() {
     let project = Project::new(&[]);
     let piece = |field: &str, n| event(json!({field: format!("w{n} ")}), None);
