@@ -54,4 +54,17 @@ fn the_arm_binary_takes_a_turn_over_tls_and_applies_and_undoes_it() {
     project.kodr(&["undo"]).ok();
     assert_eq!(project.read("prix é.txt"), "café = 1\r\n");
     assert!(!project.has("new"));
+
+    // Finding what a real command has changed reads a structure of the kernel's.
+    let server = Server::script([
+        command("true"),
+        command("printf thé | dd of='prix é.txt' conv=notrunc"),
+        say("Done."),
+    ]);
+    project
+        .run(&server, &["rename it", "--yes"])
+        .ok()
+        .prints(&["-café = 1"]);
+    project.kodr(&["undo"]).ok();
+    assert_eq!(project.read("prix é.txt"), "café = 1\r\n");
 }

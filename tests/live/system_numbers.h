@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -92,6 +93,8 @@ SIZE(winsize, 8); AT(winsize, ws_row, 0); AT(winsize, ws_col, 2);
 HOLDS(sizeof(regex_t) <= 128 && sizeof(regmatch_t) == 8);
 HOLDS(sizeof(struct termios) <= 144 && sizeof(tcflag_t) == 4);
 AT(termios, c_iflag, 0); AT(termios, c_oflag, 4); AT(termios, c_cflag, 8); AT(termios, c_lflag, 12);
+SIZE(statx, 256); AT(statx, stx_ino, 32); AT(statx, stx_size, 40); AT(statx, stx_ctime.tv_sec, 96);
+AT(statx, stx_ctime.tv_nsec, 104);
 SIZE(mount_attr, 32); AT(mount_attr, attr_clr, 8);
 SIZE(landlock_path_beneath_attr, 12); AT(landlock_path_beneath_attr, parent_fd, 8);
 SIZE(sock_filter, 8); AT(sock_filter, jt, 2); AT(sock_filter, jf, 3); AT(sock_filter, k, 4);

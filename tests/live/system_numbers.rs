@@ -14,6 +14,8 @@ const UNCHECKED: &[&str] = &[
     "IS_MACOS",
     "IS_X86_64",
     "WIDTH",
+    "FEW_FILES",
+    "BYTES_FOR_A_FILE",
     "BRACKETED_PASTE_ON",
     "BRACKETED_PASTE_OFF",
     "REG_ENHANCED",
@@ -47,8 +49,10 @@ fn constants(source: &str) -> Vec<(String, String)> {
         let is_constant = name
             .chars()
             .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-        let is_kodrs =
-            name.starts_with("MAX_") || rest.starts_with("Duration") || rest.starts_with('&');
+        let is_kodrs = name == "_"
+            || name.starts_with("MAX_")
+            || rest.starts_with("Duration")
+            || rest.starts_with('&');
         if is_constant && !is_kodrs && !UNCHECKED.contains(&name) {
             found.push((name.to_owned(), in_c(rest.split_once('=').unwrap().1)));
         }
