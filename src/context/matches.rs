@@ -27,7 +27,7 @@ const SCORE_POWER: i32 = 4;
 /// The share of a block's chance that passes to the next. It makes few long stretches out of many short ones.
 const SMOOTHING: f32 = 0.3;
 /// The share of the chance that is spread evenly, since many changes lie far from any match.
-const EVEN_SHARE: f32 = 0.2;
+const EVEN_SHARE: f32 = 0.1;
 
 pub struct Matches<'a> {
     pub blocks: Blocks<'a>,

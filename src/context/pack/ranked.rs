@@ -17,7 +17,7 @@ use std::borrow::Cow;
 
 /// The least chance of being the place to change that a byte must have: about 1% for 2.5 KB. So a clear task
 /// gets its few files and a vague one gets a glimpse of many, and neither fills the budget with long shots.
-const FLOOR: f32 = 4.0e-6;
+const FLOOR: f32 = 4.2e-6;
 /// A model without tools cannot open what is left out, so its floor is lower by this much. A small one is better off
 /// without the long shots all the same.
 const WITHOUT_TOOLS: f32 = 4.0;
