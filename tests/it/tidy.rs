@@ -128,7 +128,7 @@ fn each_failure_names_the_test_that_guards_it() {
             ["cause", "fix", "symptom", "test"]
         );
         assert!(
-            tests.contains(&format!("fn {}()", failure["test"].as_str().unwrap())),
+            tests.contains(&format!("]\nfn {}()", failure["test"].as_str().unwrap())),
             "{line}"
         );
     }
