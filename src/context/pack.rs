@@ -185,6 +185,7 @@ impl<'a> Packer<'a> {
         let all_fit = self.all_fit(&candidates, &mut buffer);
         if !all_fit {
             self.add_logs_to_query(attachments);
+            self.choose_terms_for_ranking();
             let shortlist = self.rank();
             if !shortlist.is_empty() {
                 return self.pack_ranked(shortlist);

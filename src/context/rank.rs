@@ -83,7 +83,7 @@ fn factor_of_kind(path: &str) -> f32 {
 }
 
 /// The name that people know a file by. For `parser/mod.rs` it is the folder's.
-fn short_name(path: &str) -> &str {
+pub fn short_name(path: &str) -> &str {
     let name = stem(file_name(path));
     match (name, path.rsplit_once('/')) {
         ("mod" | "lib" | "main" | "index" | "__init__", Some((folder, _))) => file_name(folder),

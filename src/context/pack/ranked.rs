@@ -4,7 +4,7 @@ use super::{Loaded, MAX_RANKED_BYTES, MAX_RANKED_FILE_BYTES, Packer, USUAL_WEIGH
 use crate::context::excerpt::{self, Excerpt};
 use crate::context::layout::Layout;
 use crate::context::pasted::HINT_BYTES;
-use crate::context::rank::{Ranked, Ranking};
+use crate::context::rank::{Ranked, Ranking, short_name};
 use crate::context::read::read_or_skip;
 use crate::context::scan::{Mentions, OVER_BUDGET, State, with_paths_apart};
 use crate::context::terms::Terms;
@@ -53,7 +53,16 @@ impl Packer<'_> {
                 self.query += &tail(&decode(bytes), HINT_BYTES).replace('\\', "/");
             }
         }
-        self.terms = Terms::of(&self.query);
+    }
+
+    /// A path that has found its file has done its work. Its folders, such as the package's name, are words of every
+    /// file around it, and would bring those all in.
+    pub(super) fn choose_terms_for_ranking(&mut self) {
+        let mut query = self.query.clone();
+        for entry in self.entries.iter().filter(|entry| entry.bytes > 0) {
+            query = query.replace(&entry.path, short_name(&entry.path));
+        }
+        self.terms = Terms::of(&query);
         self.weights = self.terms.weights(&|_| USUAL_WEIGHT);
     }
 

@@ -182,3 +182,14 @@ fn the_listing_leaves_nearly_all_of_a_small_window_to_the_files() {
     assert_has(listing, &["shop/ (", "note0.txt"]);
     assert!(listing.lines().count() < 22, "{listing}");
 }
+
+#[test]
+fn the_folders_of_a_named_file_bring_in_no_other_files() {
+    let project = large_project();
+    project.write("teashop/kettle.py", "def boil():\n    pass\n");
+    project.write("teashop/till.py", "import teashop.prices\n");
+    project.write("teashop/waiter.py", "import teashop.kettle\n");
+    let context = show(&project, &["-p", "explain teashop/kettle.py"]);
+    assert_has(&context, &["def boil", "import teashop.kettle"]);
+    assert_lacks(&context, &["import teashop.prices"]);
+}
