@@ -1,16 +1,17 @@
-//! The calls that apply and undo need to replace a file without losing anything: renames that destroy nothing, and
-//! extended attributes. All go through the C library, so no number here depends on the processor.
+//! The calls on files that std lacks: opening from a folder, renames that destroy nothing, and extended attributes.
+//! All go through the C library, so no number here depends on the processor.
 
 use super::check;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 // macOS has the same calls, with a position or options at the end.
 unsafe extern "C" {
+    fn openat(folder: c_int, path: *const c_char, flags: c_int, ...) -> c_int;
     #[cfg_attr(target_os = "macos", link_name = "renameatx_np")]
     fn renameat2(
         from_folder: c_int,
@@ -52,9 +53,20 @@ unsafe extern "C" {
 
 const IS_MACOS: bool = cfg!(target_os = "macos");
 const AT_FDCWD: c_int = if IS_MACOS { -2 } else { -100 };
+const O_CLOEXEC: c_int = if IS_MACOS { 0x100_0000 } else { 0o2000000 };
 const RENAME_NOREPLACE: c_uint = if IS_MACOS { 4 } else { 1 };
 const RENAME_EXCHANGE: c_uint = 2;
 const ENOTSUP: i32 = if IS_MACOS { 45 } else { 95 };
+
+/// Opens `path` for reading. The kernel is spared the way from the top of the file system down to `folder`.
+pub fn open_in(folder: &File, path: &str) -> io::Result<File> {
+    let path = CString::new(path)?;
+    // SAFETY: the path is a live C string.
+    let fd = unsafe { openat(folder.as_raw_fd(), path.as_ptr(), O_CLOEXEC) };
+    check(fd)?;
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(fd) })
+}
 
 /// Makes two files trade places, in one step.
 pub fn exchange(first: &Path, second: &Path) -> io::Result<()> {

@@ -51,6 +51,7 @@ use std::io::{Cursor, Read};
 use std::ops::Bound;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::rc::{Rc, Weak};
 
 /// The one file under `.kodr` that a draft may hold. kodr proposes its text; no tool can reach it.
 pub const MEMORY_PATH: &str = ".kodr/MEMORY.md";
@@ -68,6 +69,8 @@ pub struct Workspace {
     /// What a look at the files has found wrong, each with whether the user has been told. Every walk finds it again.
     findings: RefCell<Vec<(String, bool)>>,
     top: OnceCell<PathBuf>,
+    /// Alive only while someone holds it, since a user may replace the whole folder between two turns.
+    open_root: RefCell<Weak<fs::File>>,
     /// Device and inode of every secret file that has another hard link.
     secret_inodes: OnceCell<Vec<(u64, u64)>>,
 }
@@ -82,6 +85,7 @@ impl Workspace {
             notices: Vec::new(),
             findings: RefCell::default(),
             top: OnceCell::new(),
+            open_root: RefCell::default(),
             secret_inodes: OnceCell::new(),
         }
     }
@@ -192,6 +196,14 @@ impl Workspace {
         }
     }
 
+    /// While the result is kept, `open` starts at the root and not above it, which shows when every file is opened.
+    #[must_use]
+    pub fn hold_root(&self) -> Option<Rc<fs::File>> {
+        let root = Rc::new(fs::File::open(&self.root).ok()?);
+        self.open_root.replace(Rc::downgrade(&root));
+        Some(root)
+    }
+
     /// A reader and the size, for a path that `is_file` or a walk has vouched for.
     pub fn open(&self, path: &str) -> Result<(Box<dyn Read + '_>, u64)> {
         if let Some(file) = self.pending(path).and_then(|change| change.after.as_ref()) {
@@ -201,10 +213,11 @@ impl Workspace {
         if self.is_behind_removed_link(path) {
             fail!("{path} does not exist");
         }
-        // `join` would allocate twice, which shows when every file of a workspace is opened.
-        let mut full_path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + path.len());
-        full_path.extend([&self.root, Path::new(path)]);
-        let file = fs::File::open(full_path).cannot("read", path)?;
+        let opened = match self.open_root.borrow().upgrade() {
+            Some(root) => crate::os::files::open_in(&root, path),
+            None => fs::File::open(self.root.join(path)),
+        };
+        let file = opened.cannot("read", path)?;
         let found = file.metadata().cannot("read", path)?;
         if found.nlink() > 1 && self.secret_inodes().contains(&(found.dev(), found.ino())) {
             fail!("{path} is a link to a secret file, which kodr does not show to a model");

@@ -77,6 +77,7 @@ impl Packer<'_> {
         let mentions = Mentions::new(&query, self.workspace);
         let mut buffer = Vec::new();
         let mut bytes_read = 0;
+        let _root = self.workspace.hold_root();
         for (index, entry) in self.entries.iter_mut().enumerate() {
             if !entry.is_candidate {
                 continue;

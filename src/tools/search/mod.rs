@@ -130,6 +130,7 @@ type Find<'a> = &'a mut dyn FnMut(&Block) -> Result<Vec<usize>>;
 
 impl Search<'_> {
     fn for_pattern(&mut self, pattern: &str) -> Result<()> {
+        let _root = self.tools.workspace.hold_root();
         // A stand-in has become its secret by now. Read as a regular expression, that would give its letters away.
         let holds_secret = redact::holds_withheld_value(pattern);
         let mut alternatives = if holds_secret {
