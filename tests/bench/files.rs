@@ -81,15 +81,23 @@ pub fn large_files() {
             0,
             &["rg", "-j1", "-n", "the end", "big"],
         );
-        run(
-            "  edit, and diff",
-            &project,
-            0,
-            &[edit("big", "the end", "fin")],
-            &[],
-        );
-        let save_twice = "cp big $(mktemp -p ..) && cp big $(mktemp -p ..)";
-        program("  cp, twice", &project, 0, &["sh", "-c", save_twice]);
+        // The last sample's copies go first. On a virtual machine, memory that has never been used costs several times
+        // all the rest of this job, for `cp` too.
+        let remove_copies = || project.shell("rm -rf .kodr ../one ../two").ok();
+        measure("  edit, and diff", &project, 0, || {
+            remove_copies();
+            let server = Server::script([edit("big", "the end", "fin"), say("Done.")]);
+            (
+                project.command(&server, &["do it", "--max-context-bytes", "0"]),
+                server,
+            )
+        });
+        measure("  cp, twice", &project, 0, || {
+            remove_copies();
+            let mut command = Command::new("sh");
+            command.args(["-c", "cp big ../one && cp big ../two"]);
+            (command, ())
+        });
         run(
             "  an edit that misses",
             &project,
