@@ -413,8 +413,6 @@ pub fn diff_of<'a>(
         }
     }
     let mut diff = diff::unified(parts.iter().copied());
-    let is_utf16 =
-        |side: &diff::Side| side.is_some_and(|(bytes, _)| Utf16::of(&bytes.start()).is_some());
     if parts
         .iter()
         .any(|(_, before, after)| is_utf16(before) || is_utf16(after))
@@ -424,16 +422,24 @@ pub fn diff_of<'a>(
     diff
 }
 
+fn is_utf16(side: &diff::Side) -> bool {
+    side.is_some_and(|(bytes, _)| Utf16::of(&bytes.start()).is_some())
+}
+
 fn decoded_diff(parts: &[(&str, diff::Side, diff::Side)]) -> Vec<u8> {
     let mut text = Vec::new();
-    for (path, before, after) in parts {
-        let decode = |bytes: Pieces| from_utf16(&bytes.joined()).into_owned();
-        let decoded = [before, after].map(|side| side.map(|(bytes, mode)| (decode(bytes), mode)));
-        let [before, after] = decoded.each_ref().map(|side| {
-            side.as_ref()
-                .map(|(bytes, mode)| (Pieces::one(bytes), *mode))
+    for &(path, before, after) in parts {
+        let mut sides = [before, after];
+        let decoded = sides.map(|side| {
+            let (bytes, _) = side.filter(|_| is_utf16(&side))?;
+            Some(from_utf16(&bytes.joined()).into_owned())
         });
-        text.extend(diff::unified([(*path, before, after)].iter().copied()).text);
+        for (side, decoded) in sides.iter_mut().zip(&decoded) {
+            if let (Some((bytes, _)), Some(decoded)) = (side, decoded) {
+                *bytes = Pieces::one(decoded);
+            }
+        }
+        text.extend(diff::unified([(path, sides[0], sides[1])].iter().copied()).text);
     }
     text
 }
