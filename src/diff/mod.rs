@@ -6,7 +6,7 @@ mod line_ids;
 pub mod merge;
 
 use crate::text::pieces::Pieces;
-use crate::text::{counted, folders_above, looks_binary, thousands};
+use crate::text::{counted, folders_above, thousands};
 use hunks::Tally;
 use std::collections::BTreeSet;
 
@@ -167,7 +167,7 @@ fn remark(before: Side, after: Side) -> &'static str {
 }
 
 pub fn is_binary(side: Side) -> bool {
-    looks_binary(&contents(side).start())
+    contents(side).looks_binary()
 }
 
 fn contents(side: Side<'_>) -> Pieces<'_> {

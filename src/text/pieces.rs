@@ -29,24 +29,26 @@ impl<'a> Pieces<'a> {
 
     /// What there is of `range`. It is a copy only if it crosses from one piece into another.
     pub fn get(&self, range: Range<usize>) -> Cow<'a, [u8]> {
-        let mut found = Cow::Borrowed(&[][..]);
         let mut offset = 0;
-        for piece in self.0 {
+        let parts = self.0.map(|piece| {
             let within = |position: usize| position.saturating_sub(offset).min(piece.len());
             let part = &piece[within(range.start)..within(range.end)];
-            if found.is_empty() {
-                found = Cow::Borrowed(part);
-            } else if !part.is_empty() {
-                found.to_mut().extend_from_slice(part);
-            }
             offset += piece.len();
+            part
+        });
+        match parts {
+            [only, [], []] | [[], only, []] | [[], [], only] => Cow::Borrowed(only),
+            _ => Cow::Owned(parts.concat()),
         }
-        found
     }
 
     /// Enough to tell the encoding, and whether it is binary.
     pub fn start(&self) -> Cow<'a, [u8]> {
         self.get(0..super::SNIFFED_BYTES)
+    }
+
+    pub fn looks_binary(&self) -> bool {
+        super::looks_binary(&self.start())
     }
 
     pub fn joined(&self) -> Cow<'a, [u8]> {

@@ -10,7 +10,7 @@ use super::{MEMORY_PATH, Workspace};
 use crate::error::{Kind, Result};
 use crate::fail;
 use crate::text::encoding::from_utf16;
-use crate::text::{fingerprint, looks_binary};
+use crate::text::fingerprint;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -76,7 +76,7 @@ pub(super) fn editor() -> Option<&'static dyn Editor> {
 }
 
 pub(super) fn is_text(file: &File) -> bool {
-    !file.is_link() && !looks_binary(&file.bytes.pieces().start())
+    !file.is_link() && !file.bytes.pieces().looks_binary()
 }
 
 /// Whether it survives the way to the editor and back.

@@ -4,7 +4,7 @@ use super::markup::{fenced, text_block};
 use super::object::{Object, object};
 use crate::diff;
 use crate::event::{Access, FileChange};
-use crate::text::{brief, count_newlines, counted, decode, head, looks_binary, tail};
+use crate::text::{brief, count_newlines, counted, decode, head, tail};
 use crate::ui::render::harmless;
 use crate::workspace::disk::PLAIN;
 use std::path::{Component, Path};
@@ -102,8 +102,7 @@ impl Call {
         self.locations.push(place().with("line", &line));
 
         let bytes = self.bytes_in_changes + before.len() + after.len();
-        if bytes > MAX_WHOLE_BYTES || looks_binary(&before.start()) || looks_binary(&after.start())
-        {
+        if bytes > MAX_WHOLE_BYTES || before.looks_binary() || after.looks_binary() {
             return self.changes.push(hunks(change));
         }
         self.bytes_in_changes = bytes;
