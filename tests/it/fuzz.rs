@@ -160,8 +160,9 @@ fn a_snippet_and_the_syntax_check_take_any_text() {
         let Ok(landed) = snippet::land(path, path != "a.json", &file, &code) else {
             continue;
         };
-        if let Ok(mended) = snippet::mend("", path, &file, &code, &landed.text) {
-            snippet::lost_use(path, &file, &code, &mended);
+        let seams = snippet::Seams::new(path, &file, &code);
+        if let Ok(mended) = seams.mend("", &landed.text) {
+            seams.lost_use(&mended);
             let shown: Vec<&str> = snippet::words(&mended).collect();
             let is_kept = |word| shown.contains(&word) || code.contains(word);
             assert!(

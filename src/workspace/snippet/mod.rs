@@ -14,7 +14,7 @@ mod seams;
 mod visibility;
 
 pub use outline::words;
-pub use seams::{is_whole_but_for_clashes, lost_use, mend};
+pub use seams::Seams;
 
 use crate::sort;
 use merge::Patch;

@@ -9,73 +9,86 @@ use super::outline::{Item, Kind, Source, words};
 use crate::workspace::names::{file_name, stem};
 use std::collections::BTreeSet;
 
-/// `merged` is what landing `snippet` made of `file`.
-pub fn mend(
-    task: &str,
-    path: &str,
-    file: &str,
-    snippet: &str,
-    merged: &str,
-) -> Result<String, Refusal> {
-    let [file, snippet, merged] = [file, snippet, merged].map(|text| Text::new(path, text));
-    let mut codes = merged.codes.clone();
-    refuse_imported_definition(&file, &merged)?;
-    let is_old = |import: &Import| file.codes.iter().any(|code| code == import.code);
-    let (old, new): (Vec<Import>, Vec<Import>) = merged.imports().into_iter().partition(is_old);
-    fold_repeats(&old, &new, &mut codes);
-    restore_exports(task, &file, &snippet, &merged, &mut codes);
-
-    let (mut lines, mut copied) = (Vec::<&str>::new(), 0);
-    for (item, code) in merged.items.iter().zip(&codes) {
-        lines.extend(&merged.source.lines[copied..item.header]);
-        if !code.is_empty() {
-            lines.push(code);
-        }
-        copied = item.lines.end;
-    }
-    lines.extend(&merged.source.lines[copied..]);
-    Ok(lines.join("\n") + "\n")
+pub struct Seams<'a> {
+    path: &'a str,
+    file: Text<'a>,
+    snippet: Text<'a>,
 }
 
-/// Whether the snippet lacks only the other half of each name that `merged` both imports and defines. A file looks so
-/// when a function has moved out of it, or into it.
-pub fn is_whole_but_for_clashes(path: &str, snippet: &str, merged: &str) -> bool {
-    let [snippet, merged] = [snippet, merged].map(|text| Text::new(path, text));
-    let clashes = merged.clashes();
-    let own_name = stem(file_name(path));
-    let is_accounted_for = |(item, code): (&Item, &String)| match item.kind {
-        Kind::Comment => true,
-        // A file that imports from itself comes of a block that mixes two.
-        Kind::Import if words(code).any(|word| clashes.contains(&word)) => {
-            !snippet.codes.contains(code) || !words(code).any(|word| word == own_name)
+impl<'a> Seams<'a> {
+    pub fn new(path: &'a str, file: &'a str, snippet: &'a str) -> Seams<'a> {
+        Seams {
+            path,
+            file: Text::new(path, file),
+            snippet: Text::new(path, snippet),
         }
-        _ => snippet.codes.contains(code) || item.name.is_some_and(|name| clashes.contains(&name)),
-    };
-    snippet.clashes().is_empty() && merged.items.iter().zip(&merged.codes).all(is_accounted_for)
-}
+    }
 
-/// For the forms that `mend` cannot repair, such as `module.exports = fresh`, or a script's last lines. Gives a
-/// definition that stays in the file, and that the code outside the functions has stopped using. A snippet that still
-/// uses others like it has been written with the whole file in mind.
-pub fn lost_use(path: &str, file: &str, snippet: &str, merged: &str) -> Option<String> {
-    let [file, snippet, merged] = [file, snippet, merged].map(|text| Text::new(path, text));
-    if let Some(name) = overridden_export(&file, &snippet) {
-        return Some(name.to_owned());
+    /// `merged` is what landing the snippet made of the file.
+    pub fn mend(&self, task: &str, merged: &str) -> Result<String, Refusal> {
+        let (file, snippet, merged) = (&self.file, &self.snippet, Text::new(self.path, merged));
+        let mut codes = merged.codes.clone();
+        refuse_imported_definition(file, &merged)?;
+        let is_old = |import: &Import| file.codes.iter().any(|code| code == import.code);
+        let (old, new): (Vec<Import>, Vec<Import>) = merged.imports().into_iter().partition(is_old);
+        fold_repeats(&old, &new, &mut codes);
+        restore_exports(task, file, snippet, &merged, &mut codes);
+
+        let (mut lines, mut copied) = (Vec::<&str>::new(), 0);
+        for (item, code) in merged.items.iter().zip(&codes) {
+            lines.extend(&merged.source.lines[copied..item.header]);
+            if !code.is_empty() {
+                lines.push(code);
+            }
+            copied = item.lines.end;
+        }
+        lines.extend(&merged.source.lines[copied..]);
+        Ok(lines.join("\n") + "\n")
     }
-    let has_definition = snippet.items.iter().any(is_function_or_type);
-    let mut left_out = file.words_of(&is_loose);
-    left_out.retain(|name| merged.defines(name) && !snippet.defines(name));
-    if !has_definition || !left_out.is_disjoint(&snippet.words_of(&is_loose)) {
-        return None;
+
+    /// Whether the snippet lacks only the other half of each name that `merged` both imports and defines. A file looks
+    /// so when a function has moved out of it, or into it.
+    pub fn is_whole_but_for_clashes(&self, merged: &str) -> bool {
+        let (snippet, merged) = (&self.snippet, Text::new(self.path, merged));
+        let clashes = merged.clashes();
+        let own_name = stem(file_name(self.path));
+        let is_accounted_for = |(item, code): (&Item, &String)| match item.kind {
+            Kind::Comment => true,
+            // A file that imports from itself comes of a block that mixes two.
+            Kind::Import if words(code).any(|word| clashes.contains(&word)) => {
+                !snippet.codes.contains(code) || !words(code).any(|word| word == own_name)
+            }
+            _ => {
+                snippet.codes.contains(code)
+                    || item.name.is_some_and(|name| clashes.contains(&name))
+            }
+        };
+        snippet.clashes().is_empty() && merged.items.iter().zip(&merged.codes).all(is_accounted_for)
     }
-    let still_used = merged.words_of(&is_loose);
-    // A script's last lines may move into a function, but an export or a table's entry cannot.
-    let called = snippet.words_of(&is_function_or_type);
-    let listed = file.words_of(&|item| is_loose(item) && item.name.is_some());
-    let is_lost = |name: &&str| {
-        !still_used.contains(name) && (listed.contains(name) || !called.contains(name))
-    };
-    left_out.into_iter().find(is_lost).map(str::to_owned)
+
+    /// For the forms that `mend` cannot repair, such as `module.exports = fresh`, or a script's last lines. Gives a
+    /// definition that stays in the file, and that the code outside the functions has stopped using. A snippet that
+    /// still uses others like it has been written with the whole file in mind.
+    pub fn lost_use(&self, merged: &str) -> Option<String> {
+        let (file, snippet, merged) = (&self.file, &self.snippet, Text::new(self.path, merged));
+        if let Some(name) = overridden_export(file, snippet) {
+            return Some(name.to_owned());
+        }
+        let has_definition = snippet.items.iter().any(is_function_or_type);
+        let mut left_out = file.words_of(&is_loose);
+        left_out.retain(|name| merged.defines(name) && !snippet.defines(name));
+        if !has_definition || !left_out.is_disjoint(&snippet.words_of(&is_loose)) {
+            return None;
+        }
+        let still_used = merged.words_of(&is_loose);
+        // A script's last lines may move into a function, but an export or a table's entry cannot.
+        let called = snippet.words_of(&is_function_or_type);
+        let listed = file.words_of(&|item| is_loose(item) && item.name.is_some());
+        let is_lost = |name: &&str| {
+            !still_used.contains(name) && (listed.contains(name) || !called.contains(name))
+        };
+        left_out.into_iter().find(is_lost).map(str::to_owned)
+    }
 }
 
 /// A first `module.exports = …` throws away whatever the file has put on `exports`.

@@ -5,7 +5,7 @@ use super::Planner;
 use crate::context::rank::is_source;
 use crate::message::Role;
 use crate::text::counted;
-use crate::workspace::snippet::{self, Landed, words};
+use crate::workspace::snippet::{Landed, Seams, words};
 
 impl Planner<'_> {
     /// A text that has little in common with the file may be a rewrite or an addition, so the model is asked which.
@@ -82,20 +82,19 @@ impl Planner<'_> {
         if !landed.is_partial || !is_source(path) {
             return Ok(None);
         }
-        match snippet::mend(self.targets.task, path, current, code, &landed.text) {
+        let seams = Seams::new(path, current, code);
+        match seams.mend(self.targets.task, &landed.text) {
             Ok(text) => landed.text = text,
             Err(refusal) => {
                 let reason = refusal.to_string();
-                if !self.was_asked(path, &reason)
-                    || !snippet::is_whole_but_for_clashes(path, code, &landed.text)
-                {
+                if !self.was_asked(path, &reason) || !seams.is_whole_but_for_clashes(&landed.text) {
                     return Err(reason);
                 }
                 *landed = Landed::whole(current, code, landed.evidence);
                 return Ok(None);
             }
         }
-        let question = snippet::lost_use(path, current, code, &landed.text).map(|name| {
+        let question = seams.lost_use(&landed.text).map(|name| {
             format!(
                 "the block stops using {name}, which stays in the file. Put it back. \
                  Only if that is meant, send the same again"
